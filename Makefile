@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench
+
+run: .venv/.run
+	@$(BIN)/dejalink
+
+test: .venv/.dev
+	$(BIN)/pytest -n 4
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/.bench
+	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+.venv/.run: TARGET := .
+.venv/.dev: TARGET := .[dev]
+.venv/.bench: TARGET := .[dev,bench]
+
+# Set-up talks on stderr and leaves stdin alone, so that `make run` works in a pipe.
+.venv/.run .venv/.dev .venv/.bench: pyproject.toml | $(BIN)/pip
+	@echo "Installing dejalink into .venv ..." >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '$(TARGET)' >&2 </dev/null
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("dejalink needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	@$(PYTHON) -m venv .venv >&2 </dev/null

@@ -1,0 +1,1 @@
+"""Platforms: events in, answers out. Adapters translate and deliver; they decide nothing."""

@@ -1,0 +1,1 @@
+"""What happens in a chat: recording posts, reconciling answers, commands and wording."""

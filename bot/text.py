@@ -1,0 +1,72 @@
+"""What the bot says, free of any platform's markup. Each adapter renders it."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Style(Enum):
+    PLAIN = auto()  # the bot's own words; may hold characters such as < | [ that need escaping
+    FOREIGN = auto()  # a name or a page's words: no markup, mention, command or link may come of it
+    TITLE = auto()  # foreign, and bold
+    URL = auto()  # an address, in full and tappable
+    CODE = auto()  # something to type
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    text: str
+    style: Style = Style.PLAIN
+    href: str | None = None  # makes the text a label; never set on a URL span
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    spans: tuple[Span, ...] = ()
+    spoiler: bool = False
+
+
+Text = tuple[Line, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Button:
+    """Pressing it is the same as typing the command; the reply replaces the message."""
+
+    label: str
+    command: str
+    argument: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: Text
+    buttons: tuple[Button, ...] = ()
+
+
+def line(*parts: Span | str, spoiler: bool = False) -> Line:
+    return Line(tuple(Span(part) if isinstance(part, str) else part for part in parts), spoiler)
+
+
+def say(*parts: Span | str) -> Reply:
+    return Reply((line(*parts),))
+
+
+def code(text: str) -> Span:
+    return Span(text, Style.CODE)
+
+
+# Control characters (terminal escapes among them), direction overrides and lone surrogates.
+_UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str, limit: int) -> str:
+    """One line of at most `limit` characters that cannot steer a terminal or reorder a message."""
+    text = _UNSAFE.sub("", " ".join(text.split()))
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def foreign(text: str, limit: int = 64, style: Style = Style.FOREIGN) -> Span:
+    return Span(printable(text, limit), style)

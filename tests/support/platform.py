@@ -1,0 +1,106 @@
+"""What the scenario suite needs from a stand-in platform, so that one suite drives them all."""
+
+import asyncio
+import inspect
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+
+async def eventually(probe, timeout=30):
+    """Poll until `probe()` is truthy, and return that."""
+    deadline = time.monotonic() + timeout
+    while not (found := probe()):
+        assert time.monotonic() < deadline, f"never true: {inspect.getsource(probe).strip()}"
+        await asyncio.sleep(0.01)
+    return found
+
+
+@dataclass
+class Sent:
+    """A message from the bot as members see it now, markup parsed the way the platform would."""
+
+    id: int
+    room: object
+    reply_to: int | None
+    text: str  # visible text, spoilers included
+    links: list[str]  # everything tappable: label targets and what the platform links by itself
+    spoilers: list[str]  # the hidden stretches of `text`
+    active: list[str]  # mentions and commands that the platform would make live
+    silent: bool
+    previews: bool
+    private: bool = False  # only the asker sees it
+    buttons: dict[str, str] = field(default_factory=dict)  # label: the platform's data
+    edits: int = 0
+    deleted: bool = False
+    at: float = field(default_factory=time.monotonic)  # when it first arrived
+
+
+class Platform(ABC):
+    """A loopback server, used with `async with`. It keeps its state while the bot restarts.
+
+    People are named by strings, and "admin" is the only admin. In a text, `||x||` is a spoiler,
+    `` `x` `` is code, a line after `> ` is a quote and `[label](url)` is a hidden link.
+    """
+
+    name: str
+    sent: list[Sent]  # all that the bot ever sent, in order
+
+    @property
+    @abstractmethod
+    def env(self) -> dict[str, str]:
+        """The variables that point the bot here."""
+
+    @abstractmethod
+    async def connected(self):
+        """Wait until a bot process is listening that was not at the previous call."""
+
+    @abstractmethod
+    def room(self):
+        """A new channel with message links, in a server or chat of its own. Hashable."""
+
+    @abstractmethod
+    def thread(self, room):
+        """A new thread or topic in `room`."""
+
+    @abstractmethod
+    def private_room(self, person): ...
+
+    @abstractmethod
+    def channel_name(self, room) -> str:
+        """As `dejalink stories --channel` takes it."""
+
+    @abstractmethod
+    async def post(self, room, person, text, *, reply_to=None, seconds_ago=0, bot=False) -> int:
+        """Return the message id. Works while the bot is down, too."""
+
+    @abstractmethod
+    async def edit(self, room, message_id, text): ...
+
+    @abstractmethod
+    async def command(self, room, person, text, *, reply_to=None) -> Sent:
+        """Give a command such as "/settings mode off" the native way; wait for its reply."""
+
+    @abstractmethod
+    async def press(self, sent, person, label) -> Sent:
+        """Press a button; wait for the reply, which may be `sent` itself, edited."""
+
+    @abstractmethod
+    def jump(self, room, message_id) -> str:
+        """The link that opens that message."""
+
+    @abstractmethod
+    def fail(self, *statuses):
+        """Answer the next sends, edits and deletes with these: 429, 403 or 5xx."""
+
+    def answers(self, room, message_id):
+        """The surviving replies to a message."""
+        return [
+            s for s in self.sent if (s.room, s.reply_to, s.deleted) == (room, message_id, False)
+        ]
+
+    async def answer(self, room, message_id, containing=""):
+        """Wait for the one reply to a message, and for it to hold a text."""
+        await eventually(lambda: any(containing in s.text for s in self.answers(room, message_id)))
+        (only,) = self.answers(room, message_id)
+        return only
