@@ -1,0 +1,1 @@
+"""Reading pages: where a link leads, and what the page there says about itself."""

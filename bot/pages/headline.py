@@ -1,0 +1,117 @@
+"""Tells a headline from what a site puts around it. Nothing is cut without evidence."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+MAX_TITLE = 1000  # characters looked at
+MAX_NAME = 120
+
+_WIDE = r"[\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef]"  # scripts that put no space around a dash
+_SEPARATOR = re.compile(
+    rf"""(?:\ [^\w\s&+%$€£?!,.'"()\[\]]{{1,3}})+\ (?:_\ )?  # any sign between spaces
+    | \ [_丨ㅣ]\ ?
+    | \ ?(?:[|｜│┃¦‖丨·•—―：]+|::+)\ ?                       # these need no spaces
+    | [-–:]\ (?=[^\s|·•—–-]) | \ [-–](?=[^\W\d])
+    | (?<={_WIDE})[-–－_/／:・～~>]+ | [-–－_/／:]+(?={_WIDE})""",
+    re.VERBOSE,
+)
+_BRACKETED_END = re.compile(r" ?[(\[（【]([^()\[\]（）【】]+)[)\]）】]$")
+_BRACKETED_START = re.compile(r"[(\[（【]([^()\[\]（）【】]+)[)\]）】] ?")
+_ARTICLE = re.compile(r"^(?:(?:the|der|die|das|le|la|les|el|il|de|het|o|a) |l['’])", re.IGNORECASE)
+# Labels of a host that name no site.
+_PLAIN_LABEL = re.compile(
+    r"..?|www\d*|amp|mobile|com|net|org|gov|edu|news|blogs?|docs|live|video|shop|app|status|sport"
+)
+# The two ways in which host names do without these letters.
+_LATIN_SPELLINGS = (
+    str.maketrans({"ø": "o", "æ": "a", "ł": "l", "đ": "d", "ı": "i"}),
+    str.maketrans(
+        {"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe", "æ": "ae", "&": "and", "+": "plus"}
+    ),
+)
+
+
+def without_site_name(title: str, site_name: str | None, url: str) -> str | None:
+    """The title less a prefix or suffix that is the site's name or spells its host.
+
+    None if nothing else is left.
+    """
+    return Site(url, [site_name] if site_name else []).strip(title)
+
+
+class Site:
+    """The names that a site goes by: those that it declares, and its host."""
+
+    def __init__(self, url: str, names: Sequence[str]) -> None:
+        self._names = {_fold(form) for name in names for form in _with_and_without_article(name)}
+        self._names.discard("")
+        self._hosts = _host_spellings(url)
+
+    def is_named(self, text: str) -> bool:
+        if len(text) > MAX_NAME:
+            return False
+        for form in _with_and_without_article(text):
+            if _fold(form) in self._names:
+                return True
+            if any(_unaccented(form.translate(way)) in self._hosts for way in _LATIN_SPELLINGS):
+                return True
+        return False
+
+    def strip(self, title: str) -> str | None:
+        whole = title = " ".join(title[:MAX_TITLE].split())
+        for _ in range(2):  # a template and a plug-in may each add the name
+            title = self._without_suffix(title)
+        title = self._without_prefix(title, signed=title != whole)
+        return None if not _fold(title) or self.is_named(title) or self.is_named(whole) else title
+
+    def _without_suffix(self, title: str) -> str:
+        for cut in _SEPARATOR.finditer(title):
+            if self.is_named(title[cut.end() :]):
+                return title[: cut.start()]
+        found = _BRACKETED_END.search(title)
+        return title[: found.start()] if found and self.is_named(found[1]) else title
+
+    def _without_prefix(self, title: str, signed: bool) -> str:
+        for cut in reversed(list(_SEPARATOR.finditer(title))):
+            # In "Talbote: 100 years in print | Talbote" the first name is the story's subject.
+            is_subject = signed and cut[0].strip() in ":："
+            if not is_subject and self.is_named(title[: cut.start()]):
+                return title[cut.end() :]
+        found = _BRACKETED_START.match(title)
+        return title[found.end() :] if found and self.is_named(found[1]) else title
+
+
+def _fold(text: str) -> str:
+    """Only the letters, marks and digits, in one case and form."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return "".join(c for c in text if unicodedata.category(c)[0] in "LMN" and c != "\ufe0f")
+
+
+def _unaccented(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+def _with_and_without_article(name: str) -> set[str]:
+    name = unicodedata.normalize("NFC", name).strip().lower()
+    return {name, _ARTICLE.sub("", name)}
+
+
+def _host_spellings(url: str) -> set[str]:
+    """For news.tidal.co.uk: tidal, newstidal, tidalnews, tidalcouk and so on."""
+    try:
+        host = urlsplit(url).hostname or ""
+    except ValueError:
+        return set()
+    with suppress(UnicodeError):
+        host = host.encode().decode("idna")
+    labels = [_unaccented(label) for label in host.rstrip(".").split(".")][-6:]
+    own = [i for i, label in enumerate(labels[:-1]) if not _PLAIN_LABEL.fullmatch(label)]
+    spellings = set()
+    for i in own or range(len(labels))[-2:-1]:
+        for start in range(i + 1):
+            spellings.add(labels[i] + labels[start] if start < i else labels[i])
+            spellings.update("".join(labels[start:end]) for end in range(i + 1, len(labels) + 1))
+    return (spellings | {spelling.removeprefix("the") for spelling in spellings}) - {""}
