@@ -1,0 +1,11 @@
+"""Identity: from a link as posted to its canonical URL and hash, without the network.
+
+`dejalink clean` starts by importing this package, so whatever is slow to import and not always
+needed is imported where it is used.
+"""
+
+from bot.links.cleaner import Rules, identity
+from bot.links.loading import load_rules
+from bot.links.results import Cleaned, LinkError, Removal, RulesError
+
+__all__ = ["Cleaned", "LinkError", "Removal", "Rules", "RulesError", "identity", "load_rules"]

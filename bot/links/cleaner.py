@@ -1,0 +1,195 @@
+"""Cleaning: unwrap, else strip, until the link stays as it is."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bot.links import fragments, wrappers
+from bot.links.index import Index, Policy
+from bot.links.parse import Link, names_in, parse
+from bot.links.results import Cleaned, LinkError, Removal
+from bot.links.rule import Rule
+
+if TYPE_CHECKING:
+    from bot.links.catalog import Catalog, Provider
+
+MAX_WRAPPERS = 10
+# Stripping can change which rules apply, so it is repeated. Real links settle in one or two rounds.
+_MAX_ROUNDS = 3 * MAX_WRAPPERS
+# Raise this with any change to this package that alters a result: stored identities are rebuilt.
+_VERSION = 1
+
+
+def identity(canonical: str) -> str:
+    import hashlib
+
+    return hashlib.sha256(canonical.encode()).hexdigest()[:16]
+
+
+class Rules:
+    def __init__(
+        self, rules: Iterable[Rule], catalogs: Sequence["Catalog"], sources: Sequence[str]
+    ) -> None:
+        self._index = Index(rules)
+        self._catalogs = catalogs
+        self._sources = sources
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever a link might be cleaned differently."""
+        from ada_url import get_version
+
+        return identity(repr((_VERSION, get_version(), *self._sources)))
+
+    def clean(self, url: str) -> Cleaned:
+        link = parse(url)
+        removed: list[Removal] = []
+        anchor = None
+        depth = 0
+        for _ in range(_MAX_ROUNDS):
+            this = _Round(link, self._index, self._catalogs, removed)
+            if target := this.unwrap():
+                depth += 1
+                if depth > MAX_WRAPPERS:
+                    raise LinkError(f"The link is wrapped more than {MAX_WRAPPERS} deep.")
+                link = target
+                continue
+            stripped = this.strip()
+            anchor = this.anchor or anchor
+            if stripped == link:
+                return Cleaned(link.href, anchor, tuple(removed))
+            link = stripped
+        raise LinkError("The link's trackers are nested too deep.")
+
+    def is_shortener(self, url: str) -> bool:
+        """Whether only the network can tell where the link leads."""
+        link, policy = self._look_up(url)
+        return "shortener" in policy.roles and link.tail != "/"
+
+    def is_shell(self, url: str) -> bool:
+        """Whether the link stands for another: shortener, wrapper, aggregator or AMP cache."""
+        policy = self._look_up(url)[1]
+        return bool(policy.wrappers or policy.roles - {"signed"})
+
+    def is_signed(self, url: str) -> bool:
+        return "signed" in self._look_up(url)[1].roles
+
+    def _look_up(self, url: str) -> tuple[Link, Policy]:
+        try:
+            link = parse(url)
+        except LinkError:
+            return Link("", "", "", "", ""), Policy(())
+        return link, self._index.policy_for(link, names_in(link.query.split("&")))
+
+
+class _Round:
+    """One look at a link under the rules that apply to it. Adds what it takes to `removed`."""
+
+    def __init__(
+        self, link: Link, index: Index, catalogs: Sequence["Catalog"], removed: list[Removal]
+    ) -> None:
+        self.anchor: str | None = None
+        self._link = link
+        self._removed = removed
+        self._pairs = link.query.split("&") if link.query else []
+        self._names = names_in(self._pairs) if link.query else []
+        self._policy = policy = index.policy_for(link, self._names)
+        self._providers: list[Provider] = []
+        if catalogs and "signed" not in policy.roles:
+            self._providers = [p for catalog in catalogs for p in catalog.providers_for(link)]
+
+    def unwrap(self) -> Link | None:
+        link = self._link
+        for rule in self._policy.wrappers:
+            for carrier in self._carriers(rule):
+                if target := wrappers.decode(carrier, rule.decode):
+                    is_amp = rule.role == "amp"
+                    self._removed.append(
+                        Removal("amp" if is_amp else "wrapper", link.host, rule.name)
+                    )
+                    # As over any redirect, the fragment goes along. A viewer's is in the target.
+                    if link.fragment and not target.fragment and not is_amp:
+                        return parse(f"{target.href}#{link.fragment}")
+                    return target
+        for provider in self._providers:
+            if target := provider.target_in(link, self._kept()):
+                self._removed.append(Removal("wrapper", link.host, provider.name))
+                return target
+        return None
+
+    def _carriers(self, rule: Rule) -> list[str]:
+        """The parts of the link in which this wrapper may hold its target."""
+        if rule.unwrap:
+            found = dict(zip(reversed(self._names), reversed(self._pairs), strict=True))
+            return [found[name].partition("=")[2] for name in rule.unwrap if name in found]
+        # The target shares its query and fragment with the wrapper, whose own parameters must go.
+        query, fragment = (
+            "&".join(p for p in part.split("&") if p.partition("=")[0].lower() not in rule.strip)
+            for part in (self._link.query, self._link.fragment)
+        )
+        return [self._link._replace(query=query, fragment=fragment).tail]
+
+    def strip(self) -> Link:
+        origin, host, path, query, fragment = link = self._link
+        if "signed" in self._policy.roles:
+            return link
+        for provider in self._providers:
+            if cut := provider.cut_from(link, self._kept()):
+                self._removed.append(Removal("tracker", cut[1], provider.name))
+                return cut[0]
+        if self._policy.strip_path:
+            path = self._strip_path(path)
+        if query:
+            query = self._strip_pairs(self._pairs, self._names)
+        if fragment:
+            fragment = self._strip_fragment(fragment)
+        return Link(origin, host, path, query, fragment)
+
+    def _strip_path(self, path: str) -> str:
+        kept = []
+        for segment in path.split("/"):
+            if rule := self._policy.strip_path.rule_for(segment.lower()):
+                self._removed.append(Removal("tracker", segment, rule))
+            else:
+                kept.append(segment)
+        return "/" + "/".join(kept).removeprefix("/")
+
+    def _strip_pairs(self, pairs: list[str], names: list[str]) -> str:
+        kept = []
+        for pair, name in zip(pairs, names, strict=True):
+            rule = self._policy.strip.rule_for(name)
+            if not rule and self._providers:
+                rule = next((p.name for p in self._providers if p.strips(name)), None)
+            # Some servers also split at ";", so "utm_source=x;id=7" may hold the page's id.
+            if rule and not self._policy.keep.rule_for(name) and not _holds_another(pair):
+                self._removed.append(Removal("tracker", pair.partition("=")[0], rule))
+            else:
+                kept.append(pair)
+        return "&".join(kept if len(kept) == len(pairs) else filter(None, kept))
+
+    def _strip_fragment(self, fragment: str) -> str:
+        fragment = fragment.partition(fragments.HIGHLIGHT)[0]
+        route, mark, query = fragment.partition("?")
+        if "=" in query:
+            query = self._strip_state(query)
+            fragment = route + mark + query if query else route
+        elif "=" in fragment:
+            fragment = self._strip_state(fragment)
+        policy = self._policy
+        if policy.fragment_is_state or not fragments.is_anchor(fragment, policy.fragment_is_anchor):
+            return fragment
+        self.anchor = fragment
+        return ""
+
+    def _strip_state(self, state: str) -> str:
+        pairs = state.split("&")
+        return self._strip_pairs(pairs, names_in(pairs))
+
+    def _kept(self) -> list[str]:
+        """The parameters that a keep rule protects."""
+        pairs = zip(self._pairs, self._names, strict=True)
+        return [pair for pair, name in pairs if self._policy.keep.rule_for(name)]
+
+
+def _holds_another(pair: str) -> bool:
+    return ";" in pair and "=" in pair.partition("=")[2].partition(";")[2]

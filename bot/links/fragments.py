@@ -1,0 +1,35 @@
+"""Tells a plain anchor, which only scrolls, from a fragment that the page needs."""
+
+import re
+
+HIGHLIGHT = ":~:"
+
+_ROUTE_OR_PAIRS = r"^[/!]|="
+# Escapes stand for letters of other scripts. Any other punctuation suggests a route or data.
+_HEADING = (
+    r"(?:[A-Za-z_]|%[C-Fc-f]|\d+[-_.][-_.\d]*[A-Za-z%])(?:[\w.()'-]|%20|%[89A-Fa-f]\w|:\d+$)*"
+)
+_RUN = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+_HEX_ID = r"(?=.*\d)(?=.*[a-fA-F])[\da-fA-F]{6,}"
+_LONGEST_WORD = 32
+
+
+def is_anchor(fragment: str, site_has_no_state: bool) -> bool:
+    """A fragment in doubt is not an anchor: dropping a key would break the link."""
+    if re.search(_ROUTE_OR_PAIRS, fragment):
+        return False
+    if site_has_no_state:
+        return True
+    if not re.fullmatch(_HEADING, fragment):
+        return False
+    words = re.findall(r"[A-Za-z\d]+", re.sub(r"%..", " ", fragment))
+    return not any(map(_looks_random, words))
+
+
+def _looks_random(word: str) -> bool:
+    """Ids and keys switch between cases and digits far more often than `getElementById` does."""
+    if len(word) > _LONGEST_WORD or re.fullmatch(_HEX_ID, word):
+        return True
+    runs = re.findall(_RUN, word)
+    has_inner_digits = any(run.isdigit() for run in runs[:-1])
+    return len(word) > 3 and len(runs) > 2 and (has_inner_digits or len(word) < 3 * len(runs))

@@ -1,0 +1,92 @@
+"""Reads a link as a browser does, into parts that join back byte for byte."""
+
+import re
+from typing import NamedTuple
+
+from ada_url import normalize_url
+
+from bot.links.results import LinkError
+
+MAX_LENGTH = 8192
+MAX_HOST_LENGTH = 254  # what DNS can carry, with a final dot
+
+_TOO_LONG = f"The link is longer than {MAX_LENGTH:,} characters."
+_BARE_HOST = r"(?:(?:[\w-]+\.)+[^\W\d_][\w-]+|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]\S*)?"
+_SCHEME = r"[A-Za-z][A-Za-z0-9+-]*:\S"
+
+
+class Link(NamedTuple):
+    origin: str  # all that comes before the path
+    host: str
+    path: str
+    query: str
+    fragment: str
+
+    @property
+    def tail(self) -> str:
+        """All that comes after the origin."""
+        query = f"?{self.query}" if self.query else ""
+        return f"{self.path}{query}#{self.fragment}" if self.fragment else self.path + query
+
+    @property
+    def href(self) -> str:
+        return self.origin + self.tail
+
+
+def parse(text: str) -> Link:
+    text = text.strip().removeprefix("\ufeff")
+    if len(text) > MAX_LENGTH:
+        raise LinkError(_TOO_LONG)
+    if not text[:6].lower().startswith(("https:", "http:")):
+        text = _with_scheme(text)
+    try:
+        href = normalize_url(text)
+    except ValueError:
+        raise LinkError("The link has a host, port or character that is not valid.") from None
+
+    href, _, fragment = href.partition("#")
+    href, _, query = href.partition("?")
+    if "'" in text:
+        query = _query_with_apostrophes(text)
+    scheme, _, authority, path = href.split("/", 3)
+    host = authority.rpartition("@")[2].partition(":")[0]
+    if len(host) > MAX_HOST_LENGTH:
+        raise LinkError("The link's host name is too long to exist.")
+    link = Link(f"{scheme}//{authority}", host.rstrip("."), "/" + path, query, fragment)
+    # Escapes make a link grow, and what comes out must be accepted again.
+    if len(href) + len(query) + len(fragment) + bool(query) + bool(fragment) > MAX_LENGTH:
+        raise LinkError(_TOO_LONG)
+    return link
+
+
+def _with_scheme(text: str) -> str:
+    if re.fullmatch(_BARE_HOST, text):
+        return "https://" + text
+    if re.match(_SCHEME, text):
+        raise LinkError("Only http and https links can be cleaned.")
+    raise LinkError("That is not a link. A link looks like https://example.com/page.")
+
+
+def _query_with_apostrophes(text: str) -> str:
+    """The apostrophe is the one legal character of a query that the parser would escape."""
+    pieces = text.partition("#")[0].partition("?")[2].split("'")
+    return "'".join(normalize_url(f"http://h/?{piece}#")[10:-1] for piece in pieces)
+
+
+def unescape(text: str) -> str:
+    """Undoes one layer of escapes. Those of spaces, controls and non-ASCII bytes stay.
+
+    A link would need them again, and their bytes need not be UTF-8.
+    """
+    first, *rest = text.split("%")
+    return first + "".join([_ASCII[p[:2]] + p[2:] if p[:2] in _ASCII else "%" + p for p in rest])
+
+
+_ASCII = {f"{code:{case}}": chr(code) for code in range(0x21, 0x7F) for case in "xX"}
+
+
+def names_in(pairs: list[str]) -> list[str]:
+    """The name of each `name=value` pair, spelled as rules are matched against it."""
+    names = [pair.partition("=")[0].lower() for pair in pairs]
+    # "&amp;" is what is left of "&" in a link copied from HTML.
+    return [unescape(n).lower().removeprefix("amp;") if "%" in n or ";" in n else n for n in names]

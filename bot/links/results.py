@@ -1,0 +1,23 @@
+"""What cleaning returns and raises."""
+
+from typing import Literal, NamedTuple
+
+
+class LinkError(ValueError):
+    """The text is not a link that can be cleaned. The message never repeats the text."""
+
+
+class RulesError(ValueError):
+    """A rule file can't be used. The message is one line that names the file and the rule."""
+
+
+class Removal(NamedTuple):
+    kind: Literal["tracker", "wrapper", "amp"]
+    what: str  # a parameter's name, a part of the path or a wrapper's host
+    rule: str
+
+
+class Cleaned(NamedTuple):
+    url: str
+    anchor: str | None  # a plain anchor that was dropped, without its "#"
+    removed: tuple[Removal, ...]

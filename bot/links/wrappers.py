@@ -1,0 +1,131 @@
+"""The ways in which wrappers carry their target. Which wrapper uses which is in the rules.
+
+A decoder gets a parameter's value, or all that follows the host, and undoes exactly one layer.
+It returns "" or raises ValueError where there is no target.
+"""
+
+import binascii
+import re
+from collections.abc import Callable
+
+from bot.links.parse import Link, parse, unescape
+from bot.links.results import LinkError
+
+_BASE64_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+_HOST = r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?![^/?#])"
+
+
+def decode(text: str, decoder: str) -> Link | None:
+    try:
+        return web_link(DECODERS[decoder](text))
+    except ValueError:
+        return None
+
+
+def web_link(target: str) -> Link | None:
+    """A target counts only if it is a whole http(s) link."""
+    try:
+        return parse(target) if target[:7].lower().startswith(("https:/", "http:/")) else None
+    except LinkError:
+        return None
+
+
+def _inline(text: str) -> str:
+    """The target stands in the path or is the whole query, escaped or not."""
+    start = re.search(r"(?i)https?(:|%3A)(//|%2F%2F)", text)
+    if not start:
+        return ""
+    target = text[start.start() :]
+    if start[2] != "//":
+        return unescape(re.split(r"[/?&#]", target, maxsplit=1)[0])
+    return target if start[1] == ":" else unescape(target)
+
+
+def _amp(text: str) -> str:
+    """/amp/s/HOST/PATH in a viewer, /c/s/HOST/PATH in a cache. Without the "s" it is http."""
+    found = re.fullmatch(rf"/\w+/(s/)?({_HOST}.*)", text)
+    if not found:
+        return ""
+    target = found[2]
+    if "?" not in target and "%3f" in target.lower():  # a viewer may fold the query into its path
+        target = unescape(target)
+    return ("https://" if found[1] else "http://") + target
+
+
+def _turbo(text: str) -> str:
+    """Yandex's /HOST/s/PATH, with "h" for http."""
+    found = re.fullmatch(rf"(?:/turbo)?/({_HOST})/([sh])(/.*)", text)
+    return f"{'https' if found[2] == 's' else 'http'}://{found[1]}{found[3]}" if found else ""
+
+
+def _from_base64(text: str) -> bytes:
+    return binascii.a2b_base64(text.replace("-", "+").replace("_", "/") + "==")
+
+
+def _base64(text: str) -> str:
+    """A path segment or value in base64, found by how "http" begins in it."""
+    alphabet = r"[\w+-]" if text.startswith("/") else r"[\w+/-]"
+    found = re.search(rf"aHR0c{alphabet}+", unescape(text))
+    target = _from_base64(found[0]).decode() if found else ""
+    return target if "://" in target[:8] else unescape(target)
+
+
+def _base64_json(text: str) -> str:
+    """A JSON object in base64, with the target under "e" or "href"."""
+    found = re.search(r"eyJ[\w-]+", text)
+    record = _from_base64(found[0]).decode() if found else ""
+    value = re.search(r'"(?:e|href)": ?("(?:[^"\\]|\\.)*")', record)
+    if not value:
+        return ""
+    import json
+
+    return str(json.loads(value[1]))
+
+
+def _disqus(text: str) -> str:
+    """The target, a colon and a checksum."""
+    return unescape(text).rpartition(":")[0]
+
+
+def _google_news(text: str) -> str:
+    """Older ids are a protobuf whose fourth field is the target. Newer ones are opaque."""
+    found = re.search(r"/(CBMi[\w-]{4,})", text)
+    if not found:
+        return ""
+    field = _from_base64(found[1])[3:]
+    size, start = (field[0], 1) if field[0] < 0x80 else (field[0] - 0x80 + (field[1] << 7), 2)
+    return field[start : start + size].decode() if start + size <= len(field) else ""
+
+
+def _proofpoint_v2(text: str) -> str:
+    return unescape(text.replace("-", "%").replace("_", "/"))
+
+
+def _proofpoint_v3(text: str) -> str:
+    """__TARGET__;CUT!…: a "*" in the target is the next character of CUT, "**X" a run of bytes."""
+    target, ended, rest = text.partition("/__")[2].rpartition("__;")
+    cut = _from_base64(rest.partition("!")[0])
+
+    def put_back(mark: re.Match[str]) -> str:
+        nonlocal cut
+        size = _BASE64_DIGITS.index(mark[1]) + 2 if mark[1] else len(cut.decode()[:1].encode())
+        if not 0 < size <= len(cut):
+            raise ValueError("more marks than characters")
+        taken, cut = cut[:size], cut[size:]
+        return taken.decode()
+
+    return re.sub(r"\*(?:\*([\w-]))?", put_back, target) if ended else ""
+
+
+DECODERS: dict[str, Callable[[str], str]] = {
+    "percent": unescape,
+    "inline": _inline,
+    "amp": _amp,
+    "turbo": _turbo,
+    "base64": _base64,
+    "base64-json": _base64_json,
+    "disqus": _disqus,
+    "google-news": _google_news,
+    "proofpoint-v2": _proofpoint_v2,
+    "proofpoint-v3": _proofpoint_v3,
+}
