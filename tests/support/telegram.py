@@ -1,0 +1,233 @@
+"""A stand-in Telegram: what people do in chats, and how the updates reach the bot."""
+
+import asyncio
+import itertools
+import socket
+import time
+from contextlib import suppress
+
+import aiohttp
+
+from tests.support import telegram_markup as markup
+from tests.support.platform import Platform, eventually
+from tests.support.telegram_api import BOT, TOKEN, BotApi, Chat, Room
+
+SECRET = "stand-in-secret"
+SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
+WEBHOOK_URL = "https://bot.example/telegram"  # only announced: deliveries go to `listeners`
+_SUPERGROUPS = -1_000_000_000_000
+
+
+class Telegram(BotApi, Platform):
+    """Serves polling, until `webhook_env` makes it a load balancer in front of bot processes."""
+
+    name = "telegram"
+
+    def __init__(self):
+        super().__init__()
+        self.listeners = []  # the processes' own addresses, which take updates in turn
+        self.in_order = True  # False delivers one chat's updates all at once, to make races
+        self.twice = False  # True delivers each update again, to the next process
+        self._numbers = itertools.count(1001)
+        self._update_ids = itertools.count(1)
+        self._turns = itertools.count()
+        self._people = {}
+        self._known_starts = 0
+        self._deliveries = set()
+        self._last_delivery = {}
+
+    async def __aenter__(self):
+        await self.open()
+        self._client = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=40))
+        return self
+
+    async def __aexit__(self, *_):
+        for delivery in self._deliveries:
+            delivery.cancel()
+        await asyncio.gather(*self._deliveries, return_exceptions=True)
+        await self._client.close()
+        await self.close()
+
+    @property
+    def env(self):
+        return {"TELEGRAM_BOT_TOKEN": TOKEN, "DEJALINK_TELEGRAM_API_URL": self.url}
+
+    def webhook_env(self):
+        """The variables for one more process behind the load balancer."""
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            address = f"127.0.0.1:{free.getsockname()[1]}"
+        self.listeners.append(f"http://{address}/telegram")
+        return self.env | {
+            "DEJALINK_TELEGRAM_WEBHOOK_URL": WEBHOOK_URL,
+            "DEJALINK_TELEGRAM_WEBHOOK_SECRET": SECRET,
+            "DEJALINK_TELEGRAM_WEBHOOK_LISTEN": address,
+        }
+
+    async def connected(self, processes=1):
+        await eventually(lambda: self.starts >= self._known_starts + processes, 60)
+        self._known_starts = self.starts
+
+    async def confirmed(self, timeout=30):
+        """Wait until the bot has confirmed every update."""
+        await eventually(lambda: not self.updates and not self._deliveries, timeout)
+
+    # Chats and people
+
+    def room(self, kind="supergroup", **info):
+        """Also a "group" or a "channel"; a `username` makes it public."""
+        number = next(self._numbers)
+        chat_id = -number if kind == "group" else _SUPERGROUPS - number
+        self.chats[chat_id] = Chat({"id": chat_id, "type": kind, "title": f"Room {number}", **info})
+        return Room(chat_id)
+
+    def thread(self, room):
+        chat = self.chats[room.chat_id]
+        chat.info["is_forum"] = True
+        topic = Room(room.chat_id, next(chat.ids))
+        self._keep(topic, topic.topic, {"forum_topic_created": {"name": "Topic", "icon_color": 0}})
+        return topic
+
+    def private_room(self, person):
+        user_id = self.user(person)["id"]
+        info = {"id": user_id, "type": "private", "first_name": person}
+        self.chats.setdefault(user_id, Chat(info))
+        return Room(user_id)
+
+    def user(self, person, bot=False):
+        if person not in self._people:
+            user = {"id": next(self._numbers), "is_bot": bot, "first_name": person}
+            self._people[person] = self.users[user["id"]] = user
+        return self._people[person] | {"is_bot": bot}
+
+    def anonymously(self, room, sender=None):
+        """Fields for a message by an anonymous admin, or by a person as the channel `sender`."""
+        fake = {"id": 136817688 if sender else 1087968824, "is_bot": True, "first_name": "Group"}
+        return {"from": fake, "sender_chat": self.chats[(sender or room).chat_id].info}
+
+    def channel_name(self, room):
+        return f"telegram:{room.chat_id}" + (f"/{room.topic}" if room.topic else "")
+
+    def jump(self, room, message_id):
+        chat = self.chats[room.chat_id].info.get("username") or f"c/{_SUPERGROUPS - room.chat_id}"
+        return f"https://t.me/{chat}/" + (f"{room.topic}/" if room.topic else "") + str(message_id)
+
+    # What people do
+
+    async def post(self, room, person, text, *, reply_to=None, seconds_ago=0, bot=False, **fields):
+        """`fields` go into the message. With a `photo`, the text is its caption."""
+        chat = self.chats[room.chat_id]
+        broadcast = chat.info["type"] == "channel"
+        sender = {"sender_chat": chat.info} if broadcast else {"from": self.user(person, bot)}
+        message = self._keep(room, next(chat.ids), sender | fields)
+        message["date"] -= int(seconds_ago)
+        _write(message, text)
+        if replied := chat.messages.get(reply_to or room.topic):
+            message["reply_to_message"] = {
+                k: v for k, v in replied.items() if k != "reply_to_message"
+            }
+            if chat.info["type"] == "supergroup" and not chat.info.get("is_forum"):
+                message["message_thread_id"] = replied.get("message_thread_id", reply_to)
+        self._announce(chat, "channel_post" if broadcast else "message", message)
+        return message["message_id"]
+
+    async def edit(self, room, message_id, text):
+        chat = self.chats[room.chat_id]
+        message = chat.messages[message_id]
+        _write(message, text)
+        message["edit_date"] = int(time.time())
+        kind = "edited_channel_post" if chat.info["type"] == "channel" else "edited_message"
+        self._announce(chat, kind, message)
+
+    async def command(self, room, person, text, *, reply_to=None, **fields):
+        return await self.answer(
+            room, await self.post(room, person, text, reply_to=reply_to, **fields)
+        )
+
+    async def press(self, sent, person, label):
+        def edits():
+            return [c for c in self.calls["editMessageText"] if c["message_id"] == sent.id]
+
+        before = len(edits())
+        self.tap(self.chats[sent.room.chat_id].messages[sent.id], person, sent.buttons[label])
+        await eventually(lambda: len(edits()) > before)
+        return sent
+
+    def tap(self, message, person, data):
+        query = {"id": str(next(self._numbers)), "from": self.user(person), "chat_instance": "1"}
+        self.push({"callback_query": query | {"message": dict(message), "data": data}})
+
+    async def inline(self, person, text):
+        """Type `@bot text`; return the parameters of the bot's answer."""
+        query_id = str(next(self._numbers))
+        query = {"id": query_id, "from": self.user(person), "query": text[:256], "offset": ""}
+        self.push({"inline_query": query})
+        answers = self.calls["answerInlineQuery"]
+        (answer,) = await eventually(
+            lambda: [a for a in answers if a["inline_query_id"] == query_id]
+        )
+        return answer
+
+    def upgrade(self, room, announce=True):
+        """Make a basic group a supergroup, and return its new room."""
+        new = self.room()
+        self.chats[room.chat_id].moved_to = new.chat_id
+        for where, fields in (
+            (room, {"migrate_to_chat_id": new.chat_id}),
+            (new, {"migrate_from_chat_id": room.chat_id}),
+        ):
+            message = self._keep(where, next(self.chats[where.chat_id].ids), fields)
+            if announce:
+                self.push({"message": message | {"from": self.user("admin")}}, where.chat_id)
+        return new
+
+    def set_bot_status(self, room, status):
+        """To "member", "administrator" or "kicked"."""
+        chat = self.chats[room.chat_id]
+        change = {"chat": chat.info, "from": self.user("admin"), "date": int(time.time())}
+        for name, value in (("old_chat_member", chat.bot_status), ("new_chat_member", status)):
+            change[name] = {"status": value, "user": BOT, "until_date": 0}
+        chat.bot_status = status
+        self.push({"my_chat_member": change}, room.chat_id)
+
+    # Delivery
+
+    def _announce(self, chat, kind, message):
+        group = chat.info["type"] in ("group", "supergroup")
+        blind = self.privacy_mode and group and chat.bot_status != "administrator"
+        if not blind or message.get("text", "").startswith("/"):
+            self.push({kind: dict(message)}, chat.info["id"])
+
+    def push(self, update, chat_id=None):
+        """Deliver any update, well formed or not."""
+        update = {"update_id": next(self._update_ids), **update}
+        if not self.listeners:
+            self.updates.append(update)
+            self._news.set()
+            return
+        after = self._last_delivery.get(chat_id) if self.in_order else None
+        delivery = self._last_delivery[chat_id] = asyncio.create_task(self._deliver(update, after))
+        self._deliveries.add(delivery)
+        delivery.add_done_callback(self._deliveries.discard)
+
+    async def _deliver(self, update, after):
+        if after:
+            await after
+        for _ in range(1 + self.twice):
+            while not await self._offer(update):
+                await asyncio.sleep(0.05)
+
+    async def _offer(self, update):
+        if self.webhook:
+            url = self.listeners[next(self._turns) % len(self.listeners)]
+            headers = {SECRET_HEADER: self.webhook["secret_token"]}
+            with suppress(aiohttp.ClientError):
+                async with self._client.post(url, json=update, headers=headers) as response:
+                    return response.status == 200
+        return False
+
+
+def _write(message, typed):
+    text, marks = markup.parse_typed(typed)
+    names = ("caption", "caption_entities") if "photo" in message else ("text", "entities")
+    values = (text, markup.entities(text, markup.with_automatic(text, marks)))
+    message.update(zip(names, values, strict=True))
