@@ -1,0 +1,60 @@
+"""Whether the page where a site's own redirects ended is the one that the link meant.
+
+Sites send dead and gated links to a section, an offer or a notice. Taken for the link's page,
+that would make all those links one story.
+"""
+
+import re
+from collections import OrderedDict
+from urllib.parse import unquote, urlsplit
+
+from bot.model import Page
+from bot.stories.titles import title_key
+
+REMEMBERED = 4096
+HEADLINE_LENGTH = 20
+
+_WORD = re.compile(r"[^\W_]+")
+_NOISE = frozenset(("index", "html", "htm", "php", "asp", "aspx", "amp"))
+_ITEM = re.compile(r"\d{5}|[^\W_]+(?:[-_+][^\W_]+){2}")  # an id, or a slug of three words
+_LISTING = re.compile(
+    r"/(?:news|blog|articles?|stories|archives?|latest|search|shop|store|products|welcome|start"
+    r"|home|homepage|landing|(?:category|categories|section|tags?|topics?)(?:/[^/]+)?)"
+    r"(?:\.\w+)?/?$",
+    re.IGNORECASE,
+)
+
+
+class Landings:
+    def __init__(self) -> None:
+        # For a site and a landing page, the words of the first link that went there, hashed.
+        self._first_arrivals: OrderedDict[int, int] = OrderedDict()
+
+    def is_meant(self, link: str, landing: str, page: Page | None) -> bool:
+        start, end = urlsplit(link), urlsplit(landing)
+        path = unquote(start.path).rstrip("/")
+        if path and path != unquote(end.path).rstrip("/") and path in unquote(end.query):
+            return False  # a gate, which notes where to send the visitor afterwards
+        words = _words(link)
+        if words <= _words(landing):
+            return True
+        if _LISTING.search(end.path):
+            return False
+        if not _ITEM.search(f"{end.path.rstrip('/').rpartition('/')[2]} {end.query}"):
+            is_above = f"{start.path}/".startswith(f"{end.path.rstrip('/')}/")
+            if is_above or not page or len(title_key(page.title or "").encode()) < HEADLINE_LENGTH:
+                return False
+        return self._arrived_first(hash((start.hostname, end.hostname, end.path, end.query)), words)
+
+    def _arrived_first(self, place: int, words: frozenset[str]) -> bool:
+        """A second link of one site that ends at the same unrelated page shows a catch-all."""
+        first = self._first_arrivals.setdefault(place, hash(words))
+        self._first_arrivals.move_to_end(place)
+        if len(self._first_arrivals) > REMEMBERED:
+            self._first_arrivals.popitem(last=False)
+        return first == hash(words)
+
+
+def _words(url: str) -> frozenset[str]:
+    parts = urlsplit(url)
+    return frozenset(_WORD.findall(unquote(f"{parts.path} {parts.query}").lower())) - _NOISE
