@@ -1,0 +1,295 @@
+"""The stand-in's REST API, with Discord's limits and error codes."""
+
+import asyncio
+import json
+import time
+from collections import deque
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from tests.support.discord_markup import parse
+from tests.support.platform import Sent
+
+VIEW, SEND, HISTORY, SEND_IN_THREADS = 1 << 10, 1 << 11, 1 << 16, 1 << 38
+SUPPRESS_EMBEDS, EPHEMERAL, SILENT = 1 << 2, 1 << 6, 1 << 12
+
+
+class ApiError(Exception):
+    def __init__(self, status, code=0):
+        self.status, self.code = status, code
+
+
+@dataclass
+class Interaction:
+    room: object
+    sent: Sent | None = None  # the reply, or the message whose button was pressed
+    callback: int | None = None  # the type of the first response
+    flags: int = 0
+    answered: bool = False
+    expired: bool = False
+    at: float = field(default_factory=time.monotonic)
+
+
+def respond(body, status=200):
+    # discord.py takes no charset after the type, and a 429 without Via is a ban to it.
+    headers = {
+        "Content-Type": "application/json",
+        "Via": "1.1 google",
+        "X-RateLimit-Limit": "1000",
+        "X-RateLimit-Remaining": "999",
+        "X-RateLimit-Reset-After": "1",
+    }
+    return web.Response(body=json.dumps(body).encode(), status=status, headers=headers)
+
+
+class Rest:
+    def __init__(self, discord):
+        self.discord = discord
+        self.calls = []  # (handler name, ids in the path, status)
+        self.failures = deque()  # for the next sends, edits and deletes
+        self.broken = {}  # handler name: the status it always gives
+        self.held = {}  # handler name: an Event that its response waits for
+        self.commands = {}
+        self.interactions = {}
+        self.nonces = {}
+        self.by_id = {}
+        self.identifies_left = 1000
+        self.announced_gateway = None
+
+    def routes(self):
+        message = "/channels/{channel}/messages/{message}"
+        for method, path, handler in [
+            ("GET", "/users/@me", self.user),
+            ("GET", "/oauth2/applications/@me", self.application),
+            ("GET", "/gateway/bot", self.gateway_bot),
+            ("PUT", "/applications/{application}/commands", self.sync),
+            ("GET", "/channels/{channel}", self.channel),
+            ("GET", "/channels/{channel}/messages", self.history),
+            ("POST", "/channels/{channel}/messages", self.send),
+            ("GET", message, self.message),
+            ("PATCH", message, self.edit),
+            ("DELETE", message, self.delete),
+            ("POST", "/interactions/{id}/{token}/callback", self.callback),
+            ("PATCH", "/webhooks/{application}/{token}/messages/@original", self.edit_original),
+        ]:
+            yield web.route(method, f"/api/v10{path}", self._guarded(handler))
+
+    def count(self, name):
+        return sum(call[0] == name for call in self.calls)
+
+    def _guarded(self, handler):
+        name = handler.__name__
+
+        async def handle(request):
+            try:
+                body = await request.json() if request.can_read_body else dict(request.query)
+            except ConnectionError:
+                return web.Response(status=400)
+            path = dict(request.match_info)
+            try:
+                authorised = request.headers.get("Authorization") == f"Bot {self.discord.token}"
+                if not authorised and "token" not in path:
+                    raise ApiError(401)
+                if name in self.broken:
+                    raise ApiError(self.broken[name])
+                if self.failures and name in ("send", "edit", "delete"):
+                    status = self.failures.popleft()
+                    raise ApiError(status, 50013 if status == 403 else 0)
+                result = handler(body, **path)
+                response = web.Response(status=204) if result is None else respond(result)
+            except ApiError as error:
+                problem = {"message": "Refused", "code": error.code, "retry_after": 0.05}
+                response = respond(problem, error.status)
+            self.calls.append((name, tuple(path.values()), response.status))
+            if name in self.held:
+                await asyncio.shield(self.held[name].wait())
+            return response
+
+        return handle
+
+    def user(self, _):
+        return self.discord.me
+
+    def application(self, _):
+        return {
+            "id": self.discord.me["id"],
+            "name": "dejalink",
+            "description": "",
+            "icon": None,
+            "bot_public": True,
+            "bot_require_code_grant": False,
+            "owner": self.discord.user("admin"),
+            "verify_key": "",
+            "flags": 1 << 19 if self.discord.content_intent else 0,
+        }
+
+    def gateway_bot(self, _):
+        return {
+            "url": self.announced_gateway or self.discord.gateway_url,
+            "shards": self.discord.shards,
+            "session_start_limit": {
+                "total": 1000,
+                "remaining": self.identifies_left,
+                "reset_after": 3_600_000,
+                "max_concurrency": 1,
+            },
+        }
+
+    def sync(self, commands, application):
+        for command in commands:
+            if command["type"] == 1:
+                for part in [command, *command.get("options", [])]:
+                    if not (part["name"].islower() and 0 < len(part["description"]) <= 100):
+                        raise ApiError(400, 50035)
+            elif command.get("description") or len(command["name"]) > 32:
+                raise ApiError(400, 50035)
+        self.commands = {command["name"]: command for command in commands}
+        return [c | {"id": "1", "application_id": application} for c in commands]
+
+    def _room(self, channel):
+        room = self.discord.rooms.get(int(channel))
+        if not room:
+            raise ApiError(404, 10003)
+        if room.guild and (room.guild not in self.discord.guilds or not self._may(room, VIEW)):
+            raise ApiError(403, 50001)
+        if room.guild in self.discord.unavailable:
+            raise ApiError(503)
+        return room
+
+    def _may(self, room, permission):
+        return self.discord.permissions(room) & permission
+
+    def channel(self, _, channel):
+        return self.discord.channel(self._room(channel))
+
+    def history(self, query, channel):
+        room, limit = self._room(channel), int(query.get("limit", 50))
+        if limit > 100:
+            raise ApiError(400, 50035)
+        messages = self.discord.messages[room] if self._may(room, HISTORY) else {}
+        after, before = int(query.get("after", 0)), int(query.get("before", 1 << 64))
+        ids = sorted(id for id in messages if after < id < before)
+        page = ids[:limit] if "after" in query else ids[-limit:]
+        return [messages[id] for id in reversed(page)]
+
+    def message(self, _, channel, message):
+        found = self.discord.messages[self._room(channel)].get(int(message))
+        if not found:
+            raise ApiError(404, 10008)
+        return found
+
+    def send(self, body, channel):
+        room, nonce = self._room(channel), body.get("nonce", "")
+        if not self._may(room, SEND_IN_THREADS if room.parent else SEND):
+            raise ApiError(403, 50013)
+        if len(nonce) > 25:
+            raise ApiError(400, 50035)
+        if body.get("enforce_nonce") and nonce in self.nonces:
+            return self.nonces[nonce]
+        reply_to = None
+        if reference := body.get("message_reference"):
+            if not self._may(room, HISTORY):
+                raise ApiError(400, 160002)
+            if int(reference["message_id"]) in self.discord.messages[room]:
+                reply_to = int(reference["message_id"])
+            elif reference.get("fail_if_not_exists", True):
+                raise ApiError(400, 50035)
+        self.nonces[nonce] = message = self._create(room, body, reply_to)
+        return message
+
+    def edit(self, body, channel, message):
+        self.message(None, channel, message)
+        if self._room(channel) in self.discord.archived:
+            raise ApiError(400, 50083)
+        if int(message) not in self.by_id:
+            raise ApiError(403, 50005)
+        return self._change(int(message), body)
+
+    def delete(self, _, channel, message):
+        self.message(None, channel, message)
+        if int(message) not in self.by_id:
+            raise ApiError(403, 50013)
+        self.discord.remove(self._room(channel), [int(message)])
+
+    def callback(self, body, id, token):
+        interaction = self.interactions[token]
+        if interaction.callback:
+            raise ApiError(400, 40060)
+        if time.monotonic() - interaction.at > 3:
+            raise ApiError(404, 10062)
+        data = body.get("data") or {}
+        interaction.flags = data.get("flags", 0)
+        if body["type"] in (4, 7):
+            self._answer(interaction, data)
+        interaction.callback = body["type"]
+        return {"interaction": {"id": id, "type": 2}}
+
+    def edit_original(self, body, application, token):
+        interaction = self.interactions[token]
+        if not interaction.callback:
+            raise ApiError(404, 10015)
+        if interaction.expired:
+            raise ApiError(401, 50027)
+        return self._answer(interaction, body)
+
+    def _answer(self, interaction, body):
+        if interaction.sent:
+            message = self._change(interaction.sent.id, body)
+        else:
+            message = self._create(interaction.room, body | {"flags": interaction.flags}, None)
+            interaction.sent = self.by_id[int(message["id"])][0]
+        interaction.answered = True
+        return message
+
+    def _create(self, room, body, reply_to):
+        check(body)
+        flags = body.get("flags", 0)
+        message = self.discord.compose(room, self.discord.me, "", reply_to) | {"flags": flags}
+        private = bool(flags & EPHEMERAL)
+        silent = private or bool(flags & SILENT)
+        sent = Sent(int(message["id"]), room, reply_to, "", [], [], [], silent, False, private)
+        show(sent, message, body)
+        self.by_id[sent.id] = sent, message
+        self.discord.sent.append(sent)
+        if not private:
+            self.discord.publish(room, message)
+        return message
+
+    def _change(self, message_id, body):
+        check(body)
+        sent, message = self.by_id[message_id]
+        if "flags" in body:
+            message["flags"] = message["flags"] & ~SUPPRESS_EMBEDS | body["flags"] & SUPPRESS_EMBEDS
+        show(sent, message, body)
+        sent.edits += 1
+        if not sent.private:
+            self.discord.announce(sent.room, "MESSAGE_UPDATE", message)
+        return message
+
+
+def buttons(body):
+    return [button for row in body.get("components") or [] for button in row["components"]]
+
+
+def check(body):
+    if not (body.get("content") or "").strip():
+        raise ApiError(400, 50006)
+    ids = [button["custom_id"] for button in buttons(body)]
+    too_long = any(len(b["custom_id"]) > 100 or len(b["label"]) > 80 for b in buttons(body))
+    if len(body["content"]) > 2000 or too_long or len(set(ids)) < len(ids):
+        raise ApiError(400, 50035)
+
+
+def show(sent, message, body):
+    message["content"] = body["content"].strip()
+    seen = parse(message["content"])
+    sent.text, sent.links, sent.spoilers = seen.text, seen.links, seen.spoilers
+    sent.previews = seen.previews and not message["flags"] & SUPPRESS_EMBEDS
+    sent.active = seen.active
+    allowed = body.get("allowed_mentions")
+    if sent.reply_to and (allowed is None or allowed.get("replied_user")):
+        sent.active.append("the author replied to")
+    if "components" in body:
+        message["components"] = body["components"]
+        sent.buttons = {button["label"]: button["custom_id"] for button in buttons(body)}
