@@ -1,0 +1,1 @@
+"""Sameness: the keys by which two links are one story, matching, and the shelf. Pure."""

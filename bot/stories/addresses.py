@@ -1,0 +1,137 @@
+"""The address key, and what else an address tells. Every function takes a canonical URL."""
+
+import re
+from typing import NamedTuple
+
+from bot.stories.sites import known_site
+
+# A canonical URL is already serialised, so splitting it takes no parser.
+_URL = re.compile(
+    r"([^:/?#]*://)?([^/?#]*@)?(\[[^/?#\]]*\]|[^:/?#]*)([^/?#]*)([^?#]*)\??([^#]*)#?(.*)", re.DOTALL
+)
+# In m.me and amp.com.au, the first label is the site itself.
+_EDITION = re.compile(
+    r"^(?:www\d?\.(?=.+\.))?(?:(?:m|amp)\.(?=.+\.)(?!(?:com?|org?|net?|ac|edu|gov?)\.\w\w$))?"
+)
+_MOBILE_WIKI = re.compile(r"\.m(?=\.wik[a-z]+\.org$)")
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
+_SAME_UNESCAPED = re.compile(r"[\w.~!*'(),:@-]", re.ASCII)
+_INDEX_FILES = ("/index.html", "/index.htm")
+# With its unit, `t` cannot be a topic's number. On a media file, it needs none.
+_START_TIME = re.compile(r"t=(?:\d+h)?(?:\d+m)?\d+s")
+_MEDIA_FILES = (".mp3", ".mp4", ".m4a", ".ogg", ".opus", ".webm", ".mov", ".wav")
+
+_LANGUAGES = (
+    "af|am|ar|az|be|bg|bn|br|bs|ca|cn|cs|cy|cz|da|de|dk|el|en|es|et|eu|fa|fi|fr|ga|gl|gu|he|hi|hr|hu"
+    "|hy|id|is|it|ja|jp|ka|kk|km|kn|ko|kr|lt|lv|mk|ml|mn|mr|ms|my|nb|ne|nl|nn|no|pa|pl|pt|ro|ru|se"
+    "|si|sk|sl|sq|sr|sv|sw|ta|te|th|tl|tr|tw|ua|uk|ur|us|uz|vi|zh"
+)
+_HOME_PATH = re.compile(
+    rf"(?:/(?:{_LANGUAGES})(?:[-_](?:[a-z]{{2}}|han[st]|419))?){{0,2}}"
+    r"(?:/home|/(?:index|default|home)\.(?:s?html?|php|aspx?|jsp))?/?",
+    re.IGNORECASE,
+)
+_HOME_PARAMETERS = frozenset(("", "lang", "language", "locale", "hl", "ref"))
+
+
+class Address(NamedTuple):
+    scheme: str  # with its "://"
+    user: str  # with its "@"
+    host: str
+    port: str  # with its ":"
+    path: str
+    query: str
+    fragment: str
+
+
+def split(url: str) -> Address:
+    match = _URL.match(url)
+    assert match  # every part is optional
+    return Address(*match.groups(""))
+
+
+def address_key(url: str) -> str:
+    """Equal for two spellings of one address, and never for two different pages."""
+    address = split(url)
+    host = _site(address.host)
+    known = known_site(host)
+    ignore = known.ignore | {"t"} if address.path.endswith(_MEDIA_FILES) else known.ignore
+    path, parameters = _path(address), _parameters(address, ignore)
+    if (item := known.item(path, parameters)) and item.whole:
+        key = f"{known.domain}{address.port} {item.id}"  # no URL has a space
+    else:
+        key = f"{address.user}{known.domain if known.mirrors else host}{address.port}{path}"
+        if parameters:
+            key += "?" + "&".join(parameters)
+    fragment = _fragment(address, ignore)
+    return f"{key}#{fragment}" if fragment else key
+
+
+def site(url: str) -> str:
+    """The host, without `www.`, `m.` or `amp.`."""
+    return _site(split(url).host)
+
+
+def item_id(url: str) -> tuple[str, str] | None:
+    """The site and the id, where ids are known. A linked comment is an item of its own."""
+    address = split(url)
+    known = known_site(_site(address.host))
+    item = known.item(_path(address), _parameters(address, known.ignore))
+    return (known.name, item.id) if item else None
+
+
+def is_home_page(url: str) -> bool:
+    address = split(url)
+    return (
+        _HOME_PATH.fullmatch(address.path) is not None
+        and all(_name(pair) in _HOME_PARAMETERS for pair in address.query.split("&"))
+        and not address.fragment.strip("!/")
+    )
+
+
+def home_page(url: str) -> str:
+    address = split(url)
+    return f"{address.scheme}{address.host}{address.port}/"
+
+
+def _site(host: str) -> str:
+    return _MOBILE_WIKI.sub("", _EDITION.sub("", host.removesuffix("."), count=1))
+
+
+def _path(address: Address) -> str:
+    path = _one_escaping(address.path)
+    return path.rpartition("/")[0] if path.endswith(_INDEX_FILES) else path.removesuffix("/")
+
+
+def _parameters(address: Address, ignore: frozenset[str]) -> list[str]:
+    """Sorted by name alone: the order of a repeated parameter's values may matter."""
+    if not address.query:
+        return []
+    pairs = _one_escaping(address.query).replace("+", "%20").split("&")
+    return sorted((pair for pair in pairs if pair and not _ignored(pair, ignore)), key=_name)
+
+
+def _fragment(address: Address, ignore: frozenset[str]) -> str:
+    """Cleaning left it because it carries state. Only a start time or an empty route may go."""
+    fragment = address.fragment
+    if not fragment.strip("!/"):
+        return ""
+    is_one_pair = "=" in fragment and "&" not in fragment
+    return "" if is_one_pair and _ignored(fragment, ignore) else fragment
+
+
+def _ignored(pair: str, ignore: frozenset[str]) -> bool:
+    return pair in ignore or _name(pair) in ignore or _START_TIME.fullmatch(pair) is not None
+
+
+def _name(pair: str) -> str:
+    return pair.partition("=")[0]
+
+
+def _one_escaping(text: str) -> str:
+    return _ESCAPE.sub(_respell, text) if "%" in text else text
+
+
+def _respell(escape: re.Match[str]) -> str:
+    char = chr(int(escape[0][1:], 16))
+    return char if _SAME_UNESCAPED.match(char) else escape[0].upper()

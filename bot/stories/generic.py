@@ -1,0 +1,141 @@
+"""Titles that name no story: walls, errors, stock pages and the taglines of platforms.
+
+Walls are worded in endless ways from few words. So a title is a wall when it is made of nothing
+but listed phrases; one word from outside the lists makes it a headline.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from bot.stories import lists
+from bot.stories.folding import UNSPACED, fold, width, without_punctuation
+
+_LONGEST_TITLE = 300
+_MOST_NAME_WORDS = 4
+_WIDEST_UNCASED_NAME = 18
+
+# Compiled on first use, by the cache in `re`: the wide classes take milliseconds.
+_WORD = rf"[{UNSPACED}]|[^\s!-/:-@\[-`{{-~、。·…{UNSPACED}]+"
+_SEPARATOR = rf"\s(?:[-–—/»›~]+|::)\s|[|｜·•–—]|(?<=[{UNSPACED}])[-_]|[-_](?=[{UNSPACED}])"
+# What a wall fills in: a host (but not Node.js or setup.py), an IP address, a request's id.
+_PARTICULARS = (
+    r"(?<![a-z0-9.-])(?:https?://)?(?:[a-z0-9-]+\.)+"
+    r"(?!(?:js|ts|py|rs|sh|md|json|exe|dll|txt)\b)[a-z]{2,}(?::\d+)?(?![a-z0-9])"
+    r"|\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[0-9a-f]{16,}\b"
+)
+_STATUS_CODES = [
+    str(code) for code in (*range(400, 432), 451, *range(500, 531), *range(1000, 1021))
+]
+
+
+class _Phrases:
+    """Finds whether some words are wholly cues and filler, with at least one cue."""
+
+    def __init__(self, cues: Iterable[str], filler: Iterable[str]) -> None:
+        self._is_cue = dict.fromkeys(map(_joined, filler), False)
+        self._is_cue |= dict.fromkeys(map(_joined, cues), True)
+        self._longest = max(map(len, self._is_cue))
+
+    def cover(self, words: list[str]) -> bool:
+        cued = {0: False}  # for each place that phrases reach: whether a cue lies on the way
+        for start in range(len(words)):
+            if start not in cued:
+                continue
+            phrase = ""
+            for end, word in enumerate(words[start:], start + 1):
+                phrase += word
+                if len(phrase) > self._longest:
+                    break
+                if phrase in self._is_cue:
+                    cued[end] = cued.get(end, False) or cued[start] or self._is_cue[phrase]
+        return cued.get(len(words), False)
+
+
+@dataclass(frozen=True, slots=True)
+class _Vocabulary:
+    walls: _Phrases
+    labels: _Phrases
+    before_name: frozenset[str]
+    taglines: frozenset[str]
+
+
+def is_generic(title: str) -> bool:
+    """Whether this is a known generic, error, consent, sign-in, paywall, parked or bot-wall title,
+    or a platform's tagline. A headline that merely contains such words is not.
+    """
+    if len(title) > _LONGEST_TITLE:
+        return False
+    known = _vocabulary()
+    if _joined(title) in known.taglines or _is_wall(title) or known.labels.cover(_words(title)):
+        return True
+    parts = [part for part in re.split(_SEPARATOR, title) if _words(part)]
+    others = [part for part in parts if not _is_wall(part)]
+    if len(others) == len(parts):
+        return False
+    others = [part for part in others if not known.labels.cover(_words(part))]
+    return len(others) <= 1 and all(map(_is_name, others))
+
+
+def _is_wall(text: str) -> bool:
+    known = _vocabulary()
+    if known.walls.cover(_words(text)):
+        return True
+    words = text.split()
+    return any(
+        _joined(" ".join(words[:cut])) in known.before_name and _is_name(" ".join(words[cut:]))
+        for cut in range(max(1, len(words) - _MOST_NAME_WORDS), len(words))
+    )
+
+
+def _is_name(text: str) -> bool:
+    """Whether this could be a site's name, as opposed to the rest of a headline."""
+    words = text.split()
+    if text.lower() == text.upper():
+        return len(words) < _MOST_NAME_WORDS and width(text.strip()) <= _WIDEST_UNCASED_NAME
+    if len(words) == 1:
+        return text.isascii() or width(words[0]) <= _WIDEST_UNCASED_NAME
+    lower_case = [word for word in words if word.islower()]
+    return (
+        len(words) - len(lower_case) <= _MOST_NAME_WORDS
+        and all(len(word) <= 3 for word in lower_case)  # of, the, du
+        and not words[0].islower()
+    )
+
+
+def _words(text: str) -> list[str]:
+    """Without the particulars. In scripts that use no spaces, each character is a word."""
+    return _split(re.sub(_PARTICULARS, " ", fold(text)))
+
+
+def _split(folded: str) -> list[str]:
+    words = map(without_punctuation, re.findall(_WORD, folded.replace("ı", "i")))
+    return [word for word in words if word]
+
+
+def _joined(text: str) -> str:
+    return "".join(_split(fold(text)))
+
+
+@cache
+def _vocabulary() -> _Vocabulary:
+    languages = lists.load("generic_titles").values()
+
+    def phrases(kind: str) -> list[str]:
+        listed = ",".join(language.get(kind, "") for language in languages)
+        return [phrase for phrase in listed.split(",") if phrase.strip()]
+
+    filler = " ".join(phrases("filler")).split()
+    taglines = {
+        _joined(title)
+        for name, lines in lists.load("taglines").items()
+        for line in ("", *lines)
+        for title in (line, f"{name} {line}", f"{line} {name}")
+    }
+    return _Vocabulary(
+        walls=_Phrases(phrases("walls"), filler + _STATUS_CODES),
+        labels=_Phrases(phrases("labels"), phrases("joiners")),
+        before_name=frozenset(map(_joined, phrases("before_name"))),
+        taglines=frozenset(taglines - {""}),
+    )
