@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 MAX_TITLE = 1000  # characters looked at
 MAX_NAME = 120
+MAX_PARTS = 10
+LONGER_THAN_A_NAME = 30
 
 _WIDE = r"[\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef]"  # scripts that put no space around a dash
 _SEPARATOR = re.compile(
@@ -20,6 +22,7 @@ _SEPARATOR = re.compile(
 )
 _BRACKETED_END = re.compile(r" ?[(\[（【]([^()\[\]（）【】]+)[)\]）】]$")
 _BRACKETED_START = re.compile(r"[(\[（【]([^()\[\]（）【】]+)[)\]）】] ?")
+_NUMBER = re.compile(r"(?<![a-zA-Z\d])\d+(?![a-zA-Z\d])")
 _ARTICLE = re.compile(r"^(?:(?:the|der|die|das|le|la|les|el|il|de|het|o|a) |l['’])", re.IGNORECASE)
 # Labels of a host that name no site.
 _PLAIN_LABEL = re.compile(
@@ -82,6 +85,42 @@ class Site:
                 return title[cut.end() :]
         found = _BRACKETED_START.match(title)
         return title[found.end() :] if found and self.is_named(found[1]) else title
+
+
+def without_labels(title: str, headlines: Sequence[str], url: str) -> str:
+    """The part of the title that the page gives as its headline elsewhere, or else all of it.
+
+    This removes what no name covers: a section, an author, a tagline.
+    """
+    declared = {_fold(headline[:MAX_TITLE]) for headline in headlines}
+    cuts = list(_SEPARATOR.finditer(title))
+    if len(cuts) >= MAX_PARTS:
+        return title
+    starts = [0, *(cut.end() for cut in cuts)]
+    ends = [*(cut.start() for cut in cuts), len(title)]
+    parts = [title[start:end] for start, end in zip(starts, ends, strict=True)]
+    slug = _unaccented(max(unquote(urlsplit(url).path).split("/"), key=len))
+    for size in range(len(parts), 0, -1):
+        for first in range(len(parts) - size + 1):
+            headline = title[starts[first] : ends[first + size - 1]]
+            if _fold(headline) not in declared:
+                continue
+            labels = parts[:first] + parts[first + size :]
+            # "Part 2", or a town that the address names too, tells one story from another.
+            if any(_NUMBER.search(label) or _is_in(slug, label, but=headline) for label in labels):
+                continue
+            # Many sites put their own name in an <h1>; a headline comes first and is longer.
+            is_long = len(headline) > min(LONGER_THAN_A_NAME, max(map(len, labels), default=0))
+            if (first == 0 and is_long) or _is_in(slug, headline):
+                return headline
+    return title
+
+
+def _is_in(slug: str, text: str, but: str = "") -> bool:
+    """Whether most of the text's words are in the slug, other than by being in `but`."""
+    but = _unaccented(but)
+    words = [word for word in map(_unaccented, text.split()) if len(word) > 2]
+    return sum(word in slug and word not in but for word in words) * 2 > len(words)
 
 
 def _fold(text: str) -> str:

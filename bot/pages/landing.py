@@ -9,14 +9,14 @@ from collections import OrderedDict
 from urllib.parse import unquote, urlsplit
 
 from bot.model import Page
-from bot.stories.titles import title_key
+from bot.stories.addresses import site
+from bot.stories.titles import story_key
 
 REMEMBERED = 4096
-HEADLINE_LENGTH = 20
 
 _WORD = re.compile(r"[^\W_]+")
 _NOISE = frozenset(("index", "html", "htm", "php", "asp", "aspx", "amp"))
-_ITEM = re.compile(r"\d{5}|[^\W_]+(?:[-_+][^\W_]+){2}")  # an id, or a slug of three words
+_ITEM = re.compile(r"\d{5}|\w[-_+][^\W_]+[-_+]\w")  # an id, or a slug of three words
 _LISTING = re.compile(
     r"/(?:news|blog|articles?|stories|archives?|latest|search|shop|store|products|welcome|start"
     r"|home|homepage|landing|(?:category|categories|section|tags?|topics?)(?:/[^/]+)?)"
@@ -38,13 +38,10 @@ class Landings:
         words = _words(link)
         if words <= _words(landing):
             return True
-        if _LISTING.search(end.path):
+        has_headline = page and page.title and story_key(page.title, page.site_name, landing)
+        if is_section(link, landing) or not (_is_item(landing) or has_headline):
             return False
-        if not _ITEM.search(f"{end.path.rstrip('/').rpartition('/')[2]} {end.query}"):
-            is_above = f"{start.path}/".startswith(f"{end.path.rstrip('/')}/")
-            if is_above or not page or len(title_key(page.title or "").encode()) < HEADLINE_LENGTH:
-                return False
-        return self._arrived_first(hash((start.hostname, end.hostname, end.path, end.query)), words)
+        return self._arrived_first(hash((site(link), site(landing), end.path, end.query)), words)
 
     def _arrived_first(self, place: int, words: frozenset[str]) -> bool:
         """A second link of one site that ends at the same unrelated page shows a catch-all."""
@@ -53,6 +50,19 @@ class Landings:
         if len(self._first_arrivals) > REMEMBERED:
             self._first_arrivals.popitem(last=False)
         return first == hash(words)
+
+
+def is_section(link: str, landing: str) -> bool:
+    """Whether the landing is a list of pages, or a folder above the link."""
+    start, end = urlsplit(link).path, urlsplit(landing).path
+    is_above = f"{start}/".startswith(f"{end.rstrip('/')}/") and not _is_item(landing)
+    return is_above or _LISTING.search(end) is not None
+
+
+def _is_item(url: str) -> bool:
+    parts = urlsplit(url)
+    name = unquote(parts.path).rstrip("/").rpartition("/")[2]
+    return _ITEM.search(f"{name} {parts.query}") is not None
 
 
 def _words(url: str) -> frozenset[str]:

@@ -7,6 +7,7 @@ minutes. So one pass picks out the few elements that matter, and only those are 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from html import unescape
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -28,12 +29,13 @@ _ENDS = {"": re.compile("-->")} | {
     for name in ("title", "script", "style", "svg", "textarea")
 }
 _HEADING_END = re.compile("</h[1-6]", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{1,10};")
 _WANTED = {
     "html": re.compile(""),
     "link": re.compile("canonical", re.IGNORECASE),
     "meta": re.compile(
-        r"""(?:og|twitter):(?:title|site_name|description|image(?::url|:src)?)["'\s]
-        |=\s*["']?(?:description|application-name|refresh)["'\s>]""",
+        r"""(?:og|twitter):(?:title|site_name|description|image(?::url|:src)?)["'\s>]
+        |=\s*["']?(?:description|application-name|apple-mobile-web-app-title|refresh)["'\s>]""",
         re.IGNORECASE | re.VERBOSE,
     ),
 }
@@ -49,7 +51,7 @@ class Heading:
 class Markup:
     """Where a page says something twice, the first counts."""
 
-    title: str | None = None
+    title: str = ""
     meta: dict[str, str] = field(default_factory=dict)  # by property or name, in lower case
     headings: list[Heading] = field(default_factory=list)  # each <h1>
     linked_data: list[str] = field(default_factory=list)  # JSON-LD, unparsed
@@ -57,6 +59,14 @@ class Markup:
     canonical: str | None = None
     refresh: str | None = None
     noscript_refresh: str | None = None
+
+    def first(self, *keys: str) -> str:
+        """The content of the first of these meta tags that the page has."""
+        return self.unescaped(next((self.meta[key] for key in keys if key in self.meta), ""))
+
+    def unescaped(self, text: str) -> str:
+        """Undo the second escaping that templates often add, unless the title shows it is meant."""
+        return _ENTITY.sub(lambda m: m[0] if m[0] in self.title else unescape(m[0]), text)
 
 
 def read_markup(html: str) -> Markup:
@@ -99,7 +109,7 @@ def _note(markup: Markup, node: LexborNode, in_noscript: bool) -> None:
     content = attributes.get("content", "").strip()
     match node.tag:
         case "html":
-            markup.amp |= "amp" in attributes or "⚡" in attributes
+            markup.amp |= any(name == "amp" or name.startswith("⚡") for name in attributes)
         case "title":
             markup.title = markup.title or node.text().strip()
         case "h1":

@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from html import unescape
 
 from ada_url import URL
 from w3lib.encoding import html_to_unicode
 
 from bot.model import Page
-from bot.pages.headline import Site
 from bot.pages.markup import Markup, read_markup
+from bot.pages.title import find_title
 from bot.stories.titles import is_generic
 from bot.text import printable
 
@@ -61,28 +60,16 @@ def _refresh(content: str | None, url: str, within: int) -> str | None:
 
 
 def _page(markup: Markup, url: str) -> Page | None:
-    meta = markup.meta
-    site_name = _text(meta.get("og:site_name"), MAX_SITE_NAME)
-    site = Site(url, [site_name] if site_name else [])
-    titles = [meta.get("og:title"), meta.get("twitter:title"), markup.title]
-    titles = [site.strip(_text(t, 1000) or "") for t in titles]
-    title = next((t for t in titles if t and not is_generic(t)), None)
-    if any(titles) and not title:
+    title = find_title(markup, url)
+    if title and is_generic(title):
         return None
-    picture = absolute(_first(meta, "og:image", "og:image:url", "twitter:image"), url)
+    picture = absolute(
+        markup.first("og:image", "og:image:url", "twitter:image", "twitter:image:src"), url
+    )
+    summary = markup.first("og:description", "twitter:description", "description")
     return Page(
-        title=title and printable(title, MAX_TITLE),
-        site_name=site_name,
-        summary=_text(
-            _first(meta, "og:description", "twitter:description", "description"), MAX_SUMMARY
-        ),
+        title=printable(title, MAX_TITLE) or None,
+        site_name=printable(markup.first("og:site_name"), MAX_SITE_NAME) or None,
+        summary=printable(summary, MAX_SUMMARY) or None,
         picture=picture if picture and len(picture) <= MAX_PICTURE else None,
     )
-
-
-def _first(meta: dict[str, str], *keys: str) -> str | None:
-    return next((meta[key] for key in keys if key in meta), None)
-
-
-def _text(text: str | None, limit: int) -> str | None:
-    return printable(unescape(text or ""), limit) or None

@@ -6,6 +6,7 @@ that is slow, walled or not ours to fetch gives the publisher's link all the sam
 
 import asyncio
 import logging
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self
@@ -16,10 +17,10 @@ from bot.model import Reading
 from bot.pages.cache import Cache
 from bot.pages.client import Client
 from bot.pages.guard import Networks
-from bot.pages.landing import Landings
+from bot.pages.landing import Landings, is_section
 from bot.pages.metadata import Document, absolute, read_document
 from bot.pages.signs import is_dead_end, is_single_use
-from bot.stories.addresses import is_home_page
+from bot.stories.addresses import address_key, is_home_page, site
 
 MAX_REDIRECTS = 5
 MAX_SECONDS = 10.0
@@ -27,7 +28,7 @@ CACHE_SIZE = 2048
 SUCCESS_SECONDS = 3600
 FAILURE_SECONDS = 60
 
-_EDITIONS = ("www", "amp", "m", "mobile")  # labels that tell only editions of one site apart
+_GIFT = re.compile("gift|unlock|token|share", re.IGNORECASE)  # a canonical would drop it
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +86,6 @@ class Reader:
             return Reading()
 
     async def _follow(self, visit: _Visit) -> None:
-        from_home = visit.link is not None and is_home_page(visit.link)
         for redirects in range(MAX_REDIRECTS + 1):
             if self._rules.is_signed(visit.url) or is_single_use(visit.url):
                 return
@@ -95,7 +95,7 @@ class Reader:
                 return
             target = _with_fragment_of(visit.url, hop.target)
             url = self._rules.clean(target).url
-            if redirects == MAX_REDIRECTS or _is_wrong_turn(visit.url, url, from_home):
+            if redirects == MAX_REDIRECTS or _is_wrong_turn(visit, url):
                 return
             visit.url = url
             if visit.link:
@@ -131,8 +131,7 @@ class Reader:
         elif not (visit.end.ok and self._landings.is_meant(link, visit.url, page)):
             return Reading(visit.resolved_url)
         if canonical := self._own_canonical(document, visit.url):
-            # Where a plain link is sent on to an AMP page, it stays the link, gift token and all.
-            if visit.url == link or ("amp" in link and _site(link) == _site(canonical)):
+            if site(link) == site(visit.url) and not _GIFT.search(urlsplit(link).query):
                 return Reading(canonical, landing_url, page)
             landing_url = canonical
         return Reading(visit.resolved_url, landing_url, page)
@@ -145,24 +144,26 @@ class Reader:
             cleaned = self._rules.clean(canonical).url
         except LinkError:
             return None
-        if _site(cleaned) != _site(url) or is_home_page(cleaned) or is_dead_end(cleaned):
+        if site(cleaned) != site(url) or is_home_page(cleaned) or is_dead_end(cleaned):
             return None
-        # A page that exists only as AMP names itself, less any query that it was opened with.
-        return None if url.partition("?")[0] == cleaned or url == cleaned else canonical
+        # A page that exists only as AMP names itself, less the query that it was opened with.
+        path, _, query = url.partition("#")[0].partition("?")
+        is_itself = cleaned == url or (cleaned == path and "amp" not in query.lower())
+        return None if is_itself else canonical
 
 
-def _is_wrong_turn(origin: str, target: str, from_home: bool) -> bool:
+def _is_wrong_turn(visit: _Visit, target: str) -> bool:
     """Whether a redirect gives up on the page that was asked for."""
     if is_home_page(target):
-        return not from_home
-    return is_dead_end(target) and not is_dead_end(origin)
+        return not (visit.link and is_home_page(visit.link))
+    if address_key(target) == address_key(visit.url):
+        return False
+    # An aggregator sends an expired story to its own front section.
+    if not visit.link and site(target) == site(visit.url) and is_section(visit.url, target):
+        return True
+    return is_dead_end(target)
 
 
 def _with_fragment_of(origin: str, target: str) -> str:
     """As in a browser, a fragment outlives a redirect that brings none of its own."""
     return target if "#" in target else target + "".join(origin.partition("#")[1:])
-
-
-def _site(url: str) -> list[str]:
-    labels = (urlsplit(url).hostname or "").split(".")
-    return [label for label in labels[:-2] if label not in _EDITIONS] + labels[-2:]

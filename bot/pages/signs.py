@@ -1,7 +1,7 @@
 """What an address alone gives away: that it is not ours to visit, or that no story is there."""
 
 import re
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 # A path segment counts only if it is made of nothing but these words, so `/reset-password` does
 # and `/how-to-reset-a-router` does not.
@@ -10,7 +10,7 @@ _SIGN_IN = (
     r"|oauth2?|sso|saml2?|anmeld(?:en|ung)|connexion|iniciarsesion|entrar|inloggen|accedi"
 )
 _ONE_TIME_ACTION = (
-    r"unsub(?:scribe)?|optout|optin|reset|recover|verif(?:y|ication)|confirm(?:ation)?"
+    r"unsub(?:scribe)?(?:[a-z]*\d\w*)?|optout|optin|reset|recover|verif(?:y|ication)|confirm(?:ation)?"
     r"|activat(?:e|ion)|magic(?:link|login)|passwordless|onetime(?:secret|link|login)|otp|redeem"
     r"|(?:set|change|new|forgot)password|accept(?:invite|invitation)|validate(?:email|account)"
     r"|abmelden|abbestellen|desabonne(?:r|ment)|desinscription|darsedebaja|descadastrar"
@@ -25,12 +25,12 @@ _OBSTACLE = (
 _FILLER = (
     r"wp|my|your|users?|accounts?|e?mail|password|pw|pwd|link|token|page|service|subscription"
     r"|newsletter|list|browser|region|country|content|access|cookies?|collect|show|required"
-    r"|callback|v\d|[45]\d\d"
+    r"|article|story|this|is|in|to|me|now|handler|callback|v\d|[45]\d\d"
 )
 
 
 def _made_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:{_FILLER}){{0,2}}(?:{words})(?:{_FILLER}|{words}){{0,2}}")
+    return re.compile(rf"(?:{_FILLER}){{0,3}}(?:{words})(?:{_FILLER}|{words}){{0,3}}")
 
 
 _SINGLE_USE = _made_of(f"{_SIGN_IN}|{_ONE_TIME_ACTION}")
@@ -43,6 +43,8 @@ _DEAD_END_HOST = re.compile(
 _STATUS_PAGE = re.compile(
     r"(?:/[a-z]{2}(?:-[a-z]{2})?|/pages?)?/(?:40[0134]|410|50[03])(?:\.\w+)?/?"
 )
+# Under these, `/Consent` or `/authentication` is a subject.
+_REFERENCE = re.compile(r"/(?:wiki|docs|reference|blob|tree|tagged|r)/.*")
 # Services whose every link shows a secret once.
 _BURNING_HOST = re.compile(
     r"(?:^|\.)(?:onetimesecret\.com|privnote\.com|pwpush\.com|password\.link|1ty\.me)$"
@@ -69,7 +71,7 @@ def is_single_use(url: str) -> bool:
     host = parts.hostname or ""
     if "@" in parts.netloc or _SINGLE_USE_HOST.match(host) or _BURNING_HOST.search(host):
         return True
-    if any(map(_SINGLE_USE.fullmatch, _segments(parts.path))):
+    if any(map(_SINGLE_USE.fullmatch, _segments(parts))):
         return True
     for name, value in parse_qsl(parts.query, keep_blank_values=True):
         name = _squeezed(name)
@@ -77,7 +79,7 @@ def is_single_use(url: str) -> bool:
             name.startswith("unsub")
             or _SECRET_NAME.fullmatch(name)
             or (_MAYBE_SECRET_NAME.fullmatch(name) and len(value) >= _SECRET_LENGTH)
-            or (_TOKEN_NAME.fullmatch(name) and not _GIFT.search(url))
+            or (_TOKEN_NAME.fullmatch(name) and not _GIFT.search(parts.path + parts.query))
             or (_VERB_NAME.fullmatch(name) and _SINGLE_USE.fullmatch(_squeezed(value)))
         ):
             return True
@@ -90,13 +92,14 @@ def is_dead_end(url: str) -> bool:
     return bool(
         _DEAD_END_HOST.match(parts.hostname or "")
         or _STATUS_PAGE.fullmatch(parts.path)
-        or any(map(_DEAD_END.fullmatch, _segments(parts.path)))
+        or any(map(_DEAD_END.fullmatch, _segments(parts)))
     )
 
 
-def _segments(path: str) -> list[str]:
-    """Each without its file extension."""
-    return [_squeezed(re.sub(r"\.[a-zA-Z]{2,5}$", "", part)) for part in unquote(path).split("/")]
+def _segments(parts: SplitResult) -> list[str]:
+    """Those that may name a function of the site, without their file extensions."""
+    path = unquote(parts.path if parts.query else _REFERENCE.sub("", parts.path))
+    return [_squeezed(re.sub(r"\.[a-zA-Z]{2,6}$", "", part)) for part in re.split("[/;]", path)]
 
 
 def _squeezed(text: str) -> str:

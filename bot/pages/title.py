@@ -1,0 +1,83 @@
+"""Chooses a page's title from all that the page declares."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from bot.pages.headline import MAX_TITLE, Site, without_labels
+from bot.pages.markup import Heading, Markup
+from bot.stories.titles import is_generic
+from bot.text import printable
+
+MAX_THINGS = 32  # read from each JSON-LD script
+
+
+def find_title(markup: Markup, url: str) -> str:
+    """Empty if the page has none but its site's name, and generic only if it has no other."""
+    things = list(_things(markup.linked_data))
+    logos = [heading for heading in markup.headings if _links_home(heading, url)]
+    names = [
+        *map(markup.first, ("og:site_name", "application-name", "apple-mobile-web-app-title")),
+        *map(markup.unescaped, _site_names(things)),
+        *(logo.text for logo in logos),
+    ]
+    site = Site(url, names)
+
+    def bare(*texts: str) -> list[str]:
+        return [found for text in texts if (found := site.strip(printable(text, MAX_TITLE)))]
+
+    stated = [markup.unescaped(_string(thing, "headline")) for thing in things]
+    stated = bare(*list(filter(None, stated))[:2])
+    titles = bare(markup.first("og:title"), markup.first("twitter:title"), markup.title) or stated
+    title = next((title for title in titles if not is_generic(title)), None)
+    if not title:
+        return titles[0] if titles else ""
+    shown = bare(*(heading.text for heading in markup.headings))
+    title = _completed(title, titles + stated + shown)
+    if title in shown:
+        return title
+    others = [other for other in titles + stated + shown if other != title]
+    return without_labels(title, others, url)
+
+
+def _completed(title: str, others: list[str]) -> str:
+    """The whole of a title that the site cut short."""
+    start = title.rstrip(".… ")
+    if not title.endswith(("...", "…")):
+        return title
+    return next((o for o in others if o.startswith(start) and len(o) > len(title)), title)
+
+
+def _links_home(heading: Heading, url: str) -> bool:
+    """Such a heading is the site's logo."""
+    parts = urlsplit(url)
+    homes = ("/", f"{parts.scheme}://{parts.netloc}", f"{parts.scheme}://{parts.netloc}/")
+    return heading.href in homes
+
+
+def _things(scripts: list[str]) -> Iterator[dict[str, Any]]:
+    """The outermost objects of JSON-LD. Deeper ones describe other pages, such as related ones."""
+    for script in scripts:
+        try:
+            data = json.loads(script, strict=False)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(data, dict):
+            data = data.get("@graph", data)
+        for thing in data[:MAX_THINGS] if isinstance(data, list) else [data]:
+            if isinstance(thing, dict):
+                yield thing
+
+
+def _site_names(things: list[dict[str, Any]]) -> Iterator[str]:
+    for thing in things:
+        yield _string(thing.get("publisher"), "name")
+        if thing.get("@type") in ("WebSite", "NewsMediaOrganization"):
+            yield _string(thing, "name")
+            yield _string(thing, "alternateName")
+
+
+def _string(thing: object, key: str) -> str:
+    value = thing.get(key) if isinstance(thing, dict) else None
+    return value[:MAX_TITLE] if isinstance(value, str) else ""

@@ -1,0 +1,25 @@
+import pytest
+
+from bot.links import load_rules
+from bot.pages.reader import Reader
+from tests.support.web import Web
+
+
+@pytest.fixture(scope="session")
+def rules():
+    return load_rules()
+
+
+@pytest.fixture
+async def web(monkeypatch):
+    async with Web() as web:
+        monkeypatch.setenv("SSL_CERT_FILE", web.env["SSL_CERT_FILE"])
+        yield web
+
+
+@pytest.fixture
+async def reader(rules, web, caplog):
+    async with Reader(rules, proxy=web.proxy) as reader:
+        yield reader
+    # The reader logs what it did not expect, and answers as if the page were unreadable.
+    assert not [r for r in caplog.get_records("call") if r.name.startswith("bot.pages")]
