@@ -6,22 +6,17 @@ Times are whole milliseconds since the Unix epoch.
 import time
 from dataclasses import dataclass
 
+from bot.errors import UserError as UserError
+
 SECOND = 1000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
-
-# A message id below zero cannot be linked or replied to. Ids from before a Telegram group became
-# a supergroup are moved there by this much, as Telegram's own export does.
-MOVED_ID_SHIFT = -1_000_000_000
+FOREVER = 2**62
 
 
 def now() -> int:
     return time.time_ns() // 1_000_000
-
-
-class UserError(Exception):
-    """Something a person can put right. The message is one line that says what, and how."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +59,7 @@ class Post:
     """A message as it stands now, new or edited. Its text stays in the adapter."""
 
     channel: Channel
-    message_id: int
+    message_id: int  # below zero if it cannot be linked or replied to; 0 to have the core number it
     author: Author
     posted_at: int
     links: tuple[PostedLink, ...]

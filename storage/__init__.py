@@ -1,0 +1,1 @@
+"""The store on SQLite and PostgreSQL: tables, statements and migrations."""

@@ -1,0 +1,50 @@
+"""Marks of what was forgotten."""
+
+from collections.abc import Collection
+
+from sqlalchemy import bindparam, delete, select
+
+from bot.model import Channel
+from bot.records import Mark
+from storage.session import Session
+from storage.tables import mark
+
+_IN_SPACE = (mark.c.platform == bindparam("platform")) & (mark.c.space == bindparam("space"))
+_FIND = select(mark.c.subject, mark.c.until).where(
+    _IN_SPACE,
+    mark.c.subject.in_(bindparam("subjects", expanding=True)),
+    (mark.c.channel == bindparam("channel")) | (mark.c.channel == ""),
+)
+_ALL = select(*(mark.c[name] for name in Mark._fields)).order_by(*mark.primary_key)
+
+
+class Marks:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        upsert = session.upsert(mark)
+        self._put = upsert.on_conflict_do_update(
+            index_elements=list(mark.primary_key), set_={"until": upsert.excluded.until}
+        )
+
+    def find(self, channel: Channel, subjects: Collection[str]) -> dict[str, int]:
+        rows = self._session.run(
+            _FIND,
+            platform=channel.platform,
+            space=channel.space,
+            channel=channel.id,
+            subjects=list(subjects),
+        )
+        return dict(rows.all())
+
+    def all(self) -> list[Mark]:
+        return [Mark._make(row) for row in self._session.run(_ALL).all()]
+
+    def of_space(self, platform: str, space: str) -> list[Mark]:
+        rows = self._session.run(_ALL.where(_IN_SPACE), platform=platform, space=space)
+        return [Mark._make(row) for row in rows.all()]
+
+    def put(self, new: Mark) -> None:
+        self._session.run(self._put, **new._asdict())
+
+    def delete_space(self, platform: str, space: str) -> None:
+        self._session.run(delete(mark).where(_IN_SPACE), platform=platform, space=space)
