@@ -1,0 +1,82 @@
+"""Collapses a channel's posts into stories. Nothing is stored: it is a way of looking."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+
+from bot.links import Rules
+from bot.records import Copy
+from bot.stories.matching import Match, Reason, holds_without_check, same_story
+
+# Keeps the work linear when very many links share a title and never match (a channel's streams).
+TRIES_PER_KEY = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    copies: tuple[Copy, ...]  # in posting order
+    best: Copy
+
+    @property
+    def first(self) -> Copy:
+        return self.copies[0]
+
+    @property
+    def title(self) -> str | None:
+        """The best copy's, or failing that any copy's."""
+        return next(filter(None, map(shown_title, (self.best, *self.copies))), None)
+
+    @property
+    def times_posted(self) -> int:
+        return len({copy.post.id for copy in self.copies})
+
+    @property
+    def spoiler(self) -> bool:
+        """One spoilered copy is enough: the jump to it would tell what it hides."""
+        return any(copy.sighting.spoiler for copy in self.copies)
+
+
+def shown_title(copy: Copy) -> str | None:
+    return copy.sighting.title or (copy.page.title if copy.page else None)
+
+
+def dedupe_stories(copies: Iterable[Copy], rules: Rules, *, headlines: bool = True) -> list[Story]:
+    """Stories in the order of their first copies. A copy joins its earliest direct match."""
+    ordered = sorted(copies, key=lambda copy: (copy.post.order, copy.sighting.position))
+    stories: list[list[Copy]] = []
+    story_at: list[list[Copy]] = []
+    places_by_key: dict[int, list[int]] = defaultdict(list)
+
+    def belong_together(copy: Copy, earlier: Copy) -> bool:
+        reason = same_story(copy, earlier, rules)
+        if reason is Reason.HEADLINE:
+            return headlines and holds_without_check(copy, Match(earlier, reason), rules)
+        return reason is Reason.LINK
+
+    for place, copy in enumerate(ordered):
+        shared = [places_by_key[key] for key in copy.sighting.keys]
+        for earlier in sorted(set(chain(*shared))):
+            if belong_together(copy, ordered[earlier]):
+                story = story_at[earlier]
+                break
+        else:
+            stories.append(story := [])
+        story.append(copy)
+        story_at.append(story)
+        for places in shared:
+            places.append(place)
+            del places[:-TRIES_PER_KEY]
+
+    # max() returns the first of equals, so ties go to the first copy.
+    return [Story(tuple(s), max(s, key=lambda copy: _merit(copy, rules))) for s in stories]
+
+
+def _merit(copy: Copy, rules: Rules) -> tuple[bool, bool, bool, bool]:
+    page = copy.page
+    return (
+        page is not None,
+        bool(page and page.picture),
+        not rules.is_shell(copy.sighting.url),
+        bool(page and page.summary),
+    )
