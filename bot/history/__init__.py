@@ -1,0 +1,1 @@
+"""Stored history as a whole: importing, exporting, and rebuilding its keys."""

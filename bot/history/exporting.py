@@ -1,0 +1,104 @@
+"""Writes stored history out: whole as JSON Lines, or one link a row as CSV."""
+
+import csv
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import IO
+
+from bot.chat.forgetting import batches
+from bot.chat.preferences import server_scope
+from bot.history import archive
+from bot.history.rebuild import NOTE
+from bot.links import identity
+from bot.records import Copy, StoredChannel, StoredPost
+from bot.store import Store
+from bot.stories.shelf import shown_title
+from bot.text import printable
+from bot.worker import Worker
+
+CSV_COLUMNS = (
+    "channel",
+    "message_id",
+    "posted_at",
+    "author",
+    "url",
+    "identity",
+    "title",
+    "posted_url",
+    "spoiler",
+    "jump",
+)
+
+
+async def _posts(db: Worker, stored: StoredChannel) -> AsyncIterator[tuple[StoredPost, list[Copy]]]:
+    def with_copies(store: Store, posts: list[StoredPost]) -> list[tuple[StoredPost, list[Copy]]]:
+        return [(post, store.sightings.of_post(post.id)) for post in posts]
+
+    async for posts in batches(db, stored):
+        for pair in await db.read(with_copies, posts):
+            yield pair
+
+
+async def write_json_lines(db: Worker, only: StoredChannel | None, out: IO[str]) -> None:
+    def write(record: archive.AnyLine) -> None:
+        out.write(record.model_dump_json(exclude_none=True) + "\n")
+
+    channels = await db.read(_with_inherited, only)
+    write(archive.Header())
+    for stored in channels:
+        facts = asdict(stored.channel)
+        settings = archive.ScopeSettings.model_validate(stored.settings)
+        write(archive.ChannelLine(**facts, settings=settings, removed_at=stored.removed_at))
+        if only in (None, stored):
+            async for post, copies in _posts(db, stored):
+                facts = post._asdict() | {"sightings": [_sighting(copy) for copy in copies]}
+                write(archive.PostLine.model_validate(facts))
+    for mark in await db.read(lambda store: store.marks.all()):
+        if only is None or mark.concerns(only.channel):
+            write(archive.MarkLine.model_validate(mark._asdict()))
+    if only is None:
+        for name, value in sorted((await db.read(lambda store: store.notes.all())).items()):
+            if name != NOTE:  # the other database derives its own keys
+                write(archive.NoteLine(name=name, value=value))
+    write(archive.End())
+
+
+def _with_inherited(store: Store, only: StoredChannel | None) -> Sequence[StoredChannel]:
+    """One channel comes with the scopes whose settings it inherits."""
+    if only is None:
+        return store.channels.all()
+    names = filter(None, (only.channel.parent, server_scope(only.channel).id))
+    return [*store.channels.find(only.channel.platform, list(names)).values(), only]
+
+
+def _sighting(copy: Copy) -> dict[str, object]:
+    return copy.sighting._asdict() | {"page": copy.page and asdict(copy.page)}
+
+
+async def write_csv(db: Worker, only: StoredChannel | None, out: IO[str]) -> None:
+    rows = csv.writer(out, quoting=csv.QUOTE_ALL)
+    rows.writerow(CSV_COLUMNS)
+    for stored in [only] if only else await db.read(lambda store: store.channels.all()):
+        async for post, copies in _posts(db, stored):
+            posted_at = datetime.fromtimestamp(post.posted_at / 1000, UTC)
+            for copy in copies:
+                cells = (
+                    stored.channel.name,
+                    str(post.message_id),
+                    posted_at.isoformat(timespec="seconds"),
+                    post.author_name,
+                    copy.sighting.url,
+                    identity(copy.sighting.url),
+                    shown_title(copy) or "",
+                    copy.sighting.posted_url,
+                    "yes" if copy.sighting.spoiler else "no",
+                    stored.channel.jump(post.message_id) or "",
+                )
+                rows.writerow(map(_inert, cells))
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    cell = printable(cell, 32_000).lstrip()
+    return f"'{cell}" if cell.startswith(tuple("=+-@＝＋－＠")) else cell

@@ -1,0 +1,127 @@
+"""Reads dejalink's own export back in. What the database already holds wins."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from pydantic import ValidationError
+
+from bot.chat.core import Core
+from bot.chat.marks import not_forgotten
+from bot.chat.preferences import Mode, Preferences
+from bot.chat.recording import MAX_NAME
+from bot.chat.sightings import derive
+from bot.history import archive
+from bot.history.importing import BATCH, Tally, known_post
+from bot.links import Rules
+from bot.model import Channel, Page, UserError
+from bot.records import Mark, Sighting, StoredPost
+from bot.store import Store
+from bot.text import printable
+
+MAX_LINE = 8 << 20
+
+
+def recognises(head: bytes) -> bool:
+    return re.match(rb'\s*\{[^\n{]*"type"\s*:\s*"dejalink"', head) is not None
+
+
+async def restore(core: Core, file: BinaryIO, tally: Tally) -> None:
+    """Counts into `tally`, so that what was restored before an error is still reported."""
+    channel: Channel | None = None
+    batch: list[archive.PostLine] = []
+
+    async def flush() -> None:
+        posts = batch.copy()
+        batch.clear()
+        if channel and posts:
+            tally.add(await core.db.write(channel, _restore_posts, core.rules, channel, posts))
+
+    try:
+        for record in _lines(file):
+            if isinstance(record, archive.PostLine):
+                if channel is None:
+                    raise UserError("a post comes before any channel. Export it again.")
+                batch.append(record)
+                if len(batch) >= BATCH:
+                    await flush()
+            else:
+                await flush()
+                channel = await core.db.write(None, _restore_other, record) or channel
+    except UserError:
+        await flush()
+        raise
+
+
+def _lines(file: BinaryIO) -> Iterator[archive.AnyLine]:
+    record = None
+    for number, text in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+        if len(text) == MAX_LINE:
+            raise UserError(f"line {number} is longer than {MAX_LINE >> 20} MiB.")
+        if not text.strip():
+            continue
+        try:
+            record = archive.LINE.validate_json(text)
+        except ValidationError as error:
+            first = error.errors()[0]
+            if first["type"] == "json_invalid":
+                raise UserError(f"line {number} is cut off or damaged. Export it again.") from None
+            problem = printable(f"{'.'.join(map(str, first['loc']))}: {first['msg']}", 200)
+            raise UserError(f"line {number}: {problem}.") from None
+        if isinstance(record, archive.Header) and record.version > archive.VERSION:
+            raise UserError("it was written by a newer dejalink. Upgrade this one.")
+        yield record
+    if not isinstance(record, archive.End):
+        raise UserError("it is cut off: the last line is missing. Export it again.")
+
+
+def _restore_other(store: Store, record: archive.AnyLine) -> Channel | None:
+    if isinstance(record, archive.ChannelLine):
+        return _restore_channel(store, record)
+    if isinstance(record, archive.MarkLine):
+        mark = Mark(**record.model_dump(exclude={"type"}))
+        place = Channel(mark.platform, mark.channel, mark.space)
+        if not store.marks.find(place, [mark.subject]):
+            store.marks.put(mark)
+    elif isinstance(record, archive.NoteLine) and store.notes.get(record.name) is None:
+        store.notes.put(record.name, record.value)
+    return None
+
+
+def _restore_channel(store: Store, record: archive.ChannelLine) -> Channel:
+    channel = Channel(**record.model_dump(exclude={"type", "settings", "removed_at"}))
+    settings = record.settings.model_dump(mode="json", exclude_none=True)
+    if known := store.channels.find(channel.platform, [channel.id]).get(channel.id):
+        store.channels.set_settings(known.id, settings | known.settings)
+        return known.channel
+    store.channels.set_settings(store.channels.save(channel), settings)
+    if record.removed_at:
+        store.channels.set_removed(channel.platform, channel.space, record.removed_at)
+    return channel
+
+
+def _restore_posts(
+    store: Store, rules: Rules, channel: Channel, records: list[archive.PostLine]
+) -> Tally:
+    tally = Tally(messages=len(records))
+    prefs = Preferences.load(store, channel, Mode.AUTO)
+    channel_id = prefs.channel_id or store.channels.save(channel)
+    for record in records:
+        post = StoredPost(0, channel_id, **record.model_dump(exclude={"type", "sightings"}))
+        post = post._replace(author_name=printable(post.author_name, MAX_NAME))
+        derived = [
+            derive(Sighting(position, **facts.model_dump(exclude={"page", "url"})), rules)
+            for position, facts in enumerate(record.sightings)
+        ]
+        sightings = not_forgotten(store, channel, post, [s for s in derived if s])
+        if sightings is None:
+            tally.withheld += 1
+        elif known_post(store, post, sightings):
+            tally.known += 1
+        else:
+            post = store.posts.add(post)
+            for sighting in sightings:
+                facts = record.sightings[sighting.position].page
+                page = Page(**facts.model_dump()) if facts else None
+                tally.count(store, rules, store.sightings.add(post, sighting, page), prefs)
+    return tally
