@@ -1,0 +1,131 @@
+"""The wiring: the one place that joins the core to the database, the web and the platforms."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from bot.chat import preferences, spaces
+from bot.chat.core import Core
+from bot.health import serving_health
+from bot.history import rebuild
+from bot.links import Rules
+from bot.model import DAY, SECOND, Finding, UserError, now
+from bot.pages.reader import Reader
+from bot.settings import NO_TOKEN, Settings
+from bot.worker import Worker
+from storage.database import open_store
+
+log = logging.getLogger(__name__)
+
+TIDY_EVERY = 3600.0
+RESTART_AFTER_A_BUG = 60.0
+
+
+@dataclass(frozen=True, slots=True)
+class Platform:
+    name: str
+    serve: Callable[[Core], Awaitable[None]]
+    diagnose: Callable[[], Coroutine[None, None, list[Finding]]]
+
+
+def _telegram(settings: Settings, token: str) -> Platform:
+    from adapters.telegram.app import Config, diagnose, serve
+
+    config = Config(
+        token,
+        settings.telegram_api_url,
+        settings.telegram_webhook_url,
+        settings.telegram_webhook_secret,
+        settings.telegram_webhook_listen,
+    )
+    return Platform("telegram", partial(serve, config), partial(diagnose, config))
+
+
+def _discord(settings: Settings, token: str) -> Platform:
+    from adapters.discord.app import Config, diagnose, serve
+
+    config = Config(
+        token,
+        settings.discord_api_url,
+        settings.discord_gateway_url,
+        settings.discord_shard_count,
+        settings.discord_shards,
+    )
+    return Platform("discord", partial(serve, config), partial(diagnose, config))
+
+
+def platforms(settings: Settings) -> list[Platform]:
+    """Those with a token. A platform's library is loaded only if it is used."""
+    known = (_telegram, settings.telegram_bot_token), (_discord, settings.discord_bot_token)
+    return [wire(settings, token) for wire, token in known if token]
+
+
+@asynccontextmanager
+async def open_core(settings: Settings, rules: Rules, *, rekey: bool = True) -> AsyncIterator[Core]:
+    """With `rekey`, stored keys are first brought in line with the rules."""
+    with open_store(settings.database_url) as store, closing(Worker(store)) as db:
+        if rekey and not await db.read(rebuild.is_current, rules):
+            if stored := await db.read(lambda store: store.sightings.count()):
+                log.info("The rules have changed: updating %s stored links.", f"{stored:,}")
+            await rebuild.rebuild(db, rules, lambda _: None)
+        async with Reader(rules, proxy=settings.fetch_proxy, allow=settings.fetch_allow) as reader:
+            yield Core(db, reader, rules, settings.default_mode)
+
+
+async def run(settings: Settings, rules: Rules) -> bool:
+    """Serve until SIGTERM or Ctrl-C. False if it ended because no platform could go on."""
+    if not platforms(settings):
+        raise UserError(NO_TOKEN)
+    serving = asyncio.create_task(_serve_all(settings, rules))
+    # On Windows, where the loop has no signal handlers, asyncio.run cancels on Ctrl-C itself.
+    with suppress(NotImplementedError):
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(stop, serving.cancel)
+    try:
+        await serving
+    except asyncio.CancelledError:
+        log.info("Stopped.")
+        return True
+    return False
+
+
+async def _serve_all(settings: Settings, rules: Rules) -> None:
+    async with AsyncExitStack() as stack:
+        core = await stack.enter_async_context(open_core(settings, rules))
+        if settings.health_listen:
+            await stack.enter_async_context(serving_health(core, *settings.health_listen))
+        tidying = asyncio.create_task(_tidy_forever(core, settings.retention_days))
+        stack.callback(tidying.cancel)
+        async with asyncio.TaskGroup() as group:
+            for platform in platforms(settings):
+                group.create_task(_serve(platform, core))
+
+
+async def _serve(platform: Platform, core: Core) -> None:
+    """Whatever happens to one platform, the other goes on."""
+    core.metrics.connected.labels(platform.name).set(0)
+    scope = preferences.platform_scope(platform.name)
+    at = now() // SECOND * SECOND  # no later than Telegram's date for the next post
+    await core.db.write(scope, preferences.change, scope, "mode", core.default_mode, at)
+    while True:
+        try:
+            await platform.serve(core)
+        except UserError as error:
+            log.error("%s", error)
+            return
+        except Exception:
+            log.exception("The %s adapter failed; it will be started again.", platform.name)
+        await asyncio.sleep(RESTART_AFTER_A_BUG)
+
+
+async def _tidy_forever(core: Core, retention_days: int | None) -> None:
+    while True:
+        try:
+            await spaces.tidy(core.db, retention_days and retention_days * DAY)
+        except Exception:
+            log.exception("Could not erase old data; it will be retried.")
+        await asyncio.sleep(TIDY_EVERY)

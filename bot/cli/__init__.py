@@ -1,0 +1,34 @@
+"""The command line. Each command imports what it needs when it runs, so `clean` starts fast."""
+
+import sys
+
+import click
+
+from bot.cli import chat, clean, doctor, export, import_, rebuild, run, stories
+from bot.environment import read_environment
+from bot.errors import UserError
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dejalink")
+@click.pass_context
+def dejalink(context: click.Context) -> None:
+    """Cleans the links in Telegram and Discord groups, and says when a story was already posted.
+
+    With no command: run if a bot token is set, else chat.
+    """
+    if context.invoked_subcommand is None:
+        has_token = read_environment().keys() & {"TELEGRAM_BOT_TOKEN", "DISCORD_BOT_TOKEN"}
+        context.invoke(run.command if has_token else chat.command)
+
+
+for module in (run, chat, clean, stories, import_, export, rebuild, doctor):
+    dejalink.add_command(module.command)
+
+
+def main() -> None:
+    try:
+        dejalink()
+    except UserError as error:
+        click.echo(f"dejalink: {error}", err=True)
+        sys.exit(2)

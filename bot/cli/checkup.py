@@ -1,0 +1,54 @@
+"""The checks of `dejalink doctor`. One that fails does not stop those that can still run."""
+
+import asyncio
+from collections.abc import Iterator
+
+from bot.app import platforms
+from bot.chat.answers import plural
+from bot.environment import configured_rules, read_environment
+from bot.logs import start_logging
+from bot.model import Finding, UserError
+from bot.settings import NO_TOKEN, Settings, load_settings, unknown_variables
+from bot.store import StoreUnavailable
+from storage.database import describe, open_store
+
+
+def findings() -> Iterator[Finding]:
+    environment: dict[str, str] = {}
+    settings = None
+    try:
+        environment = read_environment()
+        settings = load_settings(environment)
+    except UserError as error:
+        yield Finding("Settings", False, str(error))
+    else:
+        yield Finding("Settings", True, f"the default mode is {settings.default_mode}")
+    for advice in unknown_variables(environment):
+        yield Finding("Settings", False, advice)
+
+    try:
+        configured_rules(environment)
+    except UserError as error:
+        yield Finding("Rules", False, str(error))
+    else:
+        extra = environment.get("DEJALINK_RULES")
+        yield Finding("Rules", True, f"built in, and {extra}" if extra else "built in")
+
+    if settings:
+        start_logging(settings.secrets)
+        yield _database(settings)
+        for platform in (configured := platforms(settings)):
+            yield from asyncio.run(platform.diagnose())
+        if not configured:
+            yield Finding("Tokens", False, NO_TOKEN)
+
+
+def _database(settings: Settings) -> Finding:
+    try:
+        where = describe(settings.database_url)
+        with open_store(settings.database_url) as store, store.writing(None):
+            return Finding("Database", True, f"{where}, {plural(store.sightings.count(), 'link')}")
+    except UserError as error:
+        return Finding("Database", False, str(error))
+    except StoreUnavailable as error:
+        return Finding("Database", False, f"Cannot write to {where}: {error}. Check its locks.")

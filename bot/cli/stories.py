@@ -1,0 +1,32 @@
+import click
+
+
+@click.command("stories")
+@click.argument("words", nargs=-1, metavar="[24h|7d|forever] [WORD]...")
+@click.option("--channel", "name", metavar="NAME", help="Such as telegram:-1001234567890.")
+def command(words: tuple[str, ...], name: str | None) -> None:
+    """Show a channel's shelf: each story once. Words search titles and hosts.
+
+    Without --channel: the only channel there is, or else the terminal's.
+    """
+    from adapters.terminal.app import CHANNEL
+    from adapters.terminal.render import render
+    from bot.chat.commands.stories import Query, entry, read_shelf
+    from bot.chat.core import Core
+    from bot.cli.shared import channel_named, channels_with_posts, list_names, with_core
+
+    async def show(core: Core) -> None:
+        if name:
+            channels = [await core.db.read(channel_named, name)]
+        else:
+            channels = await core.db.read(channels_with_posts)
+        channel = channels[0].channel if len(channels) == 1 else CHANNEL
+        shelf = await read_shelf(core, channel, Query.parse(" ".join(words)))
+        click.echo(f"{channel.name} · {shelf.heading}")
+        for story in shelf.stories:
+            rows = render(entry(story, shelf.channel, fits=lambda _: True), hide_spoilers=True)
+            click.echo("\n".join(["", *rows]))
+        if len(channels) > 1:
+            click.echo(f"\nFor another shelf, add --channel with: {list_names(channels)}", err=True)
+
+    with_core(show)

@@ -1,0 +1,39 @@
+"""Logging that never holds a token or message text."""
+
+import logging
+import traceback
+from collections.abc import Sequence
+from types import TracebackType
+
+OURS = ("bot", "adapters", "storage")
+
+
+class Discreet(logging.Formatter):
+    def __init__(self, pattern: str, secrets: Sequence[str]) -> None:
+        super().__init__(pattern, "%Y-%m-%d %H:%M:%S")
+        self._secrets = secrets
+
+    def formatException(
+        self,
+        info: tuple[type[BaseException], BaseException, TracebackType | None]
+        | tuple[None, None, None],
+    ) -> str:
+        """Where it happened and its kind, without its message, which may quote a post."""
+        kind, _, trace = info
+        return "".join(traceback.format_tb(trace)) + (kind.__name__ if kind else "")
+
+    def format(self, record: logging.LogRecord) -> str:
+        text = super().format(record)
+        for secret in self._secrets:
+            text = text.replace(secret, "[secret]")
+        return text
+
+
+def start_logging(secrets: Sequence[str] = (), *, timestamps: bool = False) -> None:
+    handler = logging.StreamHandler()
+    pattern = "%(asctime)s %(levelname)s %(message)s" if timestamps else "%(message)s"
+    handler.setFormatter(Discreet(pattern, secrets))
+    # Below WARNING, the libraries log addresses with tokens in them, and whole messages.
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    for name in OURS:
+        logging.getLogger(name).setLevel(logging.INFO)

@@ -1,0 +1,150 @@
+"""The operator's variables, checked once at start."""
+
+import os
+import re
+from difflib import get_close_matches
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from bot.chat.preferences import Mode
+from bot.model import UserError
+
+NO_TOKEN = (
+    "No token is set. Put TELEGRAM_BOT_TOKEN (send /newbot to @BotFather) or DISCORD_BOT_TOKEN "
+    "(https://discord.com/developers/applications, then Bot) in the environment or in .env."
+)
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(text: str) -> str:
+        try:
+            parts = urlsplit(text)
+            valid = parts.scheme in schemes and parts.hostname and parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid:
+            raise ValueError(f"must be an address that starts with {schemes[0]}://")
+        return text.rstrip("/")
+
+    return AfterValidator(check)
+
+
+def _matching(pattern: str, expected: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(expected)
+        return text
+
+    return AfterValidator(check)
+
+
+def _listen_address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not (port.isdecimal() and 0 < int(port) < 65536):
+        raise ValueError("must be PORT or HOST:PORT")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def _networks(text: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(part, strict=False) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise ValueError("must be networks such as 10.1.0.0/16, separated by commas") from None
+
+
+def _shards(text: str) -> list[int]:
+    parts = [re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", p) for p in text.replace(",", " ").split()]
+    ranges = [range(int(p[1]), int(p[2] or p[1]) + 1) if p else range(0) for p in parts]
+    if not (ranges and all(ranges)):
+        raise ValueError("must be shard numbers such as 0-3 or 0,2")
+    return sorted({shard for each in ranges for shard in each})
+
+
+def _default_database() -> str:
+    return f"sqlite:///{user_data_path('dejalink', appauthor=False) / 'dejalink.db'}"
+
+
+HttpUrl = Annotated[str, _url("https", "http")]
+Listen = Annotated[tuple[str, int], BeforeValidator(_listen_address)]
+Token = Annotated[str, _matching(r"[!-~]+", "must be the token alone, without spaces")]
+Secret = Annotated[str, _matching(r"[A-Za-z0-9_-]{1,256}", "must be letters, digits, _ or -")]
+
+
+class Settings(BaseModel):
+    """A field's variable is its name in capitals, after DEJALINK_ unless it is a token."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        alias_generator=lambda name: ("" if "token" in name else "DEJALINK_") + name.upper(),
+    )
+
+    telegram_bot_token: Token | None = Field(None, repr=False)
+    discord_bot_token: Token | None = Field(None, repr=False)
+    database_url: str = Field(default_factory=_default_database, repr=False)
+    default_mode: Annotated[Mode, BeforeValidator(str.lower)] = Mode.AUTO
+    retention_days: int | None = Field(None, gt=0, le=100_000)
+    health_listen: Listen | None = None
+    fetch_proxy: Annotated[str, _url("http", "https")] | None = Field(None, repr=False)
+    fetch_allow: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_networks)] = ()
+    telegram_api_url: HttpUrl | None = None
+    telegram_webhook_url: HttpUrl | None = None
+    telegram_webhook_secret: Secret | None = Field(None, repr=False)
+    telegram_webhook_listen: Listen = ("127.0.0.1", 8443)
+    discord_api_url: HttpUrl | None = None
+    discord_gateway_url: Annotated[str, _url("wss", "ws")] | None = None
+    discord_shard_count: int | None = Field(None, gt=0)
+    discord_shards: Annotated[tuple[int, ...], BeforeValidator(_shards)] | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.telegram_webhook_url and not self.telegram_webhook_secret:
+            raise ValueError(
+                "DEJALINK_TELEGRAM_WEBHOOK_URL needs DEJALINK_TELEGRAM_WEBHOOK_SECRET, "
+                "or anyone could post updates"
+            )
+        if self.discord_shards and max(self.discord_shards) >= (self.discord_shard_count or 0):
+            raise ValueError(
+                "DEJALINK_DISCORD_SHARDS needs a DEJALINK_DISCORD_SHARD_COUNT above its last shard"
+            )
+        return self
+
+    @property
+    def secrets(self) -> list[str]:
+        found = self.telegram_bot_token, self.discord_bot_token, self.telegram_webhook_secret
+        return [secret for secret in found if secret]
+
+
+def unknown_variables(environment: dict[str, str]) -> list[str]:
+    """Advice for each variable that looks like one of ours and is not."""
+    known = [*filter(None, (f.alias for f in Settings.model_fields.values())), "DEJALINK_RULES"]
+    return [
+        f"{name} is not a setting. Did you mean {get_close_matches(name, known, 1, 0)[0]}?"
+        for name in sorted(environment)
+        if name.startswith("DEJALINK_") and name not in known
+    ]
+
+
+def load_settings(environment: dict[str, str]) -> Settings:
+    if bundle := environment.get("SSL_CERT_FILE"):
+        if not Path(bundle).is_file():
+            raise UserError("SSL_CERT_FILE: there is no such file.")
+        os.environ["SSL_CERT_FILE"] = bundle  # OpenSSL reads it itself, and knows no .env
+    try:
+        return Settings.model_validate(environment)
+    except ValidationError as error:
+        first = error.errors()[0]  # its message never holds the value, which may be a secret
+        problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
+        raise UserError(" ".join([*map(str, first["loc"][:1]), f"{problem}."])) from None
