@@ -1,0 +1,103 @@
+"""Reads DiscordChatExporter's JSON: one channel or thread a file."""
+
+import re
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from typing import Any, BinaryIO
+
+import ijson
+
+from adapters.discord.posts import Preview, channel_at, links_in
+from bot.model import Author, Channel, Post, UserError
+
+# The exporter writes a number for a type that it has no name for; 20 and 23 answer a command.
+_REPLIES = {"Reply", "19", "20", "23", "ChatInputCommand", "ContextMenuCommand"}
+_ORDINARY = {"Default", "0", *_REPLIES}
+_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
+_AGAIN = "Export the channel again with DiscordChatExporter, as JSON."
+
+
+def recognises(head: bytes) -> bool:
+    return head.lstrip().startswith(b"{") and all(
+        re.search(rb'"%b"\s*:\s*\{' % key, head) for key in (b"guild", b"channel")
+    )
+
+
+def read(file: BinaryIO, chats: Collection[str]) -> Iterator[Post]:
+    start = file.tell()
+
+    def items(prefix: str) -> Any:
+        file.seek(start)
+        return ijson.items(file, prefix)
+
+    try:
+        channel = _channel(next(items("guild"), None), next(items("channel"), None))
+    except _MALFORMED:
+        raise UserError(
+            f"The export does not give its server's and channel's ids. {_AGAIN}"
+        ) from None
+    for number, message in enumerate(items("messages.item"), 1):
+        try:
+            post = _post(message, channel)
+        except _MALFORMED:
+            problem = "lacks a valid id, author or timestamp, or is damaged"
+            raise UserError(f"Message {number} {problem}. {_AGAIN}") from None
+        if post:
+            yield post
+
+
+def _channel(guild: Any, channel: Any) -> Channel:
+    # For anything but a thread, `categoryId` is a heading in the channel list.
+    parent = channel.get("categoryId") if "Thread" in str(channel.get("type")) else None
+    return channel_at(_id(guild["id"]), _id(channel["id"]), _id(parent) if parent else None)
+
+
+def _post(message: Any, channel: Channel) -> Post | None:
+    kind = str(message.get("type") or "Default")
+    if kind not in _ORDINARY:
+        return None
+    author = message["author"]
+    automated = bool(author.get("isBot"))
+    if automated and kind in _REPLIES:
+        return None  # it may be one of our own answers, and the export does not say who we are
+    links = links_in(message.get("content") or "", [] if automated else _previews(message))
+    if forwarded := message.get("forwardedMessage"):
+        # Its author is not given, so its embeds may be a bot's.
+        links += links_in(forwarded.get("content") or "", [])
+    replied = (message.get("reference") or {}).get("messageId") if kind in _REPLIES else None
+    edited = message.get("timestampEdited")
+    return Post(
+        channel,
+        _id(message["id"]),
+        Author(
+            str(_id(author["id"])), str(author.get("nickname") or author.get("name") or "someone")
+        ),
+        _time(message["timestamp"]),
+        tuple(links),
+        edited_at=_time(edited) if edited else None,
+        reply_to=_id(replied) if replied else None,
+        automated=automated,
+    )
+
+
+def _previews(message: Any) -> list[Preview]:
+    """The export drops an embed's type, but only a bot or webhook can write its own."""
+    return [
+        Preview(str(embed["url"]), str(embed["title"]))
+        for embed in message.get("embeds") or ()
+        if embed.get("url") and embed.get("title")
+    ]
+
+
+def _id(value: Any) -> int:
+    number = int(str(value))
+    if not 0 <= number < 1 << 63:
+        raise ValueError(value)
+    return number
+
+
+def _time(text: str) -> int:
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo is None:
+        raise UserError(f"A message's timestamp has no time zone. {_AGAIN}")
+    return round(moment.timestamp() * 1000)

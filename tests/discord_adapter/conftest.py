@@ -1,0 +1,87 @@
+import asyncio
+import sqlite3
+from contextlib import closing, suppress
+
+import pytest
+
+from adapters.discord import identifies
+from adapters.discord.app import Config, serve
+from bot.chat.core import Core
+from bot.links import load_rules
+from bot.model import Reading
+from bot.worker import Worker
+from storage.database import open_store
+from tests.support.discord import Discord
+from tests.support.platform import eventually
+
+URL = "https://news.example/a?id=7"
+TRACKED = f"{URL}&utm_source=x"
+
+
+class WalledWeb:
+    async def read(self, url):
+        return Reading()
+
+
+class Bot:
+    """The adapter on the real core and database, inside the test's own process."""
+
+    def __init__(self, discord, core, database):
+        self.discord, self.core, self.database = discord, core, database
+        self.task = None
+
+    def launch(self, **config):
+        discord = self.discord
+        usual = {"token": discord.token, "api_url": discord.api_url}
+        usual["gateway_url"] = discord.gateway_url
+        self.task = asyncio.create_task(serve(Config(**usual | config), self.core))
+        return self.task
+
+    async def start(self, **config):
+        self.launch(**config)
+        await self.discord.connected()
+
+    async def stop(self):
+        if self.task and not self.task.done():
+            self.task.cancel()
+            with suppress(asyncio.CancelledError):
+                await self.task
+
+    def column(self, sql):
+        with closing(sqlite3.connect(self.database, timeout=30)) as connection:
+            return [value for (value,) in connection.execute(sql)]
+
+    def posts(self):
+        return set(self.column("SELECT message_id FROM post JOIN sighting ON post.id = post_id"))
+
+    async def holds(self, *message_ids):
+        await eventually(lambda: self.posts() == set(message_ids))
+
+    async def settle(self, room):
+        """Wait until every event so far is handled and answered."""
+        await self.discord.command(room, "ana", "/help")
+        await eventually(lambda: not self.column("SELECT id FROM post WHERE due_at IS NOT NULL"))
+
+
+@pytest.fixture
+async def discord():
+    async with Discord() as server:
+        yield server
+
+
+@pytest.fixture
+async def bot(discord, tmp_path, monkeypatch):
+    monkeypatch.setattr(identifies, "SPACING_SECONDS", 0)
+    database = tmp_path / "dejalink.db"
+    with open_store(f"sqlite:///{database}") as store, closing(Worker(store)) as worker:
+        bot = Bot(discord, Core(worker, WalledWeb(), load_rules()), database)
+        yield bot
+        await bot.stop()
+
+
+@pytest.fixture
+async def room(discord, bot):
+    """A channel, with the bot running."""
+    room = discord.room()
+    await bot.start()
+    return room

@@ -1,0 +1,173 @@
+import asyncio
+import json
+import signal
+import sqlite3
+from contextlib import closing
+
+from adapters.discord import catchup, inbox
+from tests.discord_adapter.conftest import TRACKED, URL
+from tests.support.discord_rest import HISTORY, VIEW
+from tests.support.platform import eventually
+from tests.support.process import Dejalink
+from tests.support.web import Web
+
+
+def read_from(discord):
+    return {int(ids[0]) for name, ids, _ in discord.rest.calls if name == "history"}
+
+
+def note(bot):
+    return json.loads(bot.column("SELECT value FROM note WHERE name LIKE '%heard%'")[0])
+
+
+def removed(bot):
+    return set(map(int, bot.column("SELECT space FROM channel WHERE removed_at IS NOT NULL")))
+
+
+async def test_the_first_session_reads_no_history(discord, bot):
+    room = discord.room()
+    await discord.post(room, "ana", URL)
+    await bot.start()
+    await bot.settle(room)
+    assert (bot.posts(), read_from(discord)) == (set(), set())
+
+
+async def test_channels_threads_and_known_dms_are_caught_up(discord, bot, room):
+    direct = discord.private_room("ana")
+    posts = [await discord.post(direct, "ana", URL)]
+    await bot.holds(*posts)
+    await bot.stop()
+    posts += [await discord.post(room, "ana", f"{URL}&n={n}") for n in range(230)]
+    for other in (direct, discord.thread(room), discord.room()):
+        posts.append(await discord.post(other, "ana", URL))
+    late = await discord.post(room, "ben", TRACKED, seconds_ago=15 * 60)
+    recent = await discord.post(room, "cy", TRACKED)
+    await bot.start()
+    await bot.holds(*posts, late, recent)
+    assert discord.jump(room, late) in (await discord.answer(room, recent, "ben")).links
+    assert not discord.answers(room, late)
+    assert removed(bot) == set()
+
+
+async def test_quiet_and_unreadable_channels_are_not_asked(discord, bot, room):
+    quiet, hidden, unreadable = (discord.room(beside=room) for _ in range(3))
+    await bot.stop()
+    await discord.post(quiet, "ana", URL, seconds_ago=86400)
+    discord.deny(hidden, VIEW)
+    discord.deny(unreadable, HISTORY)
+    post, *_ = [await discord.post(each, "ana", URL) for each in (room, hidden, unreadable)]
+    await bot.start()
+    await bot.holds(post)
+    assert read_from(discord) == {room.id}
+
+
+async def test_a_time_when_the_channel_was_off_stays_unread(discord, bot, room):
+    await discord.command(room, "admin", "/settings mode off")
+    await asyncio.sleep(0.01)
+    await discord.post(room, "ana", URL)
+    await asyncio.sleep(0.01)
+    await discord.command(room, "admin", "/settings mode auto")
+    await bot.stop()
+    post = await discord.post(room, "ben", URL)
+    await bot.start()
+    await bot.holds(post)
+
+
+async def test_live_posts_do_not_wait_and_the_note_does(discord, bot, room, monkeypatch):
+    monkeypatch.setattr(catchup, "NOTE_SECONDS", 0.01)
+    await bot.stop()
+    before = note(bot)
+    missed, deleted = [await discord.post(room, "ana", URL) for _ in range(2)]
+    discord.rest.held["history"] = asyncio.Event()
+    await bot.start()
+    await eventually(lambda: read_from(discord))
+    await discord.delete(room, deleted)  # it is on the page that is on its way
+    live = await discord.post(room, "ben", TRACKED)
+    await discord.answer(room, live)
+    assert note(bot) == before
+    discord.rest.held.pop("history").set()
+    await discord.answer(room, live, "Same link as ana's post")
+    await eventually(lambda: note(bot)[0] > before[0])
+    assert bot.posts() == {missed, live}
+
+
+async def test_failed_history_is_owed_across_a_restart(discord, bot, room, monkeypatch):
+    monkeypatch.setattr(catchup, "MARGIN", 0)
+    await bot.stop()
+    await asyncio.sleep(0.01)
+    missed = await discord.post(room, "ana", URL)
+    discord.rest.broken["history"] = 503
+    await bot.start()
+    await eventually(lambda: str(room.guild) in note(bot)[1])
+    await bot.stop()
+    discord.rest.broken.clear()
+    await bot.start()
+    await bot.holds(missed)
+    await eventually(lambda: not note(bot)[1])
+
+
+async def test_a_resume_needs_no_history_and_a_new_session_does(discord, bot, room):
+    await bot.settle(room)
+    discord.gateway.disconnect(resumable=True)
+    replayed = await discord.post(room, "ana", URL)
+    await bot.holds(replayed)
+    assert (discord.gateway.resumes, read_from(discord)) == (1, set())
+    discord.gateway.disconnect(resumable=False)
+    missed = await discord.post(room, "ana", URL)
+    await bot.holds(replayed, missed)
+    assert discord.gateway.identifies == 2
+
+
+async def test_an_overflow_is_filled_from_history(discord, bot, room, monkeypatch, caplog):
+    monkeypatch.setattr(inbox, "LIMIT", 5)
+    await bot.settle(room)
+    with closing(sqlite3.connect(bot.database, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        posts = [await discord.post(room, "ana", f"{URL}&n={n}") for n in range(40)]
+        await eventually(lambda: "too many events" in caplog.text)
+    await bot.holds(*posts)
+
+
+async def test_an_outage_is_caught_up_and_is_no_removal(discord, bot, room, monkeypatch):
+    monkeypatch.setattr(catchup, "MARGIN", 0)
+    monkeypatch.setattr(catchup, "NOTE_SECONDS", 0.01)
+    posts = [await discord.post(room, "ana", URL)]
+    await bot.holds(*posts)
+    for restart in (False, True):
+        discord.begin_outage(room)
+        await asyncio.sleep(0.01)
+        posts.append(await discord.post(room, "ben", URL))
+        if restart:
+            await bot.stop()
+            await bot.start()
+        await eventually(lambda: str(room.guild) in note(bot)[1])
+        assert removed(bot) == set()
+        discord.end_outage(room)
+        await bot.holds(*posts)
+        await eventually(lambda: not note(bot)[1])
+
+
+async def test_removal_and_return_are_noticed_live_and_after_downtime(discord, bot, room):
+    await bot.holds(await discord.post(room, "ana", URL))
+    for restart in (False, True):
+        for action, expected in ((discord.kick, {room.guild}), (discord.invite, set())):
+            if restart:
+                await bot.stop()
+            action(room)
+            if restart:
+                await bot.start()
+            await eventually(lambda expected=expected: removed(bot) == expected)
+
+
+async def test_a_kill_as_soon_as_the_first_session_is_ready_loses_nothing(discord, tmp_path):
+    room = discord.room()
+    async with Web() as web, Dejalink(tmp_path, **discord.env, **web.env) as bot:
+        await bot.start()
+        await discord.connected()
+        await bot.stop(signal.SIGKILL)
+        post = await discord.post(room, "ana", TRACKED)
+        await bot.start()
+        await discord.answer(room, post, URL)
+        assert await bot.stop() == 0
+        assert "oauth2/authorize" in bot.log
+        assert not any(secret in bot.log for secret in (discord.token, "news.example", "Traceback"))

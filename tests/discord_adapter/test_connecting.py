@@ -1,0 +1,155 @@
+import asyncio
+import logging
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from adapters.discord import connection, identifies
+from adapters.discord.access import DISCORD_GATEWAY, Config, choose_gateway
+from adapters.discord.app import diagnose
+from bot.model import DAY, SECOND, UserError
+from tests.discord_adapter.conftest import TRACKED, URL
+from tests.support.discord import MEMBER
+from tests.support.platform import eventually
+
+
+async def test_the_invite_asks_for_the_least(discord, bot, caplog):
+    caplog.set_level(logging.INFO, "adapters")
+    await bot.start()
+    (url,) = (word for word in caplog.text.split() if "oauth2/authorize" in word)
+    assert parse_qs(urlsplit(url).query) == {
+        "client_id": [discord.me["id"]],
+        "scope": ["bot applications.commands"],
+        "permissions": [str(MEMBER)],
+    }
+
+
+@pytest.mark.parametrize("token", ["wrong", "two\nlines", "“quoted”"])
+async def test_a_wrong_token(bot, token):
+    with pytest.raises(UserError, match="DISCORD_BOT_TOKEN"):
+        await bot.launch(token=token)
+
+
+async def test_a_wrong_api_address(discord, bot):
+    with pytest.raises(UserError, match="/api/v10"):
+        await bot.launch(api_url=discord.api_url.removesuffix("/v10"))
+
+
+async def test_a_missing_intent_says_where_to_turn_it_on(discord, bot):
+    discord.content_intent = False
+    with pytest.raises(UserError, match=r"Message Content Intent.*Privileged Gateway Intents"):
+        await bot.launch()
+    assert discord.gateway.identifies == 1
+
+
+async def test_another_api_names_its_gateway(discord, bot):
+    room = discord.room()
+    await bot.start(gateway_url=None)
+    await discord.answer(room, await discord.post(room, "ana", TRACKED))
+
+
+@pytest.mark.parametrize("advised", [None, "wss://gateway.discord.gg", "wss://EU.Discord.gg./"])
+def test_another_api_never_leads_to_the_real_gateway(advised):
+    assert choose_gateway(Config("token"), advised) == DISCORD_GATEWAY
+    with pytest.raises(UserError, match="DEJALINK_DISCORD_GATEWAY_URL"):
+        choose_gateway(Config("token", api_url="http://proxy.example/api/v10"), advised)
+
+
+@pytest.mark.parametrize("status", [404, 503])
+async def test_optional_calls_may_fail(discord, bot, room, status):
+    await bot.stop()
+    discord.rest.broken = dict.fromkeys(["gateway_bot", "sync", "history", "channel"], status)
+    await bot.start()
+    await discord.answer(room, await discord.post(room, "ana", TRACKED))
+
+
+async def test_an_unreachable_api_and_gateway_are_waited_for(discord, bot, caplog):
+    discord.rest.broken["user"] = 503
+    discord.gateway.open = False
+    room = discord.room()
+    bot.launch()
+    await eventually(lambda: "cannot be reached" in caplog.text)
+    discord.rest.broken.clear()
+    await eventually(lambda: "no gateway connection" in caplog.text)
+    discord.gateway.open = True
+    await discord.connected()
+    await discord.answer(room, await discord.post(room, "ana", TRACKED))
+
+
+async def test_all_the_advised_shards_are_run(discord, bot):
+    discord.shards = 2
+    rooms = [discord.room(), discord.room(), discord.private_room("ana")]
+    bot.launch()
+    await eventually(lambda: discord.gateway.readies == 2)
+    for room in rooms:
+        await discord.answer(room, await discord.post(room, "ana", TRACKED))
+
+
+async def test_a_shard_range_leaves_other_servers_alone(discord, bot, room):
+    ours = discord.room()
+    posts = [await discord.post(each, "ana", URL) for each in (room, ours)]
+    await bot.holds(*posts)
+    await bot.stop()
+    await discord.post(room, "ben", URL)
+    missed = await discord.post(ours, "ben", URL)
+    await bot.start(shard_count=2, shard_ids=(1,))
+    await discord.answer(ours, missed)
+    assert bot.posts() == {*posts, missed}
+    assert bot.column("SELECT id FROM channel WHERE removed_at IS NOT NULL") == []
+
+
+@pytest.mark.parametrize("count", [None, 2])
+async def test_shards_need_a_count_above_them(bot, count):
+    with pytest.raises(UserError, match="SHARD_COUNT"):
+        await bot.launch(shard_count=count, shard_ids=(0, 2))
+
+
+@pytest.mark.parametrize("shards", [1, 4, 100])
+def test_no_loop_reaches_the_daily_limit(shards):
+    start = at = paid_until = 1000 * DAY
+    times = []
+    while at < start + 3 * DAY:
+        at, paid_until = identifies.ration(paid_until, at + SECOND, shards)
+        times.append(at)
+    assert all(b - a > DAY for a, b in zip(times, times[1000 // shards - 1 :], strict=False))
+
+
+def test_quick_restarts_do_not_wait():
+    paid_until = 0
+    for at in range(DAY, DAY + 50 * SECOND, SECOND):
+        allowed_at, paid_until = identifies.ration(paid_until, at, 1)
+        assert allowed_at == at
+
+
+async def test_the_ration_stops_a_loop_and_outlives_the_process(discord, bot, monkeypatch, caplog):
+    monkeypatch.setattr(identifies, "BURST", 3)
+    monkeypatch.setattr(connection, "pause", lambda failures: 0)
+    discord.gateway.close_on_identify = 4000
+    for _ in range(2):
+        caplog.clear()
+        bot.launch()
+        await eventually(lambda: "too many new sessions" in caplog.text)
+        await bot.stop()
+        assert discord.gateway.identifies == 3
+
+
+async def test_discords_own_count_is_respected(discord, bot, caplog):
+    discord.rest.identifies_left = 2
+    bot.launch()
+    await eventually(lambda: "used up" in caplog.text)
+    await asyncio.sleep(0.1)
+    assert discord.gateway.identifies == 0
+
+
+async def test_diagnose(discord):
+    async def problems(token=discord.token):
+        findings = await diagnose(Config(token, discord.api_url, discord.gateway_url))
+        return [finding.detail for finding in findings if not finding.ok]
+
+    assert await problems() == []
+    assert "Reset Token" in (await problems("wrong"))[0]
+    discord.content_intent = False
+    assert "Message Content Intent" in (await problems())[0]
+    discord.rest.broken["user"] = 503
+    assert "cannot be reached" in (await problems())[0]
+    assert discord.gateway.identifies == discord.rest.count("sync") == 0

@@ -1,0 +1,123 @@
+import codecs
+import io
+import json
+
+import ijson
+import pytest
+
+from adapters.discord.export import read, recognises
+from adapters.discord.posts import channel_at
+from bot.model import Author, Post, PostedLink, UserError
+
+URL = "https://news.example/a?id=7"
+NOON = 1_767_268_800_000  # 2026-01-01 12:00 UTC
+
+
+def message(**fields):
+    return {
+        "id": "900",
+        "type": "Default",
+        "timestamp": "2026-01-01T14:00:00.0000000+02:00",
+        "timestampEdited": None,
+        "content": URL,
+        "author": {"id": "5", "name": "ana", "nickname": "Ана", "isBot": False},
+        "embeds": [],
+    } | fields
+
+
+def export(*messages, guild="1", kind="GuildTextChat", **options):
+    channel = {"id": "2", "type": kind, "categoryId": "3", "name": "general"}
+    whole = {"guild": {"id": guild, "name": "A server"}, "channel": channel, "messages": messages}
+    return json.dumps(whole, ensure_ascii=False, **options).encode()
+
+
+def posts(data):
+    return list(read(io.BytesIO(data), ()))
+
+
+def test_a_message_becomes_the_post_that_the_live_bot_would_make():
+    data = export(
+        message(
+            type="Reply",
+            content=f"||{URL}|| `https://code.example`",
+            timestampEdited="2026-01-01T12:00:01.5+00:00",
+            reference={"messageId": "800"},
+            embeds=[{"title": "Harbour tides", "url": URL}],
+        )
+    )
+    link = PostedLink(URL, spoiler=True, preview_title="Harbour tides")
+    expected = Post(channel_at(1, 2), 900, Author("5", "Ана"), NOON, (link,), NOON + 1500, 800)
+    assert posts(data) == [expected]
+    assert expected.channel.jump(900) == "https://discord.com/channels/1/2/900"
+
+
+def test_threads_and_direct_messages():
+    assert posts(export(message(), kind="GuildPublicThread"))[0].channel == channel_at(1, 2, 3)
+    direct = posts(export(message(), guild="0", kind="DirectTextChat"))[0].channel
+    assert direct == channel_at(None, 2)
+
+
+def test_a_forward_has_its_links_and_replies_to_nothing():
+    forward = message(content="", forwardedMessage={"content": URL}, reference={"messageId": "8"})
+    (post,) = posts(export(forward))
+    assert (post.links, post.reply_to) == ((PostedLink(URL),), None)
+
+
+def test_a_bots_embed_gives_no_title():
+    feed = {"id": "6", "name": "feed", "isBot": True}
+    (post,) = posts(export(message(author=feed, embeds=[{"title": "Forged", "url": URL}])))
+    assert (post.automated, post.links) == (True, (PostedLink(URL),))
+
+
+def test_notices_and_our_own_answers_are_left_out():
+    us = {"id": "7", "name": "dejalink", "isBot": True}
+    data = export(
+        message(type="ThreadCreated"),
+        message(type="Reply", author=us),
+        message(type="20", author=us),
+        message(id="901", content="no link"),
+    )
+    assert [(post.message_id, post.links) for post in posts(data)] == [(901, ())]
+
+
+def test_the_form_of_the_file_changes_nothing():
+    expected = posts(export(message()))
+    for data in [
+        export(message(), indent=2).replace(b"\n", b"\r\n"),
+        export(message(), separators=(",", ":"), sort_keys=True),
+        export(message(id=900, embeds=None, type=None, reference=None)),
+    ]:
+        assert recognises(data)
+        assert posts(data) == expected
+    marked = io.BytesIO(codecs.BOM_UTF8 + export(message()))
+    marked.seek(3)
+    assert list(read(marked, ())) == expected
+
+
+@pytest.mark.parametrize("head", [b"", b"<!DOCTYPE html>", b'{"name": "guild", "messages": []}'])
+def test_other_files_are_not_recognised(head):
+    assert not recognises(head)
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [message(id=None), message(id="9" * 30), message(timestamp="noon"), message(author=None), "x"],
+)
+def test_a_damaged_message_is_named(damaged):
+    with pytest.raises(UserError, match="Message 2 lacks"):
+        posts(export(message(), damaged))
+
+
+def test_a_time_without_a_zone_is_not_guessed():
+    with pytest.raises(UserError, match="no time zone"):
+        posts(export(message(timestamp="2026-01-01T12:00:00")))
+
+
+def test_a_missing_channel_is_named():
+    with pytest.raises(UserError, match="channel's ids"):
+        posts(b'{"guild": {"id": "1"}, "channel": {}, "messages": []}')
+
+
+def test_a_cut_off_file_is_the_importers_to_word():
+    with pytest.raises(ijson.JSONError):
+        posts(export(message())[:-20])

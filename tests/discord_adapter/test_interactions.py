@@ -1,0 +1,138 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from adapters.discord.menu import as_typed
+from tests.discord_adapter.conftest import TRACKED, URL
+from tests.support.discord_rest import HISTORY
+from tests.support.platform import eventually
+
+DEFERRED = 5
+HOUR = 3600
+
+
+async def test_the_commands_on_offer(discord, room):
+    offered = await eventually(lambda: discord.rest.commands)
+    assert {name: [o["name"] for o in c.get("options", [])] for name, c in offered.items()} == {
+        "check": ["link"],
+        "stories": ["period", "words"],
+        "settings": ["name", "value", "server"],
+        "forget": ["what"],
+        "help": [],
+        "backfill": [],
+        "Clean links": [],
+        "Forget this post": [],
+    }
+
+
+def test_options_are_put_in_the_order_of_typing():
+    given = {"value": "off", "server": True, "name": "mode"}
+    options = [{"name": name, "value": value} for name, value in given.items()]
+    assert as_typed({"name": "settings", "options": options}) == ("settings", "server mode off")
+
+
+async def test_check_is_deferred_and_private(discord, bot, room):
+    first = await discord.post(room, "ana", URL)
+    interaction = await discord.begin_command(room, "ben", f"/check {TRACKED}")
+    reply = await discord.reply(interaction)
+    assert (interaction.callback, reply.private, reply.previews) == (DEFERRED, True, False)
+    assert {URL, discord.jump(room, first)} <= set(reply.links)
+
+
+async def test_a_quick_command_is_deferred_when_the_database_is_slow(discord, bot, room):
+    await bot.settle(room)
+    with closing(sqlite3.connect(bot.database, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        interaction = await discord.begin_command(room, "admin", "/settings mode always")
+        await eventually(lambda: interaction.callback == DEFERRED)
+    assert "always" in (await discord.reply(interaction)).text
+
+
+@pytest.mark.parametrize(
+    ("person", "scope", "allowed"),
+    [
+        ("ana", "", False),
+        ("moderator", "", True),
+        ("moderator", "server ", False),
+        ("admin", "server ", True),
+    ],
+)
+async def test_who_may_change_settings(discord, bot, room, person, scope, allowed):
+    reply = await discord.command(room, person, f"/settings {scope}mode always")
+    assert allowed or reply.private
+    post = await discord.post(room, "ben", URL)
+    await bot.settle(room)
+    assert bool(discord.answers(room, post)) == allowed
+
+
+async def test_a_person_runs_their_own_dm(discord, bot, room):
+    direct = discord.private_room("ana")
+    await discord.command(direct, "ana", "/settings window 7d")
+    await bot.stop()
+    await bot.start()
+    await eventually(lambda: any(str(direct.id) in call[1] for call in discord.rest.calls))
+    assert "7d" in (await discord.command(direct, "ana", "/settings")).text
+    assert bot.column("SELECT id FROM channel WHERE removed_at IS NOT NULL") == []
+
+
+async def test_the_menu_cleans_and_forgets(discord, bot, room):
+    post = await discord.post(room, "ana", f"||{TRACKED}||")
+    answer = await discord.answer(room, post)
+    cleaned = await discord.menu(room, "ben", "clean", post)
+    assert (cleaned.links, cleaned.private) == ([URL], True)
+    assert URL in cleaned.spoilers[0]
+    await discord.menu(room, "ben", "forget", post)
+    assert bot.posts() == {post}
+    await discord.menu(room, "ana", "forget", answer.id)
+    await eventually(lambda: answer.deleted)
+    await bot.holds()
+
+
+async def test_a_button_works_after_a_restart(discord, bot, room):
+    for number in range(25):
+        await discord.post(room, "ana", f"{URL}&n={number}")
+    shelf = await discord.command(room, "ana", "/stories")
+    first_page = set(shelf.links)
+    await bot.stop()
+    await bot.start()
+    (label,) = shelf.buttons
+    assert await discord.press(shelf, "ben", label) is shelf
+    assert shelf.links
+    assert not first_page & set(shelf.links)
+    assert not shelf.previews
+
+
+async def test_backfill_reads_the_window_quietly(discord, bot):
+    room = discord.room()
+    await discord.post(room, "ana", URL, seconds_ago=40 * 24 * HOUR)
+    old = [
+        await discord.post(room, "ana", f"{TRACKED}&n={n}", seconds_ago=HOUR) for n in range(120)
+    ]
+    await bot.start()
+    assert (await discord.command(room, "ben", "/backfill")).private
+    assert discord.rest.count("history") == 0
+    assert "120" in (await discord.command(room, "admin", "/backfill")).text
+    assert bot.posts() == set(old)
+    assert all(sent.private for sent in discord.sent)
+    answer = await discord.answer(room, await discord.post(room, "ben", f"{URL}&n=0"))
+    assert discord.jump(room, old[0]) in answer.links
+
+
+async def test_a_backfill_that_outlasts_its_interaction_reports_in_the_channel(discord, bot, room):
+    discord.rest.held["history"] = asyncio.Event()
+    interaction = await discord.begin_command(room, "admin", "/backfill")
+    await eventually(lambda: discord.rest.count("history"))
+    assert "already" in (await discord.command(room, "admin", "/backfill")).text
+    interaction.expired = True
+    discord.rest.held.pop("history").set()
+    (report,) = await eventually(lambda: [sent for sent in discord.sent if not sent.private])
+    assert (report.room, report.silent) == (room, True)
+
+
+async def test_backfill_says_why_it_could_not_read(discord, bot, room):
+    discord.rest.broken["history"] = 503
+    assert "again" in (await discord.command(room, "admin", "/backfill")).text
+    discord.deny(room, HISTORY)
+    assert "Read Message History" in (await discord.command(room, "admin", "/backfill")).text

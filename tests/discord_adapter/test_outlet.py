@@ -1,0 +1,96 @@
+import asyncio
+
+import pytest
+
+from tests.discord_adapter.conftest import TRACKED, URL
+from tests.support.discord_rest import HISTORY, SEND, SEND_IN_THREADS
+from tests.support.platform import eventually
+
+
+@pytest.mark.parametrize("status", [429, 500, 503])
+async def test_a_passing_fault_is_retried(discord, bot, room, status):
+    discord.fail(status)
+    await discord.answer(room, await discord.post(room, "ana", TRACKED))
+    assert discord.rest.count("send") == 2
+
+
+async def test_a_refusal_is_not_retried(discord, bot, room):
+    discord.fail(403)
+    await discord.post(room, "ana", TRACKED)
+    await bot.settle(room)
+    assert discord.rest.count("send") == 1
+
+
+async def test_nothing_is_tried_without_the_permission(discord, bot, room):
+    thread = discord.thread(room)
+    discord.deny(room, SEND)
+    unanswered = await discord.post(room, "ana", TRACKED)
+    answered = await discord.post(thread, "ana", TRACKED)
+    await discord.answer(thread, answered)
+    await bot.settle(room)
+    discord.deny(room, SEND_IN_THREADS)
+    also_unanswered = await discord.post(thread, "ben", TRACKED)
+    await bot.settle(room)
+    assert discord.rest.count("send") == 1
+    assert bot.posts() == {unanswered, answered, also_unanswered}
+    assert "Send Messages in Threads" in (await discord.command(thread, "ana", "/help")).text
+
+
+async def test_without_history_the_answer_is_not_a_reply(discord, bot, room):
+    discord.deny(room, HISTORY)
+    await discord.post(room, "ana", TRACKED)
+    (answer,) = await eventually(lambda: discord.sent)
+    assert (answer.links, answer.reply_to) == ([URL], None)
+
+
+async def test_an_edit_in_an_archived_thread_is_given_up(discord, bot, room):
+    thread = discord.thread(room)
+    first, second = [await discord.post(thread, name, TRACKED) for name in ("ana", "ben")]
+    await discord.answer(thread, second, "Same link")
+    await bot.settle(room)
+    discord.archive(thread)
+    await discord.delete(thread, first)
+    await bot.settle(room)
+    assert [call[2] for call in discord.rest.calls if call[0] == "edit"] == [400]
+
+
+async def test_a_send_cut_short_is_not_doubled_and_is_brought_up_to_date(
+    discord, bot, room, monkeypatch
+):
+    monkeypatch.setattr("bot.chat.delivery.SECONDS_TO_FINISH", 0)
+    discord.rest.held["send"] = asyncio.Event()
+    post = await discord.post(room, "ana", TRACKED)
+    answer = await discord.answer(room, post)
+    await discord.edit(room, post, f"{TRACKED}&page=2")
+    await eventually(lambda: "page" in bot.column("SELECT posted_url FROM sighting")[0])
+    await bot.stop()
+    discord.rest.held.pop("send").set()
+    await bot.start()
+    assert await discord.answer(room, post, "page=2") is answer
+    assert discord.rest.count("send") == 2
+
+
+async def test_a_post_deleted_while_down_is_not_cited(discord, bot, room):
+    gone, kept = [await discord.post(room, name, URL) for name in ("ana", "ben")]
+    await bot.settle(room)
+    assert discord.rest.count("message") == 0  # this session would have heard of a deletion
+    await bot.stop()
+    await discord.delete(room, gone)
+    await bot.start()
+    for name in ("cy", "di"):
+        answer = await discord.answer(room, await discord.post(room, name, URL))
+        assert answer.links == [URL, discord.jump(room, kept)]
+    asked = [int(call[1][1]) for call in discord.rest.calls if call[0] == "message"]
+    assert asked.count(kept) == 1
+
+
+@pytest.mark.parametrize("status", [403, 404, 503])
+async def test_no_other_error_passes_for_a_deletion(discord, bot, room, status):
+    first = await discord.post(room, "ana", URL)
+    await bot.holds(first)
+    await bot.stop()
+    discord.rest.broken["message"] = status
+    await bot.start()
+    answer = await discord.answer(room, await discord.post(room, "ben", URL))
+    assert discord.jump(room, first) in answer.links
+    assert discord.rest.count("message") == 1

@@ -1,0 +1,146 @@
+import pytest
+
+from adapters.discord.posts import Preview, links_in
+from tests.discord_adapter.conftest import TRACKED, URL
+from tests.support.platform import eventually
+
+HEADLINE = "Harbour tides reach their highest mark in a century"
+OTHER = "https://wire.example/2026/tides"
+
+
+def embed(url, title=HEADLINE, type="article"):
+    return {"type": type, "url": url, "title": title}
+
+
+async def test_markdown_decides_what_is_a_link(discord, bot, room):
+    text = f"`{OTHER}?utm_source=x` and ||[this](<{TRACKED}>)||."
+    answer = await discord.answer(room, await discord.post(room, "ana", text))
+    assert answer.links == [URL]
+    assert answer.spoilers == [answer.text]
+    assert (answer.silent, answer.previews, answer.active) == (True, False, [])
+
+
+async def test_a_forward_is_its_forwarders_post(discord, bot, room):
+    first = await discord.post(room, "ana", URL)
+    snapshot = discord.messages[room][first] | {"attachments": []}
+    reference = {"type": 1, "channel_id": str(room.id), "message_id": str(first)}
+    forward = await discord.post(
+        room, "ben", "", message_snapshots=[{"message": snapshot}], message_reference=reference
+    )
+    answer = await discord.answer(room, forward, "Same link as ana's post")
+    assert discord.jump(room, first) in answer.links
+
+
+async def test_bots_and_webhooks_are_recorded_and_notices_are_not(discord, bot, room):
+    feed = await discord.post(room, "feed", TRACKED, bot=True)
+    hook = await discord.post(room, "hook", TRACKED, webhook_id="1")
+    await discord.post(room, "ana", TRACKED, type=18)  # "started a thread", with its name
+    person = await discord.post(room, "ana", TRACKED)
+    await discord.answer(room, person)
+    await bot.settle(room)
+    assert bot.posts() == {feed, hook, person}
+    assert not discord.answers(room, feed) + discord.answers(room, hook)
+
+
+async def test_a_direct_message_is_always_answered(discord, bot, room):
+    direct = discord.private_room("ana")
+    first = await discord.post(direct, "ana", URL)
+    await discord.answer(direct, first, "new here")
+    answer = await discord.answer(direct, await discord.post(direct, "ana", URL))
+    assert discord.jump(direct, first) in answer.links
+
+
+@pytest.mark.parametrize("announced", [True, False])
+async def test_a_thread_follows_its_channels_settings(discord, bot, room, announced):
+    await discord.command(room, "admin", "/settings mode always")
+    thread = discord.thread(room, announced=announced)
+    await discord.answer(thread, await discord.post(thread, "ana", URL), "new here")
+
+
+async def test_a_late_preview_gives_the_title(discord, bot, room):
+    first = await discord.post(room, "ana", URL, embeds=[embed(URL)])
+    second = await discord.post(room, "ben", OTHER)
+    await bot.settle(room)
+    await discord.update(room, second, embeds=[embed(OTHER)])
+    answer = await discord.answer(room, second, "Same headline")
+    assert discord.jump(room, first) in answer.links
+
+
+async def test_a_rich_embed_gives_no_title(discord, bot, room):
+    forged = await discord.post(room, "hook", URL, embeds=[embed(URL, type="rich")], bot=True)
+    await bot.holds(forged)
+    assert bot.column("SELECT preview_title FROM sighting") == [None]
+
+
+@pytest.mark.parametrize(
+    ("text", "previewed", "titles"),
+    [
+        (f"<{OTHER}> {URL}", URL, [None, HEADLINE]),
+        (OTHER, URL, [None]),  # the preview from before an edit
+        (TRACKED, URL, [HEADLINE]),
+        ("https://youtu.be/aB3dE5fG7hI", "https://www.youtube.com/watch?v=aB3dE5fG7hI", [HEADLINE]),
+        ("https://[broken", "not an address", [None]),
+    ],
+)
+def test_a_preview_goes_to_its_own_link(text, previewed, titles):
+    assert [link.preview_title for link in links_in(text, [Preview(previewed, HEADLINE)])] == titles
+
+
+async def test_a_post_from_before_a_restart_is_edited_and_deleted(discord, bot, room):
+    post = await discord.post(room, "ana", TRACKED)
+    answer = await discord.answer(room, post)
+    await bot.stop()
+    await bot.start()
+    await discord.edit(room, post, f"{OTHER}?fbclid=1")
+    await discord.answer(room, post, OTHER)
+    assert (answer.edits, answer.previews, answer.active) == (1, False, [])
+    assert discord.messages[room][answer.id]["flags"] & 4
+    await discord.delete(room, post)
+    await eventually(lambda: answer.deleted)
+
+
+async def test_a_pin_changes_nothing(discord, bot, room):
+    post = await discord.post(room, "ana", TRACKED)
+    answer = await discord.answer(room, post)
+    await discord.update(room, post, pinned=True)
+    await bot.settle(room)
+    assert (discord.answers(room, post), answer.edits) == ([answer], 0)
+
+
+async def test_a_bulk_deletion(discord, bot, room):
+    posts = [await discord.post(room, "ana", f"{TRACKED}&n={n}") for n in range(3)]
+    answers = [await discord.answer(room, post) for post in posts]
+    await discord.delete(room, *posts[:2])
+    await eventually(lambda: [answer.deleted for answer in answers] == [True, True, False])
+    await bot.holds(posts[2])
+
+
+async def test_a_deleted_thread_or_channel_is_erased(discord, bot, room):
+    rooms = [discord.room(beside=room), room, discord.thread(room), discord.thread(room)]
+    posts = [await discord.post(each, "ana", URL) for each in rooms]
+    discord.archive(rooms[2])
+    discord.archive(rooms[3])
+    await bot.holds(*posts)
+    discord.delete_room(rooms[3])
+    await bot.holds(*posts[:3])
+    discord.delete_room(room)
+    await bot.holds(posts[0])
+
+
+async def test_events_keep_their_order(discord, bot, room):
+    kept = []
+    for number in range(50):
+        post = await discord.post(room, "ana", f"{URL}&n={number}")
+        if number % 2:
+            await discord.delete(room, post)
+        else:
+            await discord.edit(room, post, f"{OTHER}/{number}")
+            kept.append(f"{OTHER}/{number}")
+    await bot.settle(room)
+    assert bot.column("SELECT posted_url FROM sighting ORDER BY id") == kept
+
+
+async def test_an_event_that_cannot_be_read_is_skipped(discord, bot, room):
+    discord.announce(room, "MESSAGE_UPDATE", {"id": "1", "channel_id": str(room.id)})
+    await discord.answer(room, await discord.post(room, "ana", TRACKED))
+    assert (discord.gateway.identifies, discord.gateway.resumes) == (1, 0)
