@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bot.links.catalog import Catalog, Provider
 
 MAX_WRAPPERS = 10
-# Stripping can change which rules apply, so it is repeated. Real links settle in one or two rounds.
+# Stripping can change which rules apply, so it may take more than one round.
 _MAX_ROUNDS = 3 * MAX_WRAPPERS
 # Raise this with any change to this package that alters a result: stored identities are rebuilt.
 _VERSION = 1
@@ -37,9 +37,7 @@ class Rules:
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever a link might be cleaned differently."""
-        from ada_url import get_version
-
-        return identity(repr((_VERSION, get_version(), *self._sources)))
+        return identity(repr((_VERSION, *self._sources)))
 
     def clean(self, url: str) -> Cleaned:
         link = parse(url)
@@ -56,8 +54,8 @@ class Rules:
                 continue
             stripped = this.strip()
             anchor = this.anchor or anchor
-            if stripped == link:
-                return Cleaned(link.href, anchor, tuple(removed))
+            if this.settles(stripped):
+                return Cleaned(stripped.href, anchor, tuple(removed))
             link = stripped
         raise LinkError("The link's trackers are nested too deep.")
 
@@ -79,7 +77,7 @@ class Rules:
             link = parse(url)
         except LinkError:
             return Link("", "", "", "", ""), Policy(())
-        return link, self._index.policy_for(link, names_in(link.query.split("&")))
+        return link, self._index.policy_for(link, names_in(link.query))
 
 
 class _Round:
@@ -91,9 +89,10 @@ class _Round:
         self.anchor: str | None = None
         self._link = link
         self._removed = removed
-        self._pairs = link.query.split("&") if link.query else []
-        self._names = names_in(self._pairs) if link.query else []
+        self._pairs = link.query.split("&")
+        self._names = names_in(link.query) if link.query else [""]
         self._policy = policy = index.policy_for(link, self._names)
+        self._has_catalogs = bool(catalogs)
         self._providers: list[Provider] = []
         if catalogs and "signed" not in policy.roles:
             self._providers = [p for catalog in catalogs for p in catalog.providers_for(link)]
@@ -111,8 +110,9 @@ class _Round:
                     if link.fragment and not target.fragment and not is_amp:
                         return parse(f"{target.href}#{link.fragment}")
                     return target
+        # A catalog's idea of a wrapper would take the parameters that we keep with it.
         for provider in self._providers:
-            if target := provider.target_in(link, self._kept()):
+            if (target := provider.target_in(link)) and not self._kept():
                 self._removed.append(Removal("wrapper", link.host, provider.name))
                 return target
         return None
@@ -137,7 +137,7 @@ class _Round:
             if cut := provider.cut_from(link, self._kept()):
                 self._removed.append(Removal("tracker", cut[1], provider.name))
                 return cut[0]
-        if self._policy.strip_path:
+        if self._policy.strip_path.rules:
             path = self._strip_path(path)
         if query:
             query = self._strip_pairs(self._pairs, self._names)
@@ -145,10 +145,18 @@ class _Round:
             fragment = self._strip_fragment(fragment)
         return Link(origin, host, path, query, fragment)
 
+    def settles(self, stripped: Link) -> bool:
+        """Whether another round would leave the stripped link as it is."""
+        link = self._link
+        return stripped == link or (
+            stripped.path == link.path
+            and not (stripped.fragment or self._policy.depends_on_query or self._has_catalogs)
+        )
+
     def _strip_path(self, path: str) -> str:
         kept = []
         for segment in path.split("/"):
-            if rule := self._policy.strip_path.rule_for(segment.lower()):
+            if rule := self._policy.strip_path.rule_for(segment.partition("=")[0].lower(), segment):
                 self._removed.append(Removal("tracker", segment, rule))
             else:
                 kept.append(segment)
@@ -156,12 +164,13 @@ class _Round:
 
     def _strip_pairs(self, pairs: list[str], names: list[str]) -> str:
         kept = []
+        strip, keep = self._policy.strip.rule_for, self._policy.keep.rule_for
         for pair, name in zip(pairs, names, strict=True):
-            rule = self._policy.strip.rule_for(name)
+            rule = strip(name, pair)
             if not rule and self._providers:
                 rule = next((p.name for p in self._providers if p.strips(name)), None)
             # Some servers also split at ";", so "utm_source=x;id=7" may hold the page's id.
-            if rule and not self._policy.keep.rule_for(name) and not _holds_another(pair):
+            if rule and not keep(name, pair) and not (";" in pair and _holds_another(pair)):
                 self._removed.append(Removal("tracker", pair.partition("=")[0], rule))
             else:
                 kept.append(pair)
@@ -175,21 +184,20 @@ class _Round:
             fragment = route + mark + query if query else route
         elif "=" in fragment:
             fragment = self._strip_state(fragment)
-        policy = self._policy
-        if policy.fragment_is_state or not fragments.is_anchor(fragment, policy.fragment_is_anchor):
+        declared = self._policy.fragments
+        if "state" in declared or not fragments.is_anchor(fragment, "anchor" in declared):
             return fragment
         self.anchor = fragment
         return ""
 
     def _strip_state(self, state: str) -> str:
-        pairs = state.split("&")
-        return self._strip_pairs(pairs, names_in(pairs))
+        return self._strip_pairs(state.split("&"), names_in(state))
 
     def _kept(self) -> list[str]:
         """The parameters that a keep rule protects."""
         pairs = zip(self._pairs, self._names, strict=True)
-        return [pair for pair, name in pairs if self._policy.keep.rule_for(name)]
+        return [pair for pair, name in pairs if self._policy.keep.rule_for(name, pair)]
 
 
 def _holds_another(pair: str) -> bool:
-    return ";" in pair and "=" in pair.partition("=")[2].partition(";")[2]
+    return "=" in pair.partition("=")[2].partition(";")[2]

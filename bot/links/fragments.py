@@ -11,7 +11,8 @@ _HEADING = (
 )
 _RUN = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _HEX_ID = r"(?=.*\d)(?=.*[a-fA-F])[\da-fA-F]{6,}"
-_LONGEST_WORD = 32
+_LONGEST_RUN = 19
+_SHORTEST_KEY = 16
 
 
 def is_anchor(fragment: str, site_has_no_state: bool) -> bool:
@@ -23,13 +24,20 @@ def is_anchor(fragment: str, site_has_no_state: bool) -> bool:
     if not re.fullmatch(_HEADING, fragment):
         return False
     words = re.findall(r"[A-Za-z\d]+", re.sub(r"%..", " ", fragment))
-    return not any(map(_looks_random, words))
+    return not (any(map(_looks_random, words)) or _has_random_case("".join(words)))
+
+
+def _has_random_case(text: str) -> bool:
+    """Catches a long key that its own "-" and "_" cut into pieces that pass for words."""
+    return len(text) >= _SHORTEST_KEY and 0.3 < sum(map(str.isupper, text)) / len(text) < 0.8
 
 
 def _looks_random(word: str) -> bool:
     """Ids and keys switch between cases and digits far more often than `getElementById` does."""
-    if len(word) > _LONGEST_WORD or re.fullmatch(_HEX_ID, word):
-        return True
     runs = re.findall(_RUN, word)
+    if max(map(len, runs)) > _LONGEST_RUN or re.fullmatch(_HEX_ID, word):
+        return True
+    if len(word) < 4 or len(runs) < 3:
+        return False
     has_inner_digits = any(run.isdigit() for run in runs[:-1])
-    return len(word) > 3 and len(runs) > 2 and (has_inner_digits or len(word) < 3 * len(runs))
+    return has_inner_digits or len(word) < 3.5 * max(len(runs), sum(map(str.isupper, word)))

@@ -1,123 +1,108 @@
 """Finds the rules for a link by its host, so that the cost doesn't grow with their number."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fnmatch import translate
 from functools import cached_property
 
 from bot.links.parse import Link
 from bot.links.rule import Rule
 
-_SECOND_LEVELS = frozenset({"co", "com", "net", "org", "ne"})
+_COUNTRY_ENDING = r"(?:com|(?:(?:com?|net?|org)\.)?[a-z][a-z])"
 
 
 class Names:
-    """Names, and prefixes that end in *, each with the rule that lists it."""
+    """Names, prefixes that end in * and `name=value` pairs, each with the rule that lists it."""
 
     def __init__(self, listed: Iterable[tuple[str, str]]) -> None:
-        self._rules = dict(listed)
-        self._prefixes = tuple(name[:-1] for name in self._rules if name.endswith("*"))
+        self.rules = dict(listed)
+        self._prefixes = tuple(word[:-1] for word in self.rules if word.endswith("*"))
+        self._with_value = {word.partition("=")[0] for word in self.rules if "=" in word}
 
-    def __bool__(self) -> bool:
-        return bool(self._rules)
-
-    def rule_for(self, name: str) -> str | None:
-        rule = self._rules.get(name)
-        if rule is None and name.startswith(self._prefixes):
-            return self._rules[next(filter(name.startswith, self._prefixes)) + "*"]
-        return rule
+    def rule_for(self, name: str, pair: str) -> str | None:
+        if name in self.rules:
+            return self.rules[name]
+        if name in self._with_value:
+            name = pair.lower()
+        if name.startswith(self._prefixes):
+            name = next(filter(name.startswith, self._prefixes)) + "*"
+        return self.rules.get(name)
 
 
 class Policy:
     """What all the rules that apply to a link say, taken together."""
 
     def __init__(self, rules: tuple[Rule, ...]) -> None:
-        self.strip = Names((name, rule.name) for rule in rules for name in rule.strip)
-        self.keep = Names((name, rule.name) for rule in rules for name in rule.keep)
-        self.strip_path = Names((name, rule.name) for rule in rules for name in rule.strip_path)
+        self.strip = Names((word, rule.name) for rule in rules for word in rule.strip)
+        self.keep = Names((word, rule.name) for rule in rules for word in rule.keep)
+        self.strip_path = Names((word, rule.name) for rule in rules for word in rule.strip_path)
         self.wrappers = [rule for rule in rules if rule.decode]
         self.roles = {rule.role for rule in rules if rule.role}
-        fragments = {rule.fragment for rule in rules}
-        self.fragment_is_state = "state" in fragments
-        self.fragment_is_anchor = "anchor" in fragments
+        self.fragments = {rule.fragment for rule in rules}
+        self.depends_on_query = any(rule.when or rule.decode for rule in rules)
 
 
-class _Place:
-    """A rule on one host, and the paths that it covers there."""
+class _Entry:
+    """A rule, and those of its places that are filed under one key."""
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
-        self.paths: list[str] = []
+        self.places: list[str] = []
 
     @cached_property
-    def _path_pattern(self) -> re.Pattern[str]:
-        # fnmatch builds patterns that don't backtrack, however many * a path has.
-        return re.compile("|".join(map(translate, self.paths)))
-
-    @cached_property
-    def _groups(self) -> list[set[str]]:
-        return [set(group.split("+")) for group in self.rule.when]
-
-    def covers(self, path: str, names: set[str]) -> bool:
-        if self.rule.when and not any(map(names.issuperset, self._groups)):
-            return False
-        return "/*" in self.paths or self._path_pattern.match(path) is not None
+    def covers(self) -> Callable[[str], object]:
+        """Takes a host and path. Compiled only when a link first comes near."""
+        return re.compile("|".join(map(_pattern, self.places))).match
 
 
 class Index:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._everywhere: list[Rule] = []
-        # A rule for any host that waits for a parameter is filed under "?" and that name.
-        self._places: dict[str, list[_Place]] = {}
-        self._policies: dict[tuple[Rule, ...], Policy] = {}
+        self._by_label: dict[str, list[_Entry]] = {"*": []}
+        self._by_parameter: dict[str, list[_Entry]] = {}
+        self._policies: dict[frozenset[Rule], Policy] = {}
         for rule in rules:
-            if rule.on == ("*",) and not rule.when:
-                self._everywhere.append(rule)
-            else:
-                self._file(rule)
+            for place in rule.on:
+                self._file(rule, place)
 
-    def _file(self, rule: Rule) -> None:
-        for where in rule.on:
-            host, slash, path = where.partition("/")
-            keys = [host]
-            if host == "*" and rule.when:
-                keys = ["?" + group.partition("+")[0] for group in rule.when]
-            for key in keys:
-                places = self._places.setdefault(key, [])
-                if not places or places[-1].rule is not rule:
-                    places.append(_Place(rule))
-                places[-1].paths.append(slash + path or "/*")
+    def _file(self, rule: Rule, place: str) -> None:
+        """A place is filed under its host's longest label, or else the parameter it waits for."""
+        host = place.partition("/")[0].lstrip("=")
+        if host == "*" and rule.when:
+            table, keys = self._by_parameter, [min(group) for group in rule.when_groups]
+        elif place == "*":
+            self._everywhere.append(rule)
+            return
+        else:
+            table, keys = self._by_label, [max(host.split(".")[:-1] or [host], key=len)]
+        for key in keys:
+            entries = table.setdefault(key, [])
+            if not entries or entries[-1].rule is not rule:
+                entries.append(_Entry(rule))
+            entries[-1].places.append(place)
 
     def policy_for(self, link: Link, names: list[str]) -> Policy:
         """`names` are those of the link's query."""
-        path, present = link.path.lower(), set(names)
-        keys = _host_keys(link.host) + ["?" + name for name in names]
-        found = {
-            place.rule: None
-            for key in dict.fromkeys(filter(self._places.__contains__, keys))
-            for place in self._places[key]
-            if place.covers(path, present)
-        }
-        rules = tuple(found)
+        place = link.host + link.path.lower()
+        entries = self._by_label["*"].copy()
+        for label in link.host.split("."):
+            if label in self._by_label:
+                entries += self._by_label[label]
+        for name in self._by_parameter.keys() & names:
+            entries += self._by_parameter[name]
+        rules = frozenset([e.rule for e in entries if e.covers(place) and e.rule.accepts(names)])
         if rules not in self._policies:
-            self._policies[rules] = Policy((*self._everywhere, *rules))
+            in_order = sorted(rules, key=lambda rule: rule.name)
+            self._policies[rules] = Policy((*self._everywhere, *in_order))
         return self._policies[rules]
 
 
-def _host_keys(host: str) -> list[str]:
-    """Every way in which a rule can name the host: www.amazon.co.uk is also amazon.*."""
-    keys = ["*", "=" + host]
-    stem, _, ending = host.rpartition(".")
-    if len(ending) == 2:
-        shorter, _, second_level = stem.rpartition(".")
-        if second_level in _SECOND_LEVELS:
-            stem = shorter
-    elif ending != "com":
-        stem = ""
-    while host:
-        keys.append(host)
-        host = host.partition(".")[2]
-    while stem:
-        keys.append(stem + ".*")
-        stem = stem.partition(".")[2]
-    return keys
+def _pattern(place: str) -> str:
+    host, slash, path = place.partition("/")
+    if host == "*":
+        start = "[^/]*+"
+    else:
+        start = re.escape(host.lstrip("=")).replace(r"\*", _COUNTRY_ENDING)
+        start = start if host.startswith("=") else r"(?:[^./]*+\.)*?" + start
+    # fnmatch builds patterns that don't backtrack, however many * a path has.
+    return start + (translate(slash + path) if slash else "/")

@@ -44,6 +44,11 @@ class Rule:
                 raise ValueError(f"in {pattern!r}, * may only come last")
         if self.unwrap and not self.decode:
             self.decode = "percent"
+        self.when_groups = [frozenset(group.split("+")) for group in self.when]
+
+    def accepts(self, names: list[str]) -> bool:
+        """Whether a query with these names meets the rule's `when`."""
+        return not self.when or any(map(set(names).issuperset, self.when_groups))
 
 
 def _words(key: str, value: object) -> tuple[str, ...]:
@@ -51,7 +56,7 @@ def _words(key: str, value: object) -> tuple[str, ...]:
         value = " ".join(value)
     if not isinstance(value, str):
         raise ValueError(f"{key!r} takes words in quotes, or a list of them")
-    if ", " in value:
+    if "," in value:
         raise ValueError(f"separate the words of {key!r} with spaces, not commas")
     return tuple(value.lower().split())
 

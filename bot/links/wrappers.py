@@ -36,9 +36,9 @@ def _inline(text: str) -> str:
     if not start:
         return ""
     target = text[start.start() :]
-    if start[2] != "//":
-        return unescape(re.split(r"[/?&#]", target, maxsplit=1)[0])
-    return target if start[1] == ":" else unescape(target)
+    if start[2] != "//" and "?" not in text[: start.start()]:  # it is one segment of the path
+        return unescape(re.split(r"[/?#]", target, maxsplit=1)[0])
+    return target if start[0].endswith("://") else unescape(target)
 
 
 def _amp(text: str) -> str:

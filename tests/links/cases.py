@@ -1,0 +1,14 @@
+"""The case files, whose format docs/cleaning.md describes."""
+
+import json
+from pathlib import Path
+
+FOLDER = Path(__file__).parents[1] / "cases"
+
+
+def read_cases(name):
+    return [json.loads(line) for line in (FOLDER / name).read_text("utf-8").splitlines()]
+
+
+HARD_CASES = read_cases("urls.jsonl")
+RULE_CASES = read_cases("rules.jsonl")
