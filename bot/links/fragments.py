@@ -11,8 +11,9 @@ _HEADING = (
 )
 _RUN = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _HEX_ID = r"(?=.*\d)(?=.*[a-fA-F])[\da-fA-F]{6,}"
+# 128 or 256 bits in base64, known by length and last digit even where they happen to spell words.
+_KEY = r"(?=.+[A-Z])(?:[\w-]{21}[AQgw]|[\w-]{42}[AEIMQUYcgkosw048])"
 _LONGEST_RUN = 19
-_SHORTEST_KEY = 16
 
 
 def is_anchor(fragment: str, site_has_no_state: bool) -> bool:
@@ -21,15 +22,10 @@ def is_anchor(fragment: str, site_has_no_state: bool) -> bool:
         return False
     if site_has_no_state:
         return True
-    if not re.fullmatch(_HEADING, fragment):
+    if not re.fullmatch(_HEADING, fragment) or re.fullmatch(_KEY, fragment):
         return False
     words = re.findall(r"[A-Za-z\d]+", re.sub(r"%..", " ", fragment))
-    return not (any(map(_looks_random, words)) or _has_random_case("".join(words)))
-
-
-def _has_random_case(text: str) -> bool:
-    """Catches a long key that its own "-" and "_" cut into pieces that pass for words."""
-    return len(text) >= _SHORTEST_KEY and 0.3 < sum(map(str.isupper, text)) / len(text) < 0.8
+    return not any(map(_looks_random, words))
 
 
 def _looks_random(word: str) -> bool:
