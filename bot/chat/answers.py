@@ -48,11 +48,11 @@ def answer_for(case: Case, fits: Fits) -> Answer | None:
         return None
 
     blocks = [_block(verdict, channel, fits) for verdict in spoken.values()]
-    if case.post.links_skipped:
-        blocks.append((line(f"Only the first {MAX_LINKS} links of a message are read."),))
+    limit = line(f"Only the first {MAX_LINKS} links of a message are read.")
+    footer = (limit,) if case.post.links_skipped else ()
     repeats = [(verdict, verdict.first) for verdict in spoken.values() if verdict.first]
     return Answer(
-        as_many_as_fit(blocks, fits),
+        as_many_as_fit(blocks, lambda text: fits(text + footer)) + footer,
         _reply_target(case, repeats),
         tuple(first.earlier.post for _, first in repeats),
     )

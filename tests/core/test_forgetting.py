@@ -1,0 +1,128 @@
+"""/forget really deletes, and what is forgotten stays so."""
+
+import pytest
+
+from bot.history.importing import Importer, Tally
+from bot.model import Author, Reading, now
+from tests.support.chat import BASIC_GROUP, ELSEWHERE, OTHER_ROOM, THREAD
+
+LINK = "https://news.example/tides"
+OTHER = "https://news.example/ferries"
+TRACKED = f"{LINK}?utm_source=x"
+
+
+async def imported(chat, *posts):
+    tally = Tally()
+    async with Importer(chat.core, tally) as importer:
+        for post in posts:
+            await importer.add(post)
+    return tally.links
+
+
+@pytest.mark.parametrize("through", ["post", "answer"])
+@pytest.mark.parametrize("asker", ["ana", "admin"])
+async def test_forgetting_a_post_drops_it_its_answer_and_citations(chat, through, asker):
+    first, second = await chat.post("ana", TRACKED), await chat.post("ben", LINK)
+    target = first.message_id if through == "post" else chat.answer_id(first)
+    assert await chat.command(asker, "/forget", reply_to=target) == "Forgotten."
+    assert chat.answer(first) is chat.answer(second) is None
+    await chat.edit(first, f"{TRACKED} {OTHER}")
+    assert await imported(chat, first) == 0
+    assert await chat.rows("SELECT author_id FROM post") == [("ben",)]
+
+
+@pytest.mark.parametrize("argument", ["", LINK, "channel", "channel confirm"])
+async def test_only_an_admin_erases_other_peoples_posts(chat, argument):
+    post = await chat.post("ana", LINK)
+    reply = await chat.command("ben", f"/forget {argument}", reply_to=post.message_id)
+    assert reply.startswith("Only an admin")
+    assert await chat.count("sighting") == 1
+
+
+async def test_forget_me_covers_the_server_and_history_not_yet_seen(any_chat):
+    chat = any_chat
+    unseen = chat.compose("ana", OTHER, hours_ago=5)
+    for channel in (THREAD, OTHER_ROOM, ELSEWHERE):
+        await chat.post("ana", TRACKED, channel)
+    await chat.post("ben", LINK, THREAD)
+    assert await chat.command("ana", "/forget me") == "Forgotten: 2 posts of yours."
+    assert await imported(chat, unseen) == 0
+    assert sorted(await chat.rows("SELECT author_id FROM post")) == [("ana",), ("ben",)]
+    assert chat.answer(await chat.post("ana", TRACKED))
+
+
+async def test_a_post_in_the_same_second_as_the_command_stays_forgotten(chat):
+    second = now() // 1000 * 1000
+    before = await chat.post("ana", TRACKED, posted_at=second)
+    await chat.command("ana", "/forget me", at=second)
+    after = await chat.post("ana", TRACKED, posted_at=second)
+    await chat.edit(before, TRACKED)
+    assert await chat.rows("SELECT message_id FROM post") == [(after.message_id,)]
+
+
+async def test_opting_out_and_back_in(chat):
+    await chat.command("ana", "/forget me always")
+    await chat.command("ana", "/forget me")
+    while_out = await chat.post("ana", TRACKED)
+    assert (chat.answer(while_out), await chat.count("post")) == (None, 0)
+    await chat.command("ana", "/forget me resume", at=while_out.posted_at + 1)
+    await chat.edit(while_out, TRACKED)
+    assert await chat.count("post") == 0
+    assert chat.answer(await chat.post("ana", TRACKED, posted_at=while_out.posted_at + 1))
+
+
+@pytest.mark.parametrize("given", [TRACKED, "news.example/tides", "https://bit.ly/a"])
+async def test_forgetting_a_link_leaves_a_posts_other_links(any_chat, given):
+    chat = any_chat
+    chat.web.readings["https://bit.ly/a"] = Reading(LINK)
+    both = await chat.post("ana", f"{TRACKED} {OTHER}?fbclid=1")
+    short = await chat.post("ben", "https://bit.ly/a")
+    await chat.post("cy", LINK, OTHER_ROOM)
+    assert await chat.command("admin", f"/forget {given}") == "Forgotten: that link, in 2 posts."
+    assert (chat.answer(both), chat.answer(short)) == (f"{OTHER} · new here", None)
+    await chat.edit(both, f"again {TRACKED} {OTHER}?fbclid=1")
+    assert await imported(chat, short, chat.compose("dan", LINK, hours_ago=9)) == 0
+    assert await chat.count("sighting") == 2
+    assert chat.answer(await chat.post("ben", TRACKED)) == f"{LINK} · new here"
+
+
+async def test_forgetting_a_channel_is_confirmed_first(any_chat):
+    chat = any_chat
+    posts = [await chat.post("ana", f"{LINK}/{n}", wait=False, hours_ago=1) for n in range(250)]
+    await chat.post("ana", TRACKED)
+    await chat.post("ana", OTHER, THREAD)
+    (button,) = (await chat.reply("admin", "/forget channel")).buttons
+    assert await chat.count("post") == 252
+    reply = await chat.command("admin", f"/{button.command} {button.argument}")
+    assert reply == "Forgotten: 251 posts."
+    assert await imported(chat, *posts) == 0
+    assert await chat.rows("SELECT url FROM link") == [(OTHER,)]
+    assert chat.outlet.messages == {}
+
+
+async def test_an_export_with_other_ids_does_not_bring_a_post_back(chat):
+    post = await chat.post("ana", LINK, BASIC_GROUP)
+    exported = chat.compose("ana", LINK, BASIC_GROUP, message_id=-5, posted_at=post.posted_at)
+    assert await imported(chat, exported) == 0
+    await chat.command("ana", "/forget", BASIC_GROUP, reply_to=post.message_id)
+    assert await imported(chat, exported) == 0
+
+
+async def test_nothing_forgotten_is_left_in_the_databases_files(chat, tmp_path):
+    chat.web.page("https://secret.example/plans", "A confidential headline", summary="Hush hush")
+    await chat.post(
+        "Anastasia", "https://secret.example/plans?utm_source=x", author=Author("7", "Anastasia")
+    )
+    await chat.command("7", "/forget me")
+    stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    assert not [
+        w for w in (b"secret.example", b"confidential", b"Hush", b"Anastasia") if w in stored
+    ]
+
+
+async def test_a_bare_or_mistyped_forget_explains_itself(chat):
+    assert "/forget me always" in await chat.command("ana", "/forget")
+    assert "/forget me always" in await chat.command("admin", "/forget chanel")
+    assert (
+        await chat.command("ana", "/forget", reply_to=9) == "Nothing is stored about that message."
+    )

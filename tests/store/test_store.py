@@ -1,0 +1,131 @@
+"""What the core relies on, on both databases. Its own suites run on both as well."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy.exc import IntegrityError
+
+from bot.chat.sightings import derive
+from bot.model import FOREVER, Page, UserError
+from bot.records import Sighting, StoredPost
+from storage.database import open_store
+from storage.tables import metadata
+from tests.support.chat import ROOM, built_in_rules
+
+LINK = "https://news.example/tides"
+
+
+@pytest.fixture
+def store(database_url):
+    with open_store(database_url) as opened:
+        yield opened
+
+
+def add(store, message_id, url=LINK, page=None):
+    post = StoredPost(0, store.channels.save(ROOM), message_id, "7", "ana", 1000 + message_id % 9)
+    sighting = derive(Sighting(0, url), built_in_rules())
+    return store.sightings.add(store.posts.add(post), sighting, page)
+
+
+def count(store, table):
+    return store.session.sql(f"SELECT count(*) FROM {table}").scalar()
+
+
+def test_the_migrations_build_the_tables(store):
+    assert compare_metadata(MigrationContext.configure(store.session.connection), metadata) == []
+
+
+def test_processes_that_start_together_migrate_once(database_url, tmp_path):
+    script = "import sys, storage.database as d\nwith d.open_store(sys.argv[1]): pass"
+    command = [sys.executable, "-c", script, database_url]
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: subprocess.run(command, capture_output=True), range(4)))
+    assert [result.stderr for result in results] == [b""] * 4
+
+
+def test_a_newer_schema_is_refused(store, database_url):
+    store.session.sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(UserError, match="newer dejalink"), open_store(database_url):
+        pass
+
+
+def test_a_copy_comes_back_as_it_was_stored(store):
+    page = Page("Überschrift 見出し", "Site", "'; DROP TABLE link; --", "https://x.example/p.png")
+    copy = add(store, 2**63 - 1, f"{LINK}?utm_source=x#top", page)
+    assert store.sightings.get(copy.id) == copy
+    assert store.sightings.with_keys(copy.post.channel_id, copy.sighting.keys, 0, FOREVER, 9) == [
+        copy
+    ]
+
+
+def test_identity_is_unique_and_every_sighting_is_kept(store):
+    first, second = add(store, 1, f"{LINK}?fbclid=1", Page("Title")), add(store, 2)
+    assert (count(store, "link"), count(store, "sighting")) == (1, 2)
+    assert store.sightings.get(second.id).page == Page("Title")
+    with pytest.raises(IntegrityError):
+        store.session.sql("INSERT INTO link SELECT * FROM link")
+    store.sightings.delete([first])
+    assert count(store, "link") == 1
+    store.sightings.delete([second])
+    assert count(store, "link") == count(store, "lookup") == 0
+
+
+def test_a_failed_transaction_leaves_nothing(store):
+    with pytest.raises(ZeroDivisionError), store.writing(ROOM):
+        add(store, 1)
+        raise ZeroDivisionError
+    assert count(store, "post") == count(store, "link") == 0
+
+
+def test_only_the_revision_that_was_read_can_be_settled(store):
+    post = add(store, 1).post
+    store.posts.update(post.id, due_at=5)
+    assert not store.posts.settle(post)
+    assert store.posts.due("test", 10) == [(ROOM, post.id, 1)]
+    assert store.posts.settle(store.posts.get(post.id))
+    assert store.posts.due("test", 10) == []
+
+
+def test_row_ids_are_not_reused(store):
+    first = add(store, 1)
+    store.sightings.delete([first])
+    store.posts.delete(first.post.id)
+    second = add(store, 1)
+    assert second.id > first.id
+    assert second.post.id > first.post.id
+
+
+def test_a_claim_lasts_until_it_is_released(postgres):
+    url = postgres.new_database()
+    with open_store(url) as one, open_store(url) as other:
+        assert one.posts.claim(1)
+        assert not other.posts.claim(1)
+        one.posts.release(1)
+        assert other.posts.claim(1)
+
+
+@pytest.mark.parametrize(
+    ("url", "said"),
+    [
+        ("nonsense", "must look like"),
+        ("mysql://db/name", "must look like"),
+        ("sqlite:///{folder}/text", "not a database"),
+        ("sqlite:///{folder}/text/inside.db", "Cannot open"),
+    ],
+)
+def test_a_bad_url_gets_one_line(tmp_path, url, said):
+    (tmp_path / "text").write_text("not a database " * 100)
+    with pytest.raises(UserError, match=said) as raised, open_store(url.format(folder=tmp_path)):
+        pass
+    assert "\n" not in str(raised.value)
+
+
+def test_an_error_does_not_show_the_password(postgres):
+    url = postgres.new_database().replace("test@", "test:hunter2@") + "missing"
+    with pytest.raises(UserError, match="does not exist") as raised, open_store(url):
+        pass
+    assert "hunter2" not in str(raised.value)
