@@ -49,6 +49,7 @@ class Site:
     """The names that a site goes by: those that it declares, and its host."""
 
     def __init__(self, url: str, names: Sequence[str]) -> None:
+        names = [name for name in names if len(name) <= MAX_NAME]
         self._names = {_fold(form) for name in names for form in _with_and_without_article(name)}
         self._names.discard("")
         self._hosts = _host_spellings(url)

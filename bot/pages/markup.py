@@ -44,7 +44,7 @@ _WANTED = {
 @dataclass(frozen=True, slots=True)
 class Heading:
     text: str
-    href: str | None  # of a link inside it
+    href: str | None  # if all of it is a link
 
 
 @dataclass(slots=True)
@@ -113,8 +113,9 @@ def _note(markup: Markup, node: LexborNode, in_noscript: bool) -> None:
         case "title":
             markup.title = markup.title or node.text().strip()
         case "h1":
-            link = node.css_first("a[href]")
-            markup.headings.append(Heading(node.text(), link.attributes["href"] if link else None))
+            text, link = node.text().strip(), node.css_first("a[href]")
+            href = link.attributes["href"] if link and link.text().strip() == text else None
+            markup.headings.append(Heading(text, href))
         case "link" if "canonical" in attributes.get("rel", "").lower().split():
             markup.canonical = markup.canonical or attributes.get("href")
         case "meta" if attributes.get("http-equiv", "").lower() == "refresh":

@@ -110,7 +110,7 @@ class Reader:
             return _Hop(True, target)
         if not response.html:
             return _Hop(response.ok)
-        document = read_document(response.html, response.content_type, url)
+        document = await asyncio.to_thread(read_document, response.html, response.content_type, url)
         target = document.refresh if self._rules.is_shell(url) else document.forward
         if target and target.partition("#")[0] != url:
             return _Hop(True, target)

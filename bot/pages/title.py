@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
 from bot.pages.headline import MAX_TITLE, Site, without_labels
 from bot.pages.markup import Heading, Markup
+from bot.stories.addresses import is_home_page, site
 from bot.stories.titles import is_generic
 from bot.text import printable
 
@@ -22,10 +22,10 @@ def find_title(markup: Markup, url: str) -> str:
         *map(markup.unescaped, _site_names(things)),
         *(logo.text for logo in logos),
     ]
-    site = Site(url, names)
+    publisher = Site(url, names)
 
     def bare(*texts: str) -> list[str]:
-        return [found for text in texts if (found := site.strip(printable(text, MAX_TITLE)))]
+        return [found for text in texts if (found := publisher.strip(printable(text, MAX_TITLE)))]
 
     stated = [markup.unescaped(_string(thing, "headline")) for thing in things]
     stated = bare(*list(filter(None, stated))[:2])
@@ -51,9 +51,8 @@ def _completed(title: str, others: list[str]) -> str:
 
 def _links_home(heading: Heading, url: str) -> bool:
     """Such a heading is the site's logo."""
-    parts = urlsplit(url)
-    homes = ("/", f"{parts.scheme}://{parts.netloc}", f"{parts.scheme}://{parts.netloc}/")
-    return heading.href in homes
+    href = heading.href or ""
+    return href == "/" or (site(href) == site(url) and is_home_page(href))
 
 
 def _things(scripts: list[str]) -> Iterator[dict[str, Any]]:

@@ -39,6 +39,8 @@ FINDS_THE_HEADLINE = {
     "application name": f'<title>{TIDES} | Post</title><meta name=application-name content="Post">',
     "publisher": f"<title>Post | {TIDES}</title>" + linked({"publisher": {"name": "Post"}}),
     "logo": f"<title>{TIDES} | Salt notes</title><h1><a href='/'>Salt notes</a></h1>",
+    "linked logo": f"<title>Salt: {TIDES}</title><h1><a href=http://www.news.example>Salt</a></h1>",
+    "no logo": f"{TITLE}<h1><a href='/'><img></a>{TIDES}</h1>",
     "heading": f"<title>{TIDES} | Local | Post</title><h1>Menu</h1><h1><b>{TIDES}</b></h1>",
     "heading and slug": f"<title>Post » Archive » {TIDES}</title><h1>{TIDES}</h1>",
     "json-ld": f"<title>{TIDES} - Local</title>" + linked({"@graph": [{"headline": TIDES}]}),
