@@ -78,7 +78,7 @@ class CatchUp:
                 await self._owe_all()
             complete = await self._read_owed()
             if not self._behind:
-                self._until = max(self._until, self._shard.heard_at)
+                self._until = self._shard.heard_at or self._until
                 await self.save()
             delay = 1 if complete else min(2 * delay, NOTE_SECONDS)
             with suppress(TimeoutError):
@@ -144,7 +144,7 @@ class CatchUp:
                         await contained(self._service.post(post))
         except TryLater:
             return False
-        except (Refused, LookupError, TypeError, ValueError) as error:
+        except (Refused, AttributeError, LookupError, TypeError, ValueError) as error:
             log.info("Discord: no history from %s (%s).", channel.name, type(error).__name__)
         return True
 
