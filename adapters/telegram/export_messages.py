@@ -1,0 +1,137 @@
+"""The messages of one exported chat, as the posts that the live bot would have made of them."""
+
+import re
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from adapters.telegram.naming import SUPERGROUP_BASE, channel_for, web_address
+from bot.links.scan import find_links
+from bot.model import DAY, SECOND, Author, Post, PostedLink, UserError, now
+
+# A basic group's ids are the exporter's own, and mean other messages to the bot. They are moved
+# below the ids from before an upgrade, which the export has made negative already.
+BASIC_GROUP_BASE = -2_000_000_000
+
+_MAX_ID = 2**31
+_GENERAL = 0
+# The export keeps only the outermost of nested entities, so a link in one of these is unmarked.
+_WRAPPERS = ("spoiler", "blockquote", "bold", "italic", "underline", "strikethrough")
+_PEER = re.compile(r"(user|chat|channel)(\d{1,19})")
+
+
+class History:
+    def __init__(self, chat_id: int, broadcast: bool) -> None:
+        self._chat_id = chat_id
+        self._broadcast = broadcast
+        self._channels = {_GENERAL: channel_for(chat_id)}
+        self._topics = _Topics()
+
+    def read(self, message: Any) -> Post | None:
+        """None for a service message. Give them in the file's order."""
+        try:
+            return self._read(message)
+        except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
+            raise UserError("it is not in Telegram's format. Export the chat again.") from None
+
+    def _read(self, message: dict[str, Any]) -> Post | None:
+        if message.get("id") is None:
+            raise UserError("it has no id. Export the chat again.")
+        message_id = _id(message["id"])
+        replied = message.get("reply_to_message_id")
+        replied = _id(replied) if replied and "reply_to_peer_id" not in message else None
+        topic = self._topics.add(message_id, replied, message.get("action") == "topic_created")
+        if message.get("type", "message") != "message":
+            return None
+        if (posted_at := _time(message, "date")) is None:
+            raise UserError("it has no date. Export the chat again.")
+        if topic not in self._channels:
+            self._channels[topic] = channel_for(self._chat_id, topic)
+        return Post(
+            self._channels[topic],
+            self._our_id(message_id),
+            self._author(message),
+            posted_at,
+            tuple(_links(message.get("text_entities") or message.get("text") or ())),
+            edited_at=_time(message, "edited"),
+            reply_to=self._our_id(replied) if replied and replied != topic else None,
+            automated=self._broadcast,
+        )
+
+    def _our_id(self, exported: int) -> int:
+        basic = self._chat_id > SUPERGROUP_BASE
+        return BASIC_GROUP_BASE - exported if basic and exported > 0 else exported
+
+    def _author(self, message: dict[str, Any]) -> Author:
+        name = str(message.get("from") or "someone")
+        sender = str(message.get("from_id") or (self._chat_id if self._broadcast else f"?{name}"))
+        if peer := _PEER.fullmatch(sender):
+            bare = int(peer[2])
+            sender = str({"user": bare, "chat": -bare, "channel": SUPERGROUP_BASE - bare}[peer[1]])
+        return Author(sender, name)
+
+
+class _Topics:
+    """An export names no topics, but each message in one replies to its opening or a later one."""
+
+    def __init__(self) -> None:
+        # Eight bytes a message. Ids ascend in an export.
+        self._ids = array("i")
+        self._topics = array("i")
+        self._forum = False
+
+    def add(self, message_id: int, replied: int | None, opens_topic: bool) -> int:
+        self._forum |= opens_topic
+        topic = message_id if opens_topic else self._topic_of(replied)
+        if not self._ids or message_id > self._ids[-1]:
+            self._ids.append(message_id)
+            self._topics.append(topic)
+        return topic
+
+    def _topic_of(self, replied: int | None) -> int:
+        if not self._forum or not replied or replied < 0:
+            return _GENERAL
+        place = bisect_left(self._ids, replied)
+        if place < len(self._ids) and self._ids[place] == replied:
+            return self._topics[place]
+        # Either an opening from before the export's first day, which makes this right, or a
+        # deleted message, which keeps the reply out of topics that it may not belong to.
+        return replied
+
+
+def _id(value: Any) -> int:
+    if abs(number := int(value)) >= _MAX_ID:
+        raise ValueError
+    return number
+
+
+def _time(message: dict[str, Any], name: str) -> int | None:
+    try:
+        if unix := message.get(f"{name}_unixtime"):
+            at = int(unix) * SECOND
+        elif local := message.get(name):  # all that older exports have; it names no time zone
+            at = int(datetime.fromisoformat(local).timestamp()) * SECOND
+        else:
+            return None
+    except (TypeError, ValueError, OverflowError):
+        raise UserError(f'its "{name}" is not a time. Export the chat again.') from None
+    if not -DAY <= at <= now() + 365 * DAY:
+        raise UserError(f'its "{name}" is out of range. Export the chat again.')
+    return at
+
+
+def _links(parts: Any) -> Iterator[PostedLink]:
+    if isinstance(parts, str):
+        parts = [parts]
+    for place, part in enumerate(parts):
+        kind, text = ("plain", part) if isinstance(part, str) else (part["type"], part["text"])
+        if kind == "bot_command" and place == 0:
+            return  # a command is not a post
+        if kind in ("link", "text_link"):
+            if url := web_address(part.get("href") or text):
+                yield PostedLink(url)
+        elif kind in _WRAPPERS:
+            for found in find_links(text):
+                yield PostedLink(found.url, kind == "spoiler", kind == "blockquote")

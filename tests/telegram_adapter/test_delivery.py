@@ -1,0 +1,195 @@
+"""How updates arrive, by polling and by webhook, and what happens when that goes wrong."""
+
+import asyncio
+import io
+import signal
+import socket
+import sqlite3
+from contextlib import closing, contextmanager
+
+import aiohttp
+import pytest
+
+from adapters.telegram.app import Config, diagnose
+from tests.support.platform import eventually
+from tests.support.process import Dejalink
+from tests.support.telegram import SECRET, SECRET_HEADER, WEBHOOK_URL
+from tests.support.telegram_api import TOKEN, ApiError
+
+URL = "https://news.example/a?id=7"
+TRACKED = f"{URL}&utm_source=x"
+
+
+async def still_answers(telegram):
+    room = telegram.room()
+    await telegram.answer(room, await telegram.post(room, "ana", TRACKED), URL)
+
+
+@contextmanager
+def locked(database):
+    with closing(sqlite3.connect(database, isolation_level=None, timeout=30)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        yield
+
+
+@pytest.fixture(params=["polling", "webhook"])
+async def either(request, installed, telegram):
+    installed.env |= telegram.webhook_env() if request.param == "webhook" else {}
+    await installed.start()
+    await telegram.connected()
+    return installed
+
+
+async def test_an_update_is_confirmed_only_once_it_is_stored(either, telegram):
+    await still_answers(telegram)
+    room = telegram.room()
+    with locked(either.database):
+        post = await telegram.post(room, "ana", TRACKED)
+        with pytest.raises(AssertionError):
+            await telegram.confirmed(timeout=1)
+        await either.stop(signal.SIGKILL)
+    await either.start()
+    await telegram.answer(room, post)
+    await telegram.confirmed()
+    assert either.count("sighting") == 2
+    assert await either.stop() == 0
+
+
+async def test_a_malformed_update_blocks_nothing_and_is_not_quoted(either, telegram):
+    chat = telegram.chats[telegram.room().chat_id].info
+    good = {"message_id": 9, "date": 1, "chat": chat, "text": "confidential"}
+    for update in [
+        {"message": {"text": "confidential"}},
+        {"message": "confidential"},
+        {"message": good | {"date": "confidential"}},
+        {"message": good | {"chat": chat | {"id": "confidential"}}},
+        {"message": good | {"entities": [{"type": "url", "offset": 900, "length": -3}]}},
+        {"edited_message": None},
+        {"callback_query": {"id": "1"}},
+        {"inline_query": {"query": 5}},
+        {"my_chat_member": {"chat": chat}},
+        {"kind_of_the_future": good},
+    ]:
+        telegram.push(update)
+    await still_answers(telegram)
+    await telegram.confirmed()
+    assert "Skipped a Telegram update" in either.log
+    assert "confidential" not in either.log and "Traceback" not in either.log
+
+
+async def test_a_simpler_server_works_and_is_not_hammered(installed, telegram):
+    telegram.long_polling = False
+    for method in ("setMyCommands", "getChatMember", "getChatAdministrators", "deleteMessage"):
+        telegram.broken[method] = ApiError(404, "Not Found")
+    await installed.start()
+    await still_answers(telegram)
+    assert "/stories" in (await telegram.command(telegram.room(), "ana", "/help")).text
+    before = len(telegram.calls["getUpdates"])
+    await asyncio.sleep(1)
+    assert len(telegram.calls["getUpdates"]) - before < 20
+    assert all("edited_message" in call["allowed_updates"] for call in telegram.calls["getUpdates"])
+
+
+async def test_outages_and_rivals_are_waited_out_until_the_token_is_revoked(installed, telegram):
+    telegram.broken["getMe"] = ApiError(502, "")
+    telegram.webhook = {"url": WEBHOOK_URL}
+    await installed.start()
+    await eventually(lambda: telegram.calls["getMe"])
+    telegram.broken.clear()
+    await still_answers(telegram)
+    assert telegram.webhook == {}
+
+    telegram.broken["getUpdates"] = ApiError(409, "Conflict: terminated by other getUpdates")
+    telegram.push({})
+    await eventually(lambda: "Another program" in installed.log)
+    await telegram.close()
+    await eventually(lambda: "ConnectError" in installed.log)
+    telegram.broken.clear()
+    await telegram.open(telegram.port)
+    await still_answers(telegram)
+
+    telegram.token = "another"
+    telegram.push({})
+    assert await asyncio.wait_for(installed.process.wait(), 30) != 0
+    assert "TELEGRAM_BOT_TOKEN" in installed.log.splitlines()[-1]
+    assert TOKEN not in installed.log and "Traceback" not in installed.log
+
+
+async def test_processes_behind_one_webhook_answer_once(installed, telegram, tmp_path):
+    (tmp_path / "second").mkdir()
+    async with Dejalink(tmp_path / "second", **installed.env) as second:
+        for process in (installed, second):
+            await process.start(**telegram.webhook_env())
+            await telegram.connected()
+        telegram.twice = True
+        room = telegram.room()
+        posts = [await telegram.post(room, person, TRACKED) for person in ("ana", "ben", "cy")]
+        for post in posts[1:]:
+            assert telegram.jump(room, posts[0]) in (await telegram.answer(room, post)).links
+        await telegram.confirmed()
+        assert [await process.stop() for process in (installed, second)] == [0, 0]
+    assert sorted(sent.reply_to for sent in telegram.sent) == posts
+    assert installed.count("sighting") == 3
+    assert telegram.webhook["url"] == WEBHOOK_URL
+
+
+async def test_the_webhook_takes_only_updates_with_the_secret(installed, telegram):
+    await installed.start(**telegram.webhook_env())
+    await telegram.connected()
+    async with aiohttp.ClientSession() as client:
+
+        async def status(body, secret=SECRET):
+            headers = {SECRET_HEADER: secret} if secret else {}
+            url = telegram.listeners[0]
+            async with client.post(url, data=io.BytesIO(body), headers=headers) as response:
+                return response.status
+
+        update = b'{"update_id": 999}'
+        assert [await status(update, s) for s in (None, "wrong", "é", SECRET)] == [
+            403,
+            403,
+            403,
+            200,
+        ]
+        assert [await status(body) for body in (b"{", b"[]", b"\xff", b"[" * 99_999)] == [400] * 4
+        assert await status(update + b" " * 2**20) == 413
+    telegram.twice = True
+    await telegram.command(telegram.room(), "ana", "/help")
+    await still_answers(telegram)
+    assert len(telegram.sent) == 2
+    assert "Traceback" not in installed.log
+
+
+async def test_a_webhook_that_cannot_work_gets_one_clear_line(installed, telegram):
+    env = telegram.webhook_env()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        listen = {"DEJALINK_TELEGRAM_WEBHOOK_LISTEN": f"127.0.0.1:{taken.getsockname()[1]}"}
+        busy = await installed.cli("run", **env | listen)
+    assert busy.returncode and "DEJALINK_TELEGRAM_WEBHOOK_LISTEN" in busy.stderr
+    telegram.broken["setWebhook"] = ApiError(
+        400, "Bad Request: bad webhook: failed to resolve host"
+    )
+    refused = await installed.cli("run", **env)
+    assert refused.returncode and "failed to resolve host" in refused.stderr
+    assert "Traceback" not in busy.stderr + refused.stderr
+
+
+async def test_doctor_says_how_to_fix_and_changes_nothing(telegram):
+    async def problems(token=TOKEN, **more):
+        findings = await diagnose(Config(token, telegram.url, **more))
+        assert TOKEN not in repr(findings)
+        return " ".join(finding.detail for finding in findings if not finding.ok)
+
+    assert await problems() == ""
+    assert "@BotFather" in await problems("1:wrong")
+    assert "characters that no token has" in await problems(f"{TOKEN}\n#")
+    telegram.webhook = {"url": WEBHOOK_URL, "last_error_message": "Connection refused"}
+    assert await problems(webhook_url=WEBHOOK_URL) == ""
+    telegram.webhook["pending_update_count"] = 3
+    assert "Connection refused" in await problems(webhook_url=WEBHOOK_URL)
+    telegram.privacy_mode = True
+    telegram.broken["getWebhookInfo"] = ApiError(404, "Not Found")
+    assert "turn privacy mode off" in await problems()
+    assert set(telegram.calls) == {"getMe", "getWebhookInfo"}
+    await telegram.close()
+    assert "DEJALINK_TELEGRAM_API_URL" in await problems()

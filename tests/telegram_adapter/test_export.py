@@ -1,0 +1,200 @@
+"""Reading Telegram Desktop's exports."""
+
+import io
+import json
+import subprocess
+import sys
+from datetime import datetime
+
+import ijson
+import pytest
+
+from adapters.telegram.export import read, recognises
+from adapters.telegram.naming import channel_for
+from bot.model import Author, Post, PostedLink, UserError
+
+URL = "https://news.example/a?id=7"
+AT = 1_700_000_000
+
+
+def message(number, *parts, **more):
+    parts = list(parts or [{"type": "link", "text": URL}])
+    return {
+        "id": number,
+        "type": "message",
+        "date": datetime.fromtimestamp(AT).isoformat(),
+        "date_unixtime": str(AT),
+        "from": "Аня",
+        "from_id": "user7",
+        "text": parts,
+        "text_entities": [{"type": "plain", "text": p} if isinstance(p, str) else p for p in parts],
+    } | more
+
+
+def without(whole, *names):
+    return {name: value for name, value in whole.items() if name not in names}
+
+
+def chat(*messages, name="Harbour", kind="private_supergroup", number=55):
+    return {"name": name, "type": kind, "id": number, "messages": list(messages)}
+
+
+def posts(export, chats=(), **style):
+    data = json.dumps(export, **style).encode()
+    assert recognises(data[:65536])
+    return list(read(io.BytesIO(data), chats))
+
+
+ACCOUNT = {
+    "about": "Here is the data you requested.",
+    "personal_information": {"user_id": 7},
+    "chats": {
+        "list": [
+            without(chat(message(1), kind="saved_messages", number=7), "name"),
+            chat(message(2), name="Ben", kind="personal_chat", number=8),
+            chat(message(3)),
+            chat(message(4), name="Twin", number=56),
+        ]
+    },
+    "left_chats": {"list": [chat(message(5), name="Twin", kind="private_group", number=57)]},
+}
+
+
+@pytest.mark.parametrize(
+    "style", [{"indent": 1}, {"separators": ",:"}, {"sort_keys": True}, {"ensure_ascii": False}]
+)
+def test_a_message_becomes_the_post_that_the_live_bot_would_make(style):
+    exported = message(9, reply_to_message_id=4, edited_unixtime=str(AT + 5))
+    service = {"id": 8, "type": "service", "action": "pin_message"}
+    channel, author = channel_for(-1_000_000_000_055), Author("7", "Аня")
+    assert posts(chat(service, exported), **style) == [
+        Post(channel, 9, author, AT * 1000, (PostedLink(URL),), (AT + 5) * 1000, reply_to=4)
+    ]
+
+
+def test_an_older_export_gives_the_same():
+    older = without(
+        message(9, "see ", {"type": "link", "text": URL}), "date_unixtime", "text_entities"
+    )
+    assert posts(chat(older)) == posts(chat(message(9)))
+
+
+def test_reading_starts_where_the_file_is_positioned():
+    file = io.BytesIO(
+        json.dumps(chat(message(9)), indent=1).replace("\n", "\r\n").encode("utf-8-sig")
+    )
+    file.seek(3)
+    assert list(read(file, ())) == posts(chat(message(9)))
+
+
+@pytest.mark.parametrize(
+    ("parts", "links"),
+    [
+        ([{"type": "text_link", "text": "https://x.example", "href": URL}], [PostedLink(URL)]),
+        ([{"type": "link", "text": "news.example/a?id=7"}], [PostedLink(URL)]),
+        ([{"type": "link", "text": "main.py"}, {"type": "code", "text": URL}], []),
+        ([{"type": "spoiler", "text": f"it ends: {URL}."}], [PostedLink(URL, spoiler=True)]),
+        ([{"type": "blockquote", "text": f"a\n{URL}"}], [PostedLink(URL, quoted=True)]),
+        ([{"type": "bold", "text": URL}], [PostedLink(URL)]),
+        ([{"type": "bot_command", "text": "/check"}, " ", {"type": "link", "text": URL}], []),
+        (["no link"], []),
+    ],
+)
+def test_links(parts, links):
+    (post,) = posts(chat(message(9, *parts)))
+    assert list(post.links) == links
+
+
+def test_text_and_author_are_optional():
+    (post,) = posts(chat(without(message(9), "text", "text_entities") | {"from": None}))
+    assert (post.links, post.author) == ((), Author("7", "someone"))
+
+
+def test_channels_and_groups_post_under_their_chat_ids():
+    found = posts(chat(message(1, from_id="channel55"), message(2, from_id="chat9")))
+    assert [post.author.id for post in found] == ["-1000000000055", "-9"]
+    assert [post.automated for post in posts(chat(message(1), kind="public_channel"))] == [True]
+
+
+def test_ids_that_the_bot_cannot_use_are_negative_and_apart():
+    (basic,) = posts(chat(message(9, reply_to_message_id=4), kind="private_group"))
+    assert (basic.channel.id, basic.message_id) == ("-55", -2_000_000_009)
+    assert basic.reply_to == -2_000_000_004
+    upgraded = posts(chat(message(9 - 10**9), message(9)))
+    assert [post.message_id for post in upgraded] == [9 - 10**9, 9]
+
+
+def test_topics_follow_from_chains_of_replies():
+    found = posts(
+        chat(
+            {"id": 10, "type": "service", "action": "topic_created"},
+            message(11, reply_to_message_id=10),
+            message(12),
+            message(13, reply_to_message_id=11),
+            message(14, reply_to_message_id=12),
+            message(15, reply_to_message_id=3),  # a topic from before the export's first day
+            message(16, reply_to_message_id=11, reply_to_peer_id="channel99"),
+        )
+    )
+    assert [(p.channel.id.partition("/")[2], p.reply_to) for p in found] == [
+        *(("10", None), ("", None), ("10", 11), ("", 12), ("3", None), ("", None))
+    ]
+    assert found[0].channel.jump(11) == "https://t.me/c/55/10/11"
+
+
+@pytest.mark.parametrize("name", ["harbour ", "55", "-1000000000055", "telegram:-1000000000055"])
+def test_a_whole_account_gives_only_the_named_groups(name):
+    assert [post.message_id for post in posts(ACCOUNT, [name, "57"])] == [3, -2_000_000_005]
+
+
+@pytest.mark.parametrize(
+    ("export", "chats", "cause"),
+    [
+        (ACCOUNT, [], r'--chat: "Harbour" \(-1000000000055\), "Twin" .*, "Twin" \(-57\)\.$'),
+        (ACCOUNT, ["Harbour", "Ben"], 'No group here is called "Ben"'),
+        (ACCOUNT, ["7"], 'No group here is called "7"'),
+        (ACCOUNT, ["Twin"], "Several groups"),
+        ({"personal_information": {}}, [], "holds no groups"),
+        (chat(message(1), kind="personal_chat"), ["Harbour"], "personal chat"),
+        (chat(message(1), kind="saved_messages"), [], "personal chat"),
+        (without(chat(message(1)), "type"), [], 'no "type"'),
+        (without(chat(message(1)), "id"), [], "has no id"),
+        (chat(without(message(1), "id")), [], 'Message 1 of "Harbour" .* no id'),
+        (chat(without(message(1), "date", "date_unixtime")), [], "no date"),
+        (chat(message(1, date_unixtime="soon")), [], "not a time"),
+        (chat(message(1, date_unixtime="9" * 30)), [], "out of range"),
+        (chat(message(2**40)), [], "not in Telegram's format"),
+        (chat("text"), [], "not in Telegram's format"),
+        (chat(message(1, {"type": "link", "text": 7})), [], "not in Telegram's format"),
+        (chat(message(1, poll=json.loads("[" * 150 + "]" * 150))), [], "more than 100 deep"),
+    ],
+)
+def test_refusals_name_the_cause_before_any_post(export, chats, cause):
+    with pytest.raises(UserError, match=cause):
+        next(read(io.BytesIO(json.dumps(export).encode()), chats))
+
+
+@pytest.mark.parametrize("export", [chat(message(1), message(2)), ACCOUNT])
+def test_a_file_cut_anywhere_is_a_json_error(export):
+    data = json.dumps(export).encode()
+    for length in range(1, len(data), 7):
+        with pytest.raises(ijson.JSONError):
+            list(read(io.BytesIO(data[:length]), ["Harbour"]))
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        b'{"guild": {"id": "1"}, "channel": {"type": "GuildTextChat"}, "messages": []}',
+        json.dumps({"guild": {}, "messages": [{"content": json.dumps(chat())}]}).encode(),
+        b'<html>"type": "private_group"',
+        b"",
+    ],
+)
+def test_other_files_are_not_recognised(head):
+    assert not recognises(head)
+
+
+def test_the_reader_does_not_load_the_platforms_library():
+    probe = "import sys, adapters.telegram.export; sys.exit('telegram' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", probe]).returncode == 0

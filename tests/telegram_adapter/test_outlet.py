@@ -1,0 +1,157 @@
+"""The outlet and its rendering, through the real library."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from adapters.telegram import render
+from adapters.telegram.api import open_api
+from adapters.telegram.config import Config
+from adapters.telegram.naming import channel_for
+from adapters.telegram.outlet import TelegramOutlet
+from bot.ports import AnswerGone, Refused, TryLater
+from bot.text import Button, Span, Style, code, foreign, line
+from tests.support import telegram_markup as markup
+from tests.support.telegram_api import TOKEN, ApiError
+
+HELLO = (line("hello"),)
+
+
+class Chat:
+    """One room with a post in it, and an outlet to answer it."""
+
+    def __init__(self, telegram, api):
+        self.telegram = telegram
+        self.upgrades = []
+        self.outlet = TelegramOutlet(api, lambda *ids: self.upgrades.append(ids))
+
+    async def enter(self, room):
+        self.room, self.channel = room, channel_for(*room)
+        self.post_id = await self.telegram.post(room, "ana", "hi")
+
+    async def send(self, text=HELLO):
+        answer_id = await self.outlet.send(self.channel, text, self.post_id, "nonce")
+        assert answer_id == self.telegram.sent[-1].id
+        return self.telegram.sent[-1]
+
+
+@pytest.fixture
+async def chat(telegram):
+    async with open_api(Config(TOKEN, telegram.url)) as api:
+        chat = Chat(telegram, api)
+        await chat.enter(telegram.room())
+        yield chat
+
+
+async def test_an_answer_is_a_silent_reply_in_its_topic_and_never_has_a_preview(chat, telegram):
+    await chat.enter(telegram.thread(chat.room))
+    sent = await chat.send()
+    assert (sent.room, sent.reply_to) == (chat.room, chat.post_id)
+    assert sent.silent and not sent.previews
+    for _ in range(2):  # the second changes nothing, which Telegram calls an error
+        await chat.outlet.edit(chat.channel, sent.id, (line("changed"),))
+    assert (sent.text, sent.edits, sent.previews) == ("changed", 1, False)
+
+
+@pytest.mark.parametrize("style", [Style.FOREIGN, Style.TITLE])
+async def test_foreign_words_stay_inert_and_look_the_same(chat, style):
+    for words in [
+        *("@everyone", "<b>", "&lt;", "</b><a href='https://evil.example'>", "||", "/forget me"),
+        *("[x](https://evil.example)", "evil.com", "WWW.EVIL.COM/a", "пример.рф", "a@evil.org"),
+        *("tg://resolve?domain=x", "http://10.0.0.1/", "10.0.0.1", "#tag", "#2024年", "$TSLA"),
+        *("(/start@some_bot)", "+15550001234", "app.js.org"),
+    ]:
+        sent = await chat.send((line(foreign(words, 200, style)),))
+        assert (sent.links, sent.active, sent.spoilers) == ([], [], []), words
+        assert sent.text.replace("\u2060", "") == words
+
+
+async def test_ordinary_words_stay_byte_for_byte(chat):
+    for words in [
+        *("AC/DC & <friends>", "C# 12.0.1 costs $5", "U.S. rates up 3.1%", "Node.js is #1"),
+        *("Tea @ 5 / coffee", "東京/Tokyo", 'O\'Neil said "no"...', "24/7: 😀 a_b *c*"),
+    ]:
+        assert (await chat.send((line(foreign(words, 200)),))).text == words
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(st.lists(st.sampled_from([*"@#$/.:+<>&_- 1Aя", "com", "js", "https", "www", "1234567"])))
+def test_no_foreign_text_comes_alive(pieces):
+    text, marks = markup.parse_html(render.html((line(Span("".join(pieces), Style.FOREIGN)),)))
+    assert markup.with_automatic(text, marks) == []
+    assert text.replace("\u2060", "") == "".join(pieces)
+
+
+async def test_an_address_opens_exactly_as_shown(chat):
+    for url in ["https://a.example/x.", "https://a.example/(a))?b='c'&lt;=1&d=\"e\"", "http://b/"]:
+        sent = await chat.send((line(Span(url, Style.URL), ", new here"),))
+        assert (sent.text, sent.links) == (f"{url}, new here", [url])
+
+
+async def test_a_spoiler_hides_its_whole_line(chat):
+    parts = foreign("The end", style=Style.TITLE), Span("https://a.example/", Style.URL), code("x")
+    sent = await chat.send((line(*parts, spoiler=True), line("open")))
+    assert sent.spoilers == ["The endhttps://a.example/x"]
+
+
+async def test_what_fits_is_accepted_and_one_more_does_not_fit(chat):
+    link = Span("https://a.example/", Style.URL)
+    far = Span("x", href="https://a.example/" + "a" * 8000)
+    for most, one in [(1365, line("😀")), (100, line(link)), (4, line(far))]:
+        assert chat.outlet.fits((one,) * most) and not chat.outlet.fits((one,) * (most + 1))
+        assert len((await chat.send((one,) * most)).text.splitlines()) == most
+    assert not chat.outlet.fits((line(link, " new", spoiler=True),) * 40)
+
+
+async def test_faults_become_the_cores_errors_and_quote_nothing(chat, telegram, caplog):
+    telegram.fail(429, 500, 502, 403)
+    for seconds in (1, None, None):
+        with pytest.raises(TryLater) as later:
+            await chat.send()
+        assert later.value.seconds == seconds
+    with pytest.raises(Refused, match="not enough rights"):
+        await chat.send()
+    telegram.broken["sendMessage"] = ApiError(400, "Bad Request: URL 'https://a.example' is bad")
+    with pytest.raises(Refused, match=r"^Url$"):
+        await chat.send()
+    await telegram.close()
+    with pytest.raises(TryLater):
+        await chat.send()
+    assert TOKEN not in caplog.text
+
+
+async def test_sending_to_an_upgraded_group_reports_its_new_id(chat, telegram):
+    await chat.enter(telegram.room("group"))
+    new = telegram.upgrade(chat.room)
+    with pytest.raises(Refused):
+        await chat.send()
+    assert chat.upgrades == [(chat.room.chat_id, new.chat_id)]
+
+
+async def test_a_deleted_post_is_not_answered(chat, telegram):
+    telegram.remove(chat.room, chat.post_id)
+    with pytest.raises(Refused):
+        await chat.send()
+
+
+async def test_an_answer_that_a_person_deleted_is_gone(chat, telegram):
+    sent = await chat.send()
+    telegram.remove(chat.room, sent.id)
+    with pytest.raises(AnswerGone):
+        await chat.outlet.edit(chat.channel, sent.id, HELLO)
+    await chat.outlet.delete(chat.channel, sent.id)
+
+
+async def test_an_answer_too_old_to_delete_is_blanked(chat, telegram):
+    young, old = await chat.send(), await chat.send()
+    telegram.chats[chat.room.chat_id].messages[old.id]["date"] -= 49 * 3600
+    for sent in (young, old):
+        await chat.outlet.delete(chat.channel, sent.id)
+    assert young.deleted
+    assert (old.deleted, old.text) == (False, "Answer removed.")
+
+
+async def test_a_button_too_long_to_encode_is_left_out(chat, telegram):
+    buttons = Button("Next", "stories", "page 2"), Button("Long", "stories", "я" * 30)
+    await chat.outlet.reply(chat.channel, HELLO, chat.post_id, buttons)
+    assert telegram.sent[-1].buttons == {"Next": "stories page 2"}
