@@ -128,9 +128,11 @@ async def test_an_overflow_is_filled_from_history(discord, bot, room, monkeypatc
     await bot.holds(*posts)
 
 
-async def test_an_outage_is_caught_up_and_is_no_removal(discord, bot, room, monkeypatch):
+async def test_an_outage_is_caught_up_and_is_no_removal(discord, bot, monkeypatch):
     monkeypatch.setattr(catchup, "MARGIN", 0)
     monkeypatch.setattr(catchup, "NOTE_SECONDS", 0.01)
+    room = discord.room()
+    await bot.start()
     posts = [await discord.post(room, "ana", URL)]
     await bot.holds(*posts)
     for restart in (False, True):

@@ -53,6 +53,7 @@ class Rest:
         self.commands = {}
         self.interactions = {}
         self.nonces = {}
+        self.honours_nonces = True
         self.by_id = {}
         self.identifies_left = 1000
         self.announced_gateway = None
@@ -185,7 +186,7 @@ class Rest:
             raise ApiError(403, 50013)
         if len(nonce) > 25:
             raise ApiError(400, 50035)
-        if body.get("enforce_nonce") and nonce in self.nonces:
+        if self.honours_nonces and body.get("enforce_nonce") and nonce in self.nonces:
             return self.nonces[nonce]
         reply_to = None
         if reference := body.get("message_reference"):

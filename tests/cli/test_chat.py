@@ -1,0 +1,26 @@
+URL = "https://news.example/a?id=7"
+EXCHANGE = f"ana: {URL}&utm_source=x\nben: {URL}&fbclid=y\n"
+
+
+async def test_without_a_token_dejalink_is_a_chat_in_the_terminal(dejalink):
+    done = await dejalink.cli(stdin=EXCHANGE)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.splitlines() == [
+        f"bot: {URL} · new here",
+        f"bot: {URL}",
+        "     Same link as ana's post, moments ago",
+    ]
+
+
+async def test_the_default_database_needs_no_set_up_and_is_kept(dejalink):
+    del dejalink.env["DEJALINK_DATABASE_URL"]
+    await dejalink.cli("chat", stdin=f"{URL}\n")
+    assert "you posted" in (await dejalink.cli("chat", stdin=f"see {URL}")).stdout
+    assert list(dejalink.folder.rglob("dejalink.db"))
+
+
+async def test_commands(dejalink):
+    lines = f"{EXCHANGE}/stories\nana: /forget me\n/check {URL}\n/nonsense\n"
+    printed = (await dejalink.cli("chat", stdin=lines)).stdout
+    for expected in ("posted 2 times", "1 post of yours", "Posted here once", "The commands are"):
+        assert expected in printed

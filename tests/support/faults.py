@@ -1,0 +1,81 @@
+"""A busy stretch in a platform's chats, while the bot is killed and its calls fail."""
+
+import asyncio
+import random
+import signal
+from collections import Counter
+from typing import NamedTuple
+
+from tests.support.platform import eventually
+
+POSTS_PER_ROOM = 10  # well within Telegram's 20 answers a minute
+FAILURES = (429, 500, 502, 503)
+
+
+class Damage(NamedTuple):
+    lost_sightings: int
+    doubled_sightings: int
+    missing_answers: int
+    doubled_answers: int
+    wrong_answers: int
+
+
+async def fault_run(dejalink, platform, *, posts, kills, seconds, seed):
+    """Every post has a tracker, so each is due one answer; about half repeat an earlier one."""
+    chance = random.Random(seed)
+    rooms = [platform.room() for _ in range(posts // POSTS_PER_ROOM)]
+    posted = []  # room, message id, link
+    kill_after = set(chance.sample(range(1, posts), kills))
+    due_kills = asyncio.Queue()
+
+    async def chatter():
+        for number in range(posts):
+            room = rooms[number % len(rooms)]
+            link = f"https://news.example/{chance.randrange(POSTS_PER_ROOM // 2)}"
+            posted.append((room, await platform.post(room, "ana", f"{link}?fbclid={number}"), link))
+            if chance.random() < 0.05:
+                platform.fail(chance.choice(FAILURES))
+            if number in kill_after:
+                due_kills.put_nowait(chance.uniform(0, 0.5))
+            await asyncio.sleep(chance.uniform(0, 2 * seconds / posts))
+
+    async def killer():
+        for _ in range(kills):
+            await asyncio.sleep(await due_kills.get())
+            await dejalink.stop(signal.SIGKILL)
+            await dejalink.start(**platform.env)
+            await platform.connected()
+
+    await dejalink.start(**platform.env)
+    await platform.connected()
+    await asyncio.gather(chatter(), killer())
+    # A sweep of history after the last start may still bring posts, so first wait for them all.
+    try:
+        await eventually(lambda: dejalink.count("post") >= posts, 120)
+        await eventually(lambda: not dejalink.count("post WHERE due_at IS NOT NULL"), 120)
+    finally:
+        await dejalink.stop()
+    return _damage(dejalink, platform, posted)
+
+
+def _damage(dejalink, platform, posted):
+    stored = Counter(
+        dejalink.query(
+            "SELECT platform || ':' || name, message_id FROM sighting "
+            "JOIN post ON post.id = post_id JOIN channel ON channel.id = channel_id"
+        )
+    )
+    copies, answers, wrong, firsts = [], [], 0, {}
+    for room, message_id, link in posted:
+        copies.append(stored[platform.channel_name(room), message_id])
+        answers.append(len(sent := platform.answers(room, message_id)))
+        first = firsts.setdefault((room, link), message_id)
+        right = [link] if first == message_id else [link, platform.jump(room, first)]
+        wrong += bool(sent) and sent[-1].links != right
+    return Damage(
+        copies.count(0),
+        sum(count > 1 for count in copies),
+        answers.count(0),
+        sum(count > 1 for count in answers),
+        wrong,
+    )
