@@ -20,6 +20,9 @@ _INDEX_FILES = ("/index.html", "/index.htm")
 # With its unit, `t` cannot be a topic's number. On a media file, it needs none.
 _START_TIME = re.compile(r"t=(?:\d+h)?(?:\d+m)?\d+s")
 _MEDIA_FILES = (".mp3", ".mp4", ".m4a", ".ogg", ".opus", ".webm", ".mov", ".wav")
+# On /redeem, such a parameter is all that tells pages apart. After a slug, it only opens a paywall.
+_GIFT_TOKEN = re.compile(r"(?:gift(?:[-_]?(?:id|token|code|link))?|share[-_]?token)=.{8,}", re.I)
+_SLUG = re.compile(r"[a-z](?:-[a-z0-9]+){3}")
 
 _LANGUAGES = (
     "af|am|ar|az|be|bg|bn|br|bs|ca|cn|cs|cy|cz|da|de|dk|el|en|es|et|eu|fa|fi|fr|ga|gl|gu|he|hi|hr|hu"
@@ -108,6 +111,8 @@ def _parameters(address: Address, ignore: frozenset[str]) -> list[str]:
     if not address.query:
         return []
     pairs = _one_escaping(address.query).replace("+", "%20").split("&")
+    if _SLUG.search(address.path):
+        pairs = [pair for pair in pairs if not _GIFT_TOKEN.fullmatch(pair)]
     return sorted((pair for pair in pairs if pair and not _ignored(pair, ignore)), key=_name)
 
 

@@ -5,6 +5,7 @@ but listed phrases; one word from outside the lists makes it a headline.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -14,17 +15,21 @@ from bot.stories.folding import UNSPACED, fold, width, without_punctuation
 
 _LONGEST_TITLE = 300
 _MOST_NAME_WORDS = 4
+_MOST_LEAD_WORDS = 7
 _WIDEST_UNCASED_NAME = 18
+_SHORTEST_UNACCENTED = 12  # shorter phrases need their accents: lỗi is an error, loi a law
 
 # Compiled on first use, by the cache in `re`: the wide classes take milliseconds.
 _WORD = rf"[{UNSPACED}]|[^\s!-/:-@\[-`{{-~、。·…{UNSPACED}]+"
 _SEPARATOR = rf"\s(?:[-–—/»›~]+|::)\s|[|｜·•–—]|(?<=[{UNSPACED}])[-_]|[-_](?=[{UNSPACED}])"
-# What a wall fills in: a host (but not Node.js or setup.py), an IP address, a request's id.
+# What a wall fills in: a host (but not Node.js or setup.py), an IP address, a request's id
+# or a path.
 _PARTICULARS = (
     r"(?<![a-z0-9.-])(?:https?://)?(?:[a-z0-9-]+\.)+"
     r"(?!(?:js|ts|py|rs|sh|md|json|exe|dll|txt)\b)[a-z]{2,}(?::\d+)?(?![a-z0-9])"
-    r"|\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[0-9a-f]{16,}\b"
+    r"|\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[0-9a-f]{16,}\b|(?<!\S)/[\w.~-]\S*"
 )
+_QUOTED = re.compile(r"""["'][^"']+["']""")
 _STATUS_CODES = [
     str(code) for code in (*range(400, 432), 451, *range(500, 531), *range(1000, 1021))
 ]
@@ -34,8 +39,7 @@ class _Phrases:
     """Finds whether some words are wholly cues and filler, with at least one cue."""
 
     def __init__(self, cues: Iterable[str], filler: Iterable[str]) -> None:
-        self._is_cue = dict.fromkeys(map(_joined, filler), False)
-        self._is_cue |= dict.fromkeys(map(_joined, cues), True)
+        self._is_cue = dict.fromkeys(filler, False) | dict.fromkeys(cues, True)
         self._longest = max(map(len, self._is_cue))
 
     def cover(self, words: list[str]) -> bool:
@@ -84,9 +88,14 @@ def _is_wall(text: str) -> bool:
         return True
     words = text.split()
     return any(
-        _joined(" ".join(words[:cut])) in known.before_name and _is_name(" ".join(words[cut:]))
-        for cut in range(max(1, len(words) - _MOST_NAME_WORDS), len(words))
+        _is_filled_in(" ".join(words[cut:])) and _joined(" ".join(words[:cut])) in known.before_name
+        for cut in range(1, min(len(words), _MOST_LEAD_WORDS + 1))
     )
+
+
+def _is_filled_in(text: str) -> bool:
+    """Whether this could be the name or the search term that ends a stock phrase."""
+    return len(text.split()) <= 2 or _is_name(text) or _QUOTED.fullmatch(fold(text)) is not None
 
 
 def _is_name(text: str) -> bool:
@@ -118,24 +127,35 @@ def _joined(text: str) -> str:
     return "".join(_split(fold(text)))
 
 
+def _unaccented(text: str) -> str:
+    """As it is written in capitals or in haste, and Arabic without its vowels and hamzas."""
+    bare = re.sub("[\u0300-\u036f\u064b-\u0655]", "", unicodedata.normalize("NFD", text))
+    return unicodedata.normalize("NFC", bare)
+
+
 @cache
 def _vocabulary() -> _Vocabulary:
-    languages = lists.load("generic_titles").values()
+    languages = [table for name in lists.names("generic_*") for table in lists.load(name).values()]
 
     def phrases(kind: str) -> list[str]:
         listed = ",".join(language.get(kind, "") for language in languages)
-        return [phrase for phrase in listed.split(",") if phrase.strip()]
+        keys = [key for phrase in listed.split(",") if (key := _joined(phrase))]
+        return keys + [_unaccented(key) for key in keys if len(key) >= _SHORTEST_UNACCENTED]
 
-    filler = " ".join(phrases("filler")).split()
+    def words(kind: str) -> list[str]:
+        return [_joined(word) for table in languages for word in table.get(kind, "").split()]
+
+    walls = phrases("walls")
     taglines = {
         _joined(title)
-        for name, lines in lists.load("taglines").items()
+        for platforms in lists.load("taglines").values()
+        for name, lines in platforms.items()
         for line in ("", *lines)
         for title in (line, f"{name} {line}", f"{line} {name}")
     }
     return _Vocabulary(
-        walls=_Phrases(phrases("walls"), filler + _STATUS_CODES),
-        labels=_Phrases(phrases("labels"), phrases("joiners")),
-        before_name=frozenset(map(_joined, phrases("before_name"))),
+        walls=_Phrases(walls, words("filler") + _STATUS_CODES),
+        labels=_Phrases(phrases("labels") + walls, words("joiners")),
+        before_name=frozenset(phrases("before_name")),
         taglines=frozenset(taglines - {""}),
     )

@@ -10,6 +10,10 @@ _COUNTRY_DOMAIN = re.compile(r"(?:^|\.)(([^.]+)\.(?:com|(?:com?\.)?[a-z]{2}))$")
 _MOST_LABELS = 4  # in a listed domain
 
 
+def names(pattern: str = "*") -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob(f"{pattern}.toml"))
+
+
 def load(name: str) -> dict[str, Any]:
     import tomllib  # here, so that importing `title_key` stays light
 
