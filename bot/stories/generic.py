@@ -20,14 +20,15 @@ _WIDEST_UNCASED_NAME = 18
 _SHORTEST_UNACCENTED = 12  # shorter phrases need their accents: lỗi is an error, loi a law
 
 # Compiled on first use, by the cache in `re`: the wide classes take milliseconds.
-_WORD = rf"[{UNSPACED}]|[^\s!-/:-@\[-`{{-~、。·…{UNSPACED}]+"
+# The Arabic "and" is written onto the next word.
+_WORD = rf"[{UNSPACED}]|\u0648|[^\s!-/:-@\[-`{{-~、。·…{UNSPACED}]+"
 _SEPARATOR = rf"\s(?:[-–—/»›~]+|::)\s|[|｜·•–—]|(?<=[{UNSPACED}])[-_]|[-_](?=[{UNSPACED}])"
 # What a wall fills in: a host (but not Node.js or setup.py), an IP address, a request's id
 # or a path.
 _PARTICULARS = (
     r"(?<![a-z0-9.-])(?:https?://)?(?:[a-z0-9-]+\.)+"
     r"(?!(?:js|ts|py|rs|sh|md|json|exe|dll|txt)\b)[a-z]{2,}(?::\d+)?(?![a-z0-9])"
-    r"|\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[0-9a-f]{16,}\b|(?<!\S)/[\w.~-]\S*"
+    r"|\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[0-9a-f]{16,}(?:-\d+)?\b|(?<!\S)/[\w.~-]\S*"
 )
 _QUOTED = re.compile(r"""["'][^"']+["']""")
 _STATUS_CODES = [
@@ -78,8 +79,8 @@ def is_generic(title: str) -> bool:
     others = [part for part in parts if not _is_wall(part)]
     if len(others) == len(parts):
         return False
-    others = [part for part in others if not known.labels.cover(_words(part))]
-    return len(others) <= 1 and all(map(_is_name, others))
+    names = {part.strip() for part in others if not known.labels.cover(_words(part))}
+    return len(names) <= 1 and all(map(_is_name, names))
 
 
 def _is_wall(text: str) -> bool:
@@ -143,9 +144,11 @@ def _vocabulary() -> _Vocabulary:
         return keys + [_unaccented(key) for key in keys if len(key) >= _SHORTEST_UNACCENTED]
 
     def words(kind: str) -> list[str]:
-        return [_joined(word) for table in languages for word in table.get(kind, "").split()]
+        listed = (word for language in languages for word in language.get(kind, "").split())
+        return [_joined(word) for word in listed if word == word.lower()]
 
     walls = phrases("walls")
+    filler = words("filler") + words("walls") + _STATUS_CODES
     taglines = {
         _joined(title)
         for platforms in lists.load("taglines").values()
@@ -154,7 +157,7 @@ def _vocabulary() -> _Vocabulary:
         for title in (line, f"{name} {line}", f"{line} {name}")
     }
     return _Vocabulary(
-        walls=_Phrases(walls, words("filler") + _STATUS_CODES),
+        walls=_Phrases(walls, filler),
         labels=_Phrases(phrases("labels") + walls, words("joiners")),
         before_name=frozenset(phrases("before_name")),
         taglines=frozenset(taglines - {""}),

@@ -70,8 +70,7 @@ def known_site(host: str) -> Site:
 
 @cache
 def _entries() -> tuple[frozenset[str], dict[str, dict[str, Any]]]:
-    data = lists.load("sites")
-    by_host = {
-        host: entry for entry in data["site"] for host in entry.get("hosts", [entry["name"]])
-    }
-    return frozenset(data["ignore"]), by_host
+    files = [lists.load(name) for name in lists.names("sites*")]
+    entries = (entry for file in files for entry in file["site"])
+    by_host = {host: entry for entry in entries for host in entry.get("hosts", [entry["name"]])}
+    return frozenset(name for file in files for name in file.get("ignore", ())), by_host
