@@ -32,7 +32,7 @@ class Channels:
         self._session = session
 
     def find(self, platform: str, ids: Sequence[str]) -> dict[str, StoredChannel]:
-        found = map(stored_channel, self._session.run(_FIND, platform=platform, names=ids).all())
+        found = map(stored_channel, self._session.rows(_FIND, platform=platform, names=list(ids)))
         return {stored.channel.id: stored for stored in found}
 
     def all(self, platform: str | None = None, space: str | None = None) -> list[StoredChannel]:
@@ -41,7 +41,7 @@ class Channels:
             query = query.where(channel.c.platform == platform)
         if space is not None:
             query = query.where(channel.c.space == space)
-        return [stored_channel(row) for row in self._session.run(query).all()]
+        return [stored_channel(row) for row in self._session.rows(query)]
 
     def save(self, new: Channel) -> int:
         facts = {
@@ -56,7 +56,7 @@ class Channels:
             .on_conflict_do_update(index_elements=["platform", "name"], set_=facts)
             .returning(channel.c.id)
         )
-        return int(self._session.run(statement).scalar_one())
+        return int(self._session.value(statement))
 
     def set_settings(self, channel_id: int, settings: dict[str, Any]) -> None:
         self._session.run(

@@ -49,7 +49,7 @@ class SqlStore:
 
     def scrub(self) -> None:
         if not self.session.is_postgres:  # PostgreSQL vacuums by itself
-            self.session.sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+            self.session.sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
 
 @contextmanager
@@ -58,8 +58,8 @@ def open_store(database_url: str) -> Iterator[SqlStore]:
     try:
         store = SqlStore(_engine(_parse(database_url)))
         _migrate(store.session)
-    except (StoreUnavailable, DBAPIError, OSError) as error:
-        why = cause(error) if isinstance(error, DBAPIError) else error
+    except (StoreUnavailable, DBAPIError, sqlite3.Error, OSError) as error:
+        why = cause(error)
         raise UserError(f"Cannot open the database {where}: {why}. Check {SETTING}.") from None
     try:
         yield store
@@ -99,7 +99,9 @@ def _engine(url: URL) -> Engine:
             ) from None
 
     Path(url.database or ".").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    engine = create_engine(url, connect_args={"check_same_thread": False}, **options)
+    sqlite3.register_converter("BOOLEAN", b"1".__eq__)
+    arguments = {"check_same_thread": False, "detect_types": sqlite3.PARSE_DECLTYPES}
+    engine = create_engine(url, connect_args=arguments, paramstyle="named", **options)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:

@@ -27,21 +27,21 @@ class Marks:
         )
 
     def find(self, channel: Channel, subjects: Collection[str]) -> dict[str, int]:
-        rows = self._session.run(
+        rows = self._session.rows(
             _FIND,
             platform=channel.platform,
             space=channel.space,
             channel=channel.id,
             subjects=list(subjects),
         )
-        return dict(rows.all())
+        return {row[0]: row[1] for row in rows}
 
     def all(self) -> list[Mark]:
-        return [Mark._make(row) for row in self._session.run(_ALL).all()]
+        return [Mark._make(row) for row in self._session.rows(_ALL)]
 
     def of_space(self, platform: str, space: str) -> list[Mark]:
-        rows = self._session.run(_ALL.where(_IN_SPACE), platform=platform, space=space)
-        return [Mark._make(row) for row in rows.all()]
+        rows = self._session.rows(_ALL.where(_IN_SPACE), platform=platform, space=space)
+        return [Mark._make(row) for row in rows]
 
     def put(self, new: Mark) -> None:
         self._session.run(self._put, **new._asdict())

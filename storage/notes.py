@@ -1,23 +1,27 @@
 """Small named values, such as how far a rebuild or a catch-up has come."""
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from storage.session import Session
 from storage.tables import note
+
+_GET = select(note.c.value).where(note.c.name == bindparam("name"))
 
 
 class Notes:
     def __init__(self, session: Session) -> None:
         self._session = session
+        upsert = session.upsert(note)
+        self._put = upsert.on_conflict_do_update(
+            index_elements=["name"], set_={"value": upsert.excluded.value}
+        )
 
     def get(self, name: str) -> str | None:
-        return self._session.run(select(note.c.value).where(note.c.name == name)).scalar()
+        value: str | None = self._session.value(_GET, name=name)
+        return value
 
     def all(self) -> dict[str, str]:
-        return dict(self._session.run(select(note)).all())
+        return {row[0]: row[1] for row in self._session.rows(select(note))}
 
     def put(self, name: str, value: str) -> None:
-        upsert = self._session.upsert(note).values(name=name, value=value)
-        self._session.run(
-            upsert.on_conflict_do_update(index_elements=["name"], set_={"value": value})
-        )
+        self._session.run(self._put, name=name, value=value)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, delete, func, insert, select, update
+from sqlalchemy import BigInteger, ClauseElement, bindparam, delete, func, insert, select, update
 
 from bot.model import Channel
 from bot.records import StoredPost
@@ -22,6 +22,8 @@ _ADD = insert(post).returning(post.c.id)
 _UPDATE = update(post).where(_THIS).values(revision=post.c.revision + 1)
 _DELETE = delete(post).where(_THIS)
 _SETTLE = update(post).where(_THIS, post.c.revision == bindparam("seen")).values(due_at=None)
+_CLAIM = select(func.pg_try_advisory_lock(bindparam("post_id", type_=BigInteger)))
+_RELEASE = select(func.pg_advisory_unlock(bindparam("post_id", type_=BigInteger)))
 
 _IS_DUE = post.c.due_at.is_not(None)
 _CHANNELS_DUE = select(channel).where(
@@ -57,8 +59,8 @@ class Posts:
     def __init__(self, session: Session) -> None:
         self._session = session
 
-    def _one(self, query: Executable, **values: Any) -> StoredPost | None:
-        row = self._session.run(query, **values).first()
+    def _one(self, query: ClauseElement, **values: Any) -> StoredPost | None:
+        row = self._session.run(query, **values).fetchone()
         return StoredPost._make(row) if row else None
 
     def get(self, post_id: int) -> StoredPost | None:
@@ -77,12 +79,12 @@ class Posts:
         if author_id is not None:
             query = query.where(post.c.author_id == author_id)
         query = query.order_by(post.c.message_id).limit(limit)
-        return [StoredPost._make(row) for row in self._session.run(query, channel=channel_id).all()]
+        return [StoredPost._make(row) for row in self._session.rows(query, channel=channel_id)]
 
     def add(self, new: StoredPost) -> StoredPost:
         values = new._asdict()
         del values["id"]
-        return new._replace(id=self._session.run(_ADD, **values).scalar_one())
+        return new._replace(id=self._session.value(_ADD, **values))
 
     def update(self, post_id: int, **changes: object) -> None:
         self._session.run(_UPDATE, post_id=post_id, **changes)
@@ -91,11 +93,11 @@ class Posts:
         self._session.run(_DELETE, post_id=post_id)
 
     def due(self, platform: str, per_channel: int) -> list[tuple[Channel, int, int]]:
-        run = self._session.run
+        rows = self._session.rows
         return [
             (stored.channel, post_id, revision)
-            for stored in map(stored_channel, run(_CHANNELS_DUE, platform=platform).all())
-            for post_id, revision in run(_DUE, channel=stored.id, limit=per_channel).all()
+            for stored in map(stored_channel, rows(_CHANNELS_DUE, platform=platform))
+            for post_id, revision in rows(_DUE, channel=stored.id, limit=per_channel)
         ]
 
     def unsettle_later(self, first: StoredPost, keys: Collection[int], since: int, now: int) -> int:
@@ -118,8 +120,8 @@ class Posts:
     def claim(self, post_id: int) -> bool:
         if not self._session.is_postgres:
             return True
-        return bool(self._session.sql(f"SELECT pg_try_advisory_lock({post_id:d})").scalar_one())
+        return bool(self._session.value(_CLAIM, post_id=post_id))
 
     def release(self, post_id: int) -> None:
         if self._session.is_postgres:
-            self._session.sql(f"SELECT pg_advisory_unlock({post_id:d})").all()
+            self._session.run(_RELEASE, post_id=post_id)

@@ -1,28 +1,28 @@
 """The one connection that a process keeps, and its transactions."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from sqlalchemy import Connection, CursorResult, Engine, Executable, Row, Table
+from sqlalchemy import ClauseElement, Connection, Engine, Table
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.engine.interfaces import DBAPICursor
+from sqlalchemy.exc import DBAPIError
 
 from bot.model import Channel
 from bot.store import StoreUnavailable
+from storage.prepared import Values, prepare
 
 # Another chat's transaction dropped a link as nobody's just as this one used it.
 FOREIGN_KEY_VIOLATION = "23503"
 
-
-Result = CursorResult[*tuple[Any, ...]]
-AnyRow = Row[*tuple[Any, ...]]
+AnyRow = Sequence[Any]
 
 
-def cause(error: DBAPIError) -> str:
+def cause(error: BaseException) -> str:
     """The driver's first line. The rest, and SQLAlchemy's own text, may quote stored values."""
-    return str(error.orig).strip().partition("\n")[0]
+    return str(getattr(error, "orig", error)).strip().partition("\n")[0]
 
 
 class Session:
@@ -32,6 +32,7 @@ class Session:
         self._engine = engine
         self._connection: Connection | None = None
         self.is_postgres = engine.dialect.name == "postgresql"
+        self.driver = engine.dialect.loaded_dbapi
 
     @property
     def connection(self) -> Connection:
@@ -43,30 +44,40 @@ class Session:
         """An insert that can say what happens on conflict."""
         return postgresql.insert(table) if self.is_postgres else sqlite.insert(table)
 
-    def run(self, statement: Executable, /, **values: Any) -> Result:
-        return self.connection.execute(statement, values)
+    def run(self, statement: ClauseElement, /, **values: Any) -> DBAPICursor:
+        return self.sql(*prepare(statement, self._engine.dialect, values))
 
-    def run_many(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
-        if rows:
-            self.connection.execute(statement, rows)
+    def rows(self, statement: ClauseElement, /, **values: Any) -> Sequence[AnyRow]:
+        return self.run(statement, **values).fetchall()
 
-    def sql(self, statement: str) -> Result:
-        return self.connection.exec_driver_sql(statement)
+    def value(self, statement: ClauseElement, /, **values: Any) -> Any:
+        """The first cell, or None if there is no row."""
+        return next((row[0] for row in self.rows(statement, **values)), None)
+
+    def sql(self, statement: str, parameters: Values | None = None) -> DBAPICursor:
+        cursor = self.connection.connection.cursor()
+        cursor.execute(statement, parameters or ())
+        return cursor
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         try:
             yield
-        except DBAPIError as error:
-            if self._connection and self._connection.invalidated:
+        except (DBAPIError, self.driver.Error) as wrapped:
+            error = getattr(wrapped, "orig", wrapped)
+            if self._connection and self._is_broken(self._connection, error):
+                self._connection.invalidate()
                 self.close()
-            if (
-                isinstance(error, OperationalError | InterfaceError)
-                or error.connection_invalidated
-                or getattr(error.orig, "sqlstate", None) == FOREIGN_KEY_VIOLATION
+            elif not (
+                isinstance(error, self.driver.OperationalError | self.driver.InterfaceError)
+                or getattr(error, "sqlstate", None) == FOREIGN_KEY_VIOLATION
             ):
-                raise StoreUnavailable(cause(error)) from None
-            raise
+                raise
+            raise StoreUnavailable(cause(error)) from None
+
+    def _is_broken(self, connection: Connection, error: Any) -> bool:
+        is_disconnect = self._engine.dialect.is_disconnect
+        return connection.invalidated or is_disconnect(error, connection.connection, None)
 
     @contextmanager
     def writing(self, channel: Channel | None) -> Iterator[None]:
@@ -77,7 +88,7 @@ class Session:
                 self.sql("COMMIT")
             except BaseException:
                 if self._connection and not self._connection.invalidated:
-                    with suppress(DBAPIError):  # some failures end the transaction themselves
+                    with suppress(self.driver.Error):  # the failure may have ended it already
                         self.sql("ROLLBACK")
                 raise
 

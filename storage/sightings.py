@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from sqlalchemy import (
-    Executable,
+    ClauseElement,
     bindparam,
     delete,
     exists,
@@ -86,11 +86,6 @@ def _columns(new: Sighting) -> dict[str, Any]:
     return values
 
 
-def _key_rows(copy: Copy, keys: Iterable[int]) -> list[dict[str, int]]:
-    place = {"channel_id": copy.post.channel_id, "posted_at": copy.post.posted_at}
-    return [{"key": key, "sighting_id": copy.id, **place} for key in keys]
-
-
 class Sightings:
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -101,8 +96,8 @@ class Sightings:
             set_={column.name: upsert.excluded[column.name] for column in _PAGE_COLUMNS},
         )
 
-    def _copies(self, query: Executable, **values: Any) -> list[Copy]:
-        return [_copy(row) for row in self._session.run(query, **values).all()]
+    def _copies(self, query: ClauseElement, **values: Any) -> list[Copy]:
+        return [_copy(row) for row in self._session.rows(query, **values)]
 
     def get(self, sighting_id: int) -> Copy | None:
         return next(iter(self._copies(_GET, sighting_id=sighting_id)), None)
@@ -125,13 +120,13 @@ class Sightings:
         return self._copies(_BATCH, after=after_id, limit=limit)
 
     def count(self) -> int:
-        return int(self._session.run(select(func.count()).select_from(sighting)).scalar_one())
+        return int(self._session.value(select(func.count()).select_from(sighting)))
 
     def add(self, of: StoredPost, new: Sighting, page: Page | None = None) -> Copy:
         self._save_link(new.url, page)
-        row_id = self._session.run(_ADD, post_id=of.id, **_columns(new)).scalar_one()
+        row_id = self._session.value(_ADD, post_id=of.id, **_columns(new))
         copy = Copy(row_id, of, new, page)
-        self._session.run_many(_ADD_KEY, _key_rows(copy, new.keys))
+        self._for_keys(_ADD_KEY, copy, new.keys)
         return copy
 
     def replace(self, copy: Copy, new: Sighting, page: Page | None = None) -> None:
@@ -139,16 +134,21 @@ class Sightings:
         if page or new.url != old.url:
             self._save_link(new.url, page)
         self._session.run(_UPDATE, sighting_id=copy.id, **_columns(new))
-        self._session.run_many(_DELETE_KEY, _key_rows(copy, old.keys - new.keys))
-        self._session.run_many(_ADD_KEY, _key_rows(copy, new.keys - old.keys))
+        self._for_keys(_DELETE_KEY, copy, old.keys - new.keys)
+        self._for_keys(_ADD_KEY, copy, new.keys - old.keys)
         if new.url != old.url:
             self._session.run(_DELETE_UNSEEN_LINK, identity=identity(old.url))
 
     def delete(self, copies: Sequence[Copy]) -> None:
-        run_many = self._session.run_many
-        run_many(_DELETE_KEY, [row for c in copies for row in _key_rows(c, c.sighting.keys)])
-        run_many(_DELETE, [{"sighting_id": copy.id} for copy in copies])
-        run_many(_DELETE_UNSEEN_LINK, [{"identity": identity(c.sighting.url)} for c in copies])
+        for copy in copies:
+            self._for_keys(_DELETE_KEY, copy, copy.sighting.keys)
+            self._session.run(_DELETE, sighting_id=copy.id)
+            self._session.run(_DELETE_UNSEEN_LINK, identity=identity(copy.sighting.url))
+
+    def _for_keys(self, statement: ClauseElement, copy: Copy, keys: Iterable[int]) -> None:
+        place = {"channel_id": copy.post.channel_id, "posted_at": copy.post.posted_at}
+        for key in keys:
+            self._session.run(statement, key=key, sighting_id=copy.id, **place)
 
     def _save_link(self, url: str, page: Page | None) -> None:
         self._session.run(

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy.exc import IntegrityError
 
 from bot.chat.sightings import derive
 from bot.model import FOREVER, Page, UserError
@@ -32,7 +31,7 @@ def add(store, message_id, url=LINK, page=None):
 
 
 def count(store, table):
-    return store.session.sql(f"SELECT count(*) FROM {table}").scalar()
+    return store.session.sql(f"SELECT count(*) FROM {table}").fetchone()[0]
 
 
 def test_the_migrations_build_the_tables(store):
@@ -66,7 +65,7 @@ def test_identity_is_unique_and_every_sighting_is_kept(store):
     first, second = add(store, 1, f"{LINK}?fbclid=1", Page("Title")), add(store, 2)
     assert (count(store, "link"), count(store, "sighting")) == (1, 2)
     assert store.sightings.get(second.id).page == Page("Title")
-    with pytest.raises(IntegrityError):
+    with pytest.raises(store.session.driver.IntegrityError):
         store.session.sql("INSERT INTO link SELECT * FROM link")
     store.sightings.delete([first])
     assert count(store, "link") == 1

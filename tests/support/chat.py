@@ -174,7 +174,7 @@ class Chat:
         return (message := self.message(post)) and message.text
 
     async def rows(self, sql):
-        return await self.core.db.read(lambda store: store.session.sql(sql).all())
+        return await self.core.db.read(lambda store: store.session.sql(sql).fetchall())
 
     async def count(self, table):
         return (await self.rows(f"SELECT count(*) FROM {table}"))[0][0]
