@@ -51,7 +51,8 @@ class Reconciler:
             job.changed.clear()
             for key in [key for key, task in inquiries.items() if task.done()]:
                 inquiries.pop(key).result()
-            case = await db.read(load_case, self.core, job.channel, job.post_id)
+            patient = time.monotonic() < deadline
+            case = await db.read(load_case, self.core, job.channel, job.post_id, patient=patient)
             if case is None:
                 return
             job.revision = case.post.revision
@@ -61,9 +62,9 @@ class Reconciler:
             for key in questions.keys() - inquiries.keys():
                 inquiries[key] = asyncio.create_task(self._inquire(questions[key]))
                 inquiries[key].add_done_callback(lambda _: job.changed.set())
-            if questions and (wait := deadline - time.monotonic()) > 0:
+            if questions and patient:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(wait):
+                    async with asyncio.timeout(deadline - time.monotonic()):
                         await job.changed.wait()
                 continue
 

@@ -48,8 +48,10 @@ class Case:
     unvisited: list[Copy]
 
 
-def load_case(store: Store, core: Core, channel: Channel, post_id: int) -> Case | None:
-    """None if there is nothing left to settle."""
+def load_case(
+    store: Store, core: Core, channel: Channel, post_id: int, *, patient: bool
+) -> Case | None:
+    """None if there is nothing left to settle. If `patient`, no verdict comes before the pages."""
     # The post is read first: whatever changes after that also changes its revision.
     copies = store.sightings.of_post(post_id)
     post = copies[0].post if copies else store.posts.get(post_id)
@@ -60,12 +62,10 @@ def load_case(store: Store, core: Core, channel: Channel, post_id: int) -> Case 
         return None  # its group became a supergroup; it is picked up again there
     copies = [copy for copy in copies if not prefs.ignores(copy.sighting.url)]
     may_fetch = prefs.fetch and prefs.mode is not Mode.OFF
-    return Case(
-        post,
-        prefs,
-        [judge(store, core.rules, copy, prefs, may_fetch=may_fetch) for copy in copies],
-        [copy for copy in copies if may_fetch and not copy.sighting.visited],
-    )
+    unvisited = [copy for copy in copies if may_fetch and not copy.sighting.visited]
+    judged = [] if unvisited and patient else copies
+    verdicts = [judge(store, core.rules, copy, prefs, may_fetch=may_fetch) for copy in judged]
+    return Case(post, prefs, verdicts, unvisited)
 
 
 def judge(

@@ -75,6 +75,8 @@ def is_generic(title: str) -> bool:
     known = _vocabulary()
     if _joined(title) in known.taglines or _is_wall(title) or known.labels.cover(_words(title)):
         return True
+    if not re.search(_SEPARATOR, title):
+        return False
     parts = [part for part in re.split(_SEPARATOR, title) if _words(part)]
     others = [part for part in parts if not _is_wall(part)]
     if len(others) == len(parts):

@@ -1,5 +1,7 @@
 """Whether a title may stand for a story, and under which key."""
 
+from functools import lru_cache
+
 from bot.stories.addresses import is_home_page, site
 from bot.stories.folding import title_key, width
 from bot.stories.generic import is_generic
@@ -12,7 +14,7 @@ SHORTEST_KEY = 20
 def story_key(title: str, site_name: str | None, url: str) -> str | None:
     """The title key, if the title may match at all. `title` is without the site's name."""
     key = title_key(title)
-    if width(key) < SHORTEST_KEY or is_home_page(url) or key in _names(site_name, url):
+    if width(key) < SHORTEST_KEY or is_home_page(url) or key in _names(site_name, site(url)):
         return None
     if "\ufffd\ufffd" in title:  # the words that tell it apart were lost in decoding
         return None
@@ -22,9 +24,10 @@ def story_key(title: str, site_name: str | None, url: str) -> str | None:
     return key
 
 
-def _names(site_name: str | None, url: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def _names(site_name: str | None, host: str) -> set[str]:
     """The keys of the site's name, and of its host, whole or in part."""
-    labels = site(url).split(".")[-5:]
+    labels = host.split(".")[-5:]
     hosts = (
         "".join(labels[start:end]) for end in range(1, len(labels) + 1) for start in range(end)
     )
