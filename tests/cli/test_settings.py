@@ -24,7 +24,7 @@ def dotenv(tmp_path, monkeypatch):
         DOTENV.encode(),
         codecs.BOM_UTF8 + DOTENV.encode(),
         DOTENV.replace("\n", "\r\n").encode(),
-        b'export DEJALINK_DEFAULT_MODE = "Always" \nDISCORD_BOT_TOKEN=\nTELEGRAM_BOT_TOKEN=1:abc # x',
+        b'export DEJALINK_DEFAULT_MODE ="Always" # x\nDISCORD_BOT_TOKEN=\nTELEGRAM_BOT_TOKEN=1:abc',
     ],
     ids=["plain", "byte order mark", "CRLF", "as typed"],
 )

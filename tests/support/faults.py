@@ -4,6 +4,7 @@ import asyncio
 import random
 import signal
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 from tests.support.platform import eventually
@@ -49,12 +50,11 @@ async def fault_run(dejalink, platform, *, posts, kills, seconds, seed):
     await dejalink.start(**platform.env)
     await platform.connected()
     await asyncio.gather(chatter(), killer())
-    # A sweep of history after the last start may still bring posts, so first wait for them all.
-    try:
+
+    with suppress(AssertionError):  # what never comes is counted as damage
         await eventually(lambda: dejalink.count("post") >= posts, 120)
         await eventually(lambda: not dejalink.count("post WHERE due_at IS NOT NULL"), 120)
-    finally:
-        await dejalink.stop()
+    await dejalink.stop()
     return _damage(dejalink, platform, posted)
 
 

@@ -1,0 +1,51 @@
+"""A bot as a process between a stand-in platform and a web on which every page exists."""
+
+import asyncio
+import sys
+import tempfile
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from aiohttp.web import Response
+
+from tests.support.discord import Discord
+from tests.support.process import Dejalink
+from tests.support.telegram import Telegram
+from tests.support.web import Web, html
+
+PLATFORMS = Telegram, Discord
+
+
+class EveryPage(Web):
+    async def _answer(self, request):
+        title = f"Harbour tides turn early at {request.host}{request.path}"
+        return Response(text=html(title, summary="Words. " * 50), content_type="text/html")
+
+
+@asynccontextmanager
+async def installation():
+    with tempfile.TemporaryDirectory() as folder:
+        async with EveryPage() as web, Dejalink(folder, **web.env) as dejalink:
+            yield dejalink
+
+
+@asynccontextmanager
+async def running_dejalink(platform):
+    async with installation() as dejalink:
+        await dejalink.start(**platform.env)
+        await platform.connected()
+        yield dejalink
+
+
+@asynccontextmanager
+async def running_echo(platform):
+    script = Path(__file__).with_name("echo.py")
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", script, platform.name, env=platform.env
+    )
+    try:
+        await platform.connected()
+        yield process
+    finally:
+        process.kill()
+        await process.wait()
