@@ -2,8 +2,10 @@ import os
 
 import pytest
 
+from tests.support.discord import Discord
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.process import Dejalink
+from tests.support.telegram import Telegram
 from tests.support.web import Web
 
 
@@ -28,6 +30,18 @@ def database_url(request, tmp_path):
 @pytest.fixture
 async def web():
     async with Web() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+async def telegram():
+    async with Telegram() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+async def discord():
+    async with Discord() as stand_in:
         yield stand_in
 
 

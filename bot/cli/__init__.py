@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so `clean` starts fast."""
 
+import io
 import sys
 
 import click
@@ -27,6 +28,8 @@ for module in (run, chat, clean, stories, import_, export, rebuild, doctor):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # like the input, whatever the locale
     try:
         dejalink()
     except UserError as error:

@@ -66,7 +66,8 @@ def _lines(file: BinaryIO) -> Iterator[archive.AnyLine]:
             first = error.errors()[0]
             if first["type"] == "json_invalid":
                 raise UserError(f"line {number} is cut off or damaged. Export it again.") from None
-            problem = printable(f"{'.'.join(map(str, first['loc']))}: {first['msg']}", 200)
+            field = ".".join(map(str, first["loc"])) or "type"
+            problem = printable(f"{field}: {first['msg']}", 200)
             raise UserError(f"line {number}: {problem}.") from None
         if isinstance(record, archive.Header) and record.version > archive.VERSION:
             raise UserError("it was written by a newer dejalink. Upgrade this one.")

@@ -19,6 +19,11 @@ async def test_the_default_database_needs_no_set_up_and_is_kept(dejalink):
     assert list(dejalink.folder.rglob("dejalink.db"))
 
 
+async def test_answers_are_utf_8_in_any_locale(dejalink):
+    done = await dejalink.cli("chat", stdin=f"Аня: {URL}\n{URL}\n", PYTHONIOENCODING="ascii")
+    assert "Same link as Аня's post" in done.stdout
+
+
 async def test_commands(dejalink):
     lines = f"{EXCHANGE}/stories\nana: /forget me\n/check {URL}\n/nonsense\n"
     printed = (await dejalink.cli("chat", stdin=lines)).stdout

@@ -11,7 +11,6 @@ from bot.links import load_rules
 from bot.model import Reading
 from bot.worker import Worker
 from storage.database import open_store
-from tests.support.discord import Discord
 from tests.support.platform import eventually
 
 URL = "https://news.example/a?id=7"
@@ -61,12 +60,6 @@ class Bot:
         """Wait until every event so far is handled and answered."""
         await self.discord.command(room, "ana", "/help")
         await eventually(lambda: not self.column("SELECT id FROM post WHERE due_at IS NOT NULL"))
-
-
-@pytest.fixture
-async def discord():
-    async with Discord() as server:
-        yield server
 
 
 @pytest.fixture

@@ -6,24 +6,10 @@ import signal
 import aiohttp
 import pytest
 
-from tests.support.discord import Discord
 from tests.support.platform import eventually
 from tests.support.postgres import free_port
-from tests.support.telegram import Telegram
 
 TRACKED = "https://news.example/a?id=7&utm_source=x"
-
-
-@pytest.fixture
-async def telegram():
-    async with Telegram() as stand_in:
-        yield stand_in
-
-
-@pytest.fixture
-async def discord():
-    async with Discord() as stand_in:
-        yield stand_in
 
 
 async def says_new_here(platform, room):

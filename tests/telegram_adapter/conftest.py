@@ -1,14 +1,7 @@
 import pytest
 
 from tests.support.process import Dejalink
-from tests.support.telegram import Telegram
 from tests.support.web import Web
-
-
-@pytest.fixture
-async def telegram():
-    async with Telegram() as stand_in:
-        yield stand_in
 
 
 @pytest.fixture
