@@ -17,7 +17,7 @@ MAX_WRAPPERS = 10
 # Stripping can change which rules apply, so it may take more than one round.
 _MAX_ROUNDS = 3 * MAX_WRAPPERS
 # Raise this with any change to this package that alters a result: stored identities are rebuilt.
-_VERSION = 1
+_VERSION = 2
 
 
 def identity(canonical: str) -> str:
@@ -101,7 +101,7 @@ class _Round:
         link = self._link
         for rule in self._policy.wrappers:
             for carrier in self._carriers(rule):
-                if target := wrappers.decode(carrier, rule.decode):
+                if target := wrappers.decode(carrier, rule.decode, link.origin):
                     is_amp = rule.role == "amp"
                     self._removed.append(
                         Removal("amp" if is_amp else "wrapper", link.host, rule.name)
@@ -184,6 +184,9 @@ class _Round:
             fragment = route + mark + query if query else route
         elif "=" in fragment:
             fragment = self._strip_state(fragment)
+        if rule := self._policy.rule_for_fragment(fragment):
+            self._removed.append(Removal("tracker", f"#{fragment}", rule))
+            return ""
         declared = self._policy.fragments
         if "state" in declared or not fragments.is_anchor(fragment, "anchor" in declared):
             return fragment

@@ -9,15 +9,20 @@ from bot.links.parse import Link
 from bot.links.rule import Rule
 
 _COUNTRY_ENDING = r"(?:com|(?:(?:com?|net?|org)\.)?[a-z][a-z])"
+_ANY_DIGIT = str.maketrans("0123456789", "#" * 10)
 
 
 class Names:
-    """Names, prefixes that end in * and `name=value` pairs, each with the rule that lists it."""
+    """Names, prefixes that end in * and `name=value` pairs, each with the rule that lists it.
+
+    A # stands for a digit: no name, value or path segment can hold a real one.
+    """
 
     def __init__(self, listed: Iterable[tuple[str, str]]) -> None:
         self.rules = dict(listed)
         self._prefixes = tuple(word[:-1] for word in self.rules if word.endswith("*"))
         self._with_value = {word.partition("=")[0] for word in self.rules if "=" in word}
+        self._has_digits = any("#" in word for word in self.rules)
 
     def rule_for(self, name: str, pair: str) -> str | None:
         if name in self.rules:
@@ -26,6 +31,8 @@ class Names:
             name = pair.lower()
         if name.startswith(self._prefixes):
             name = next(filter(name.startswith, self._prefixes)) + "*"
+        elif self._has_digits and name not in self.rules:
+            name = name.translate(_ANY_DIGIT)
         return self.rules.get(name)
 
 
@@ -40,6 +47,21 @@ class Policy:
         self.roles = {rule.role for rule in rules if rule.role}
         self.fragments = {rule.fragment for rule in rules}
         self.depends_on_query = any(rule.when or rule.decode for rule in rules)
+        self._fragment_rules = [rule for rule in rules if rule.strip_fragment]
+
+    def rule_for_fragment(self, fragment: str) -> str | None:
+        """The rule that takes this whole fragment for a tracker."""
+        for name, matches in self._fragment_trackers:
+            if fragment and matches(fragment.lower()) and "*" not in self.keep.rules:
+                return name
+        return None
+
+    @cached_property
+    def _fragment_trackers(self) -> list[tuple[str, Callable[[str], object]]]:
+        return [
+            (rule.name, re.compile("|".join(map(translate, rule.strip_fragment))).match)
+            for rule in self._fragment_rules
+        ]
 
 
 class _Entry:

@@ -4,7 +4,7 @@ import re
 
 from bot.links.wrappers import DECODERS
 
-_LISTS = ("on", "when", "strip", "keep", "strip_path", "unwrap")
+_LISTS = ("on", "when", "strip", "keep", "strip_path", "strip_fragment", "unwrap")
 _CHOICES = {
     "decode": tuple(DECODERS),
     "fragment": ("state", "anchor"),
@@ -21,6 +21,7 @@ class Rule:
     strip: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     strip_path: tuple[str, ...] = ()
+    strip_fragment: tuple[str, ...] = ()
     unwrap: tuple[str, ...] = ()
     decode = ""
     fragment = ""

@@ -15,11 +15,13 @@ _BASE64_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789
 _HOST = r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?![^/?#])"
 
 
-def decode(text: str, decoder: str) -> Link | None:
+def decode(text: str, decoder: str, origin: str) -> Link | None:
     try:
-        return web_link(DECODERS[decoder](text))
+        target = DECODERS[decoder](text)
     except ValueError:
         return None
+    is_path = decoder == "same-site" and re.match(r"/(?![/\\])", target)
+    return web_link(origin + target if is_path else target)
 
 
 def web_link(target: str) -> Link | None:
@@ -73,13 +75,37 @@ def _base64(text: str) -> str:
 def _base64_json(text: str) -> str:
     """A JSON object in base64, with the target under "e" or "href"."""
     found = re.search(r"eyJ[\w-]+", text)
-    record = _from_base64(found[0]).decode() if found else ""
-    value = re.search(r'"(?:e|href)": ?("(?:[^"\\]|\\.)*")', record)
+    return _json_string(_from_base64(found[0]).decode(), "e|href") if found else ""
+
+
+def _mandrill(text: str) -> str:
+    """A JSON object in base64, whose "p" is more JSON, with the target under "url"."""
+    record = _from_base64(unescape(text)).decode()
+    return _json_string(_json_string(record, "p"), "url")
+
+
+def _json_string(record: str, key: str) -> str:
+    """Reads one string and not the whole record, which may be nested without end."""
+    value = re.search(rf'"(?:{key})": ?("(?:[^"\\]|\\.)*")', record)
     if not value:
         return ""
     import json
 
     return str(json.loads(value[1]))
+
+
+def _postmark(text: str) -> str:
+    """/3s/TARGET/…, escaped and without its scheme. Without the "s" it is http."""
+    found = re.match(r"/\d([a-z]*)/([^/?#]+)/", text)
+    if not found or not re.match(_HOST, target := unescape(found[2])):
+        return ""
+    return ("https://" if "s" in found[1] else "http://") + target
+
+
+def _check_point(text: str) -> str:
+    """___TARGET___.CHECKSUM. A "*" may be an escape of its own, which we can't undo."""
+    target = text.partition("/___")[2].rpartition("___.")[0]
+    return "" if "*" in target else target
 
 
 def _disqus(text: str) -> str:
@@ -119,13 +145,17 @@ def _proofpoint_v3(text: str) -> str:
 
 DECODERS: dict[str, Callable[[str], str]] = {
     "percent": unescape,
+    "same-site": unescape,
     "inline": _inline,
     "amp": _amp,
     "turbo": _turbo,
     "base64": _base64,
     "base64-json": _base64_json,
+    "check-point": _check_point,
     "disqus": _disqus,
     "google-news": _google_news,
+    "mandrill": _mandrill,
+    "postmark": _postmark,
     "proofpoint-v2": _proofpoint_v2,
     "proofpoint-v3": _proofpoint_v3,
 }
