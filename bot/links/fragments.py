@@ -9,6 +9,8 @@ _ROUTE_OR_PAIRS = r"^[/!]|="
 _HEADING = (
     r"(?:[A-Za-z_]|%[C-Fc-f]|\d+[-_.][-_.\d]*[A-Za-z%])(?:[\w.()'-]|%20|%[89A-Fa-f]\w|:\d+$)*"
 )
+# The first word says what the id after it is for.
+_NAMED_ID = r"(?:comment|footnote|heading|section)[-_][\w-]+"
 _RUN = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _HEX_ID = r"(?=.*\d)(?=.*[a-fA-F])[\da-fA-F]{6,}"
 # 128 or 256 bits in base64, known by length and last digit even where they happen to spell words.
@@ -20,7 +22,7 @@ def is_anchor(fragment: str, site_has_no_state: bool) -> bool:
     """A fragment in doubt is not an anchor: dropping a key would break the link."""
     if re.search(_ROUTE_OR_PAIRS, fragment):
         return False
-    if site_has_no_state:
+    if site_has_no_state or re.fullmatch(_NAMED_ID, fragment):
         return True
     if not re.fullmatch(_HEADING, fragment) or re.fullmatch(_KEY, fragment):
         return False

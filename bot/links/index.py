@@ -113,10 +113,10 @@ class Index:
         for name in self._by_parameter.keys() & names:
             entries += self._by_parameter[name]
         rules = frozenset([e.rule for e in entries if e.covers(place) and e.rule.accepts(names)])
-        if rules not in self._policies:
+        if not (policy := self._policies.get(rules)):
             in_order = sorted(rules, key=lambda rule: rule.name)
-            self._policies[rules] = Policy((*self._everywhere, *in_order))
-        return self._policies[rules]
+            policy = self._policies[rules] = Policy((*self._everywhere, *in_order))
+        return policy
 
 
 def _pattern(place: str) -> str:
