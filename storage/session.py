@@ -16,6 +16,8 @@ from storage.prepared import Values, prepare
 
 # Another chat's transaction dropped a link as nobody's just as this one used it.
 FOREIGN_KEY_VIOLATION = "23503"
+# A failover or a full disk. A new connection may reach a server that can write.
+READ_ONLY = "25006"
 
 AnyRow = Sequence[Any]
 
@@ -76,8 +78,9 @@ class Session:
             raise StoreUnavailable(cause(error)) from None
 
     def _is_broken(self, connection: Connection, error: Any) -> bool:
-        is_disconnect = self._engine.dialect.is_disconnect
-        return connection.invalidated or is_disconnect(error, connection.connection, None)
+        if connection.invalidated or getattr(error, "sqlstate", None) == READ_ONLY:
+            return True
+        return self._engine.dialect.is_disconnect(error, connection.connection, None)
 
     @contextmanager
     def writing(self, channel: Channel | None) -> Iterator[None]:
