@@ -13,6 +13,7 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 FOREVER = 2**62
+LAST_DATE = 253_402_300_799 * SECOND  # the end of the year 9999
 
 
 def now() -> int:

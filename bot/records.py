@@ -22,7 +22,7 @@ class StoredPost(NamedTuple):
     edited_at: int | None = None
     reply_to: int | None = None
     links_skipped: int = 0  # past the limit for one message
-    imported: bool = False
+    imported: bool = False  # from a file, which is taken at its word that the post exists
     muted: bool = False  # never send it a new answer
     answer_id: int | None = None
     answer_reply_to: int | None = None

@@ -39,6 +39,7 @@ async def _log_in_and_run(config: Config, core: Core) -> None:
     async with access.plain_client() as client:
         application = await access.log_in(client, config)
         plan = await access.make_plan(client, config)
+        own_id = client.user.id if client.user else application.id
     log.info("Discord: to add the bot to a server, open %s", invite_url(application.id))
     if plan.wait_seconds:
         log.warning("Discord: today's sessions are used up; waiting %.0f s.", plan.wait_seconds)
@@ -46,6 +47,7 @@ async def _log_in_and_run(config: Config, core: Core) -> None:
 
     shards: dict[int, Shard] = {}
     service = Service(core, DiscordOutlet(shards, plan.shard_count))
+    await service.signed_in(str(own_id))
 
     def report_health() -> None:
         service.connected(all(shard.live for shard in shards.values()))

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 QUICK_SECONDS = 1  # Discord wants a first response within three
+HOLD_SECONDS = 0.2
 MAX_RUNNING = 500
 _HANDLED = (discord.InteractionType.application_command, discord.InteractionType.component)
 
@@ -71,27 +72,44 @@ class Interactions:
         )
 
     async def _respond(self, interaction: discord.Interaction, request: Request) -> None:
-        command, inbox = COMMANDS.get(request.command), self._shard.inbox
-        private = not command or command.private
+        command = COMMANDS.get(request.command)
         if command and not command.slow:
-            result = inbox.put(partial(self._commands.run, request))
+            result = self._in_turn(request)
             await asyncio.wait([result], timeout=QUICK_SECONDS)
             if not result.done():
-                await _defer(interaction, private)
+                await _defer(interaction)
             reply = await result
         else:
-            earlier_events = inbox.passed()
-            await _defer(interaction, private)
+            earlier_events = self._shard.inbox.passed()
+            await _defer(interaction)
             await earlier_events
             reply = await contained(self._run_slowly(interaction, request))
         reply = reply or say("That did not work. Please try again.")
         try:
-            await patiently(partial(_deliver, interaction, reply, private))
+            await patiently(partial(_deliver, interaction, reply))
         except Refused:
             # An interaction lasts 15 minutes, and a backfill may take longer.
             if request.command != BACKFILL or not request.admin:
                 raise
             await patiently(partial(self._announce, request, reply))
+
+    def _in_turn(self, request: Request) -> asyncio.Task[Reply | None]:
+        """It starts in order with the shard's events. If it erases much, they go on beside it."""
+        turn = asyncio.Event()
+
+        async def run() -> Reply | None:
+            await turn.wait()
+            return await contained(self._commands.run(request))
+
+        async def hold_events() -> None:
+            turn.set()
+            await asyncio.wait([result], timeout=HOLD_SECONDS)
+
+        result = asyncio.create_task(run())
+        self._running.add(result)
+        result.add_done_callback(self._running.discard)
+        self._shard.inbox.put(hold_events)
+        return result
 
     async def _run_slowly(self, interaction: discord.Interaction, request: Request) -> Reply:
         if request.command == BACKFILL:
@@ -137,12 +155,12 @@ class Interactions:
                 await place.send(render(reply.text), silent=True, suppress_embeds=True)
 
 
-async def _defer(interaction: discord.Interaction, private: bool) -> None:
+async def _defer(interaction: discord.Interaction) -> None:
     with translated():
-        await interaction.response.defer(ephemeral=private)
+        await interaction.response.defer(ephemeral=True)
 
 
-async def _deliver(interaction: discord.Interaction, reply: Reply, private: bool) -> None:
+async def _deliver(interaction: discord.Interaction, reply: Reply) -> None:
     content, view = render(reply.text), view_of(reply.buttons)
     with translated():
         if interaction.response.is_done():
@@ -151,5 +169,5 @@ async def _deliver(interaction: discord.Interaction, reply: Reply, private: bool
             await interaction.response.edit_message(content=content, view=view)
         else:
             await interaction.response.send_message(
-                content, view=view, ephemeral=private, silent=True, suppress_embeds=True
+                content, view=view, ephemeral=True, silent=True, suppress_embeds=True
             )

@@ -6,7 +6,6 @@ No handler waits before it has queued its event: that is what keeps them in orde
 import logging
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Collection
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
@@ -19,6 +18,7 @@ from adapters.discord.inbox import Inbox
 from adapters.discord.interactions import Interactions
 from adapters.discord.messages import channel_of, is_post, post_of
 from adapters.discord.posts import channel_at
+from bot.chat.retry import patiently
 from bot.chat.service import Service
 from bot.model import Post, now
 from bot.ports import Refused, TryLater
@@ -190,11 +190,14 @@ class Shard(discord.Client):
     async def _parent(self, channel_id: int) -> str | None:
         """A thread that the gateway has not announced must still follow its channel's settings."""
         if channel_id not in self._parents:
-            self._parents[channel_id] = None
-            with suppress(Refused, TryLater):
-                place = await briefly(self.fetch_channel(channel_id))
-                if isinstance(place, discord.Thread):
-                    self._parents[channel_id] = str(place.parent_id)
+            try:
+                place = await patiently(lambda: briefly(self.fetch_channel(channel_id)))
+            except TryLater:
+                return None
+            except Refused:
+                place = None
+            parent = str(place.parent_id) if isinstance(place, discord.Thread) else None
+            self._parents[channel_id] = parent
         return self._parents[channel_id]
 
 

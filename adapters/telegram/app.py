@@ -28,6 +28,7 @@ async def serve(config: Config, core: Core) -> None:
             tasks = Tasks()
             receiver = Receiver(api, me, core, tasks)
             async with receiver.service.running(), tasks:
+                await receiver.service.signed_in(str(me["id"]))
                 tasks.in_turn((), partial(offer_menu, api))
                 tasks.in_turn((), partial(membership.roll_call, api, receiver.service, me["id"]))
                 if config.webhook_url:

@@ -36,7 +36,7 @@ class Screen:
         print(f"{label}: {rows[0]}", *indented, sep="\n", file=self._out, flush=True)
 
     def serves(self, channel: Channel) -> bool:
-        return False  # an unsettled post is another terminal's, or has scrolled away
+        return True
 
     def messages_per_minute(self, channel: Channel) -> None:
         return None
@@ -73,10 +73,11 @@ async def chat(core: Core, lines: Iterator[str], out: TextIO, *, typed: bool) ->
         if command := _COMMAND.fullmatch(text.rstrip()):
             request = Request(CHANNEL, author, command[1].lower(), command[2] or "", now(), True)
             screen.show((await commands.run(request)).text, hide_spoilers=True)
+            await service.scheduler.sweep()  # for the answers that /forget has changed
         else:
             links = (PostedLink(f.url, f.spoiler, f.quoted) for f in find_links(text) if not f.code)
             await service.post(Post(CHANNEL, 0, author, now(), tuple(links)))
-            await service.scheduler.idle()
+        await service.scheduler.idle()
 
 
 async def _read(lines: Iterator[str]) -> AsyncIterator[str]:

@@ -51,7 +51,7 @@ class Delivery:
     ) -> Outcome:
         """Take one step towards `answer`. If it is `final`, reaching it settles the post."""
         lane = self._lane(channel)
-        async with lane.turn():
+        async with lane.turn(correction=post.answer_id is not None):
             # Shielded: a stop between sending an answer and storing its id would double it.
             step = asyncio.create_task(self._step(lane, channel, post, answer, final))
             self._under_way.add(step)

@@ -110,7 +110,7 @@ async def _forget_all(db: Worker, stored: StoredChannel, until: int, author_id: 
         forget_posts(store, stored.channel, current, marked_until=until)
         return len(current)
 
-    found = batches(db, stored, FOREVER, author_id)
+    found = batches(db, stored, until, author_id)
     return sum([await db.write(stored.channel, forget, posts) async for posts in found])
 
 

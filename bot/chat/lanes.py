@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from bot.chat.retry import back_off
 from bot.ports import TryLater
@@ -15,13 +15,15 @@ MINUTE = 61.0  # a little over, as the platform counts by when a message arrives
 class Lane:
     def __init__(self, per_minute: int | None) -> None:
         self._turn = asyncio.Lock()
+        self._corrections = asyncio.Lock()
         self._recent: deque[float] = deque(maxlen=per_minute or 0)
         self._paused_until = 0.0
         self._failures = 0
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        async with self._turn:
+    async def turn(self, *, correction: bool) -> AsyncIterator[None]:
+        """Edits and deletions queue one at a time, so a pile of them can't make answers stale."""
+        async with self._corrections if correction else nullcontext(), self._turn:
             full = self._recent and len(self._recent) == self._recent.maxlen
             free_at = max(self._paused_until, self._recent[0] + MINUTE if full else 0)
             if (wait := free_at - time.monotonic()) > 0:
@@ -40,4 +42,5 @@ class Lane:
     def is_idle(self) -> bool:
         """Whether a new lane would behave the same."""
         busy_until = max(self._paused_until, self._recent[-1] + MINUTE if self._recent else 0)
-        return not self._turn.locked() and busy_until < time.monotonic()
+        in_use = self._turn.locked() or self._corrections.locked()
+        return not in_use and busy_until < time.monotonic()

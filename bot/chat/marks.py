@@ -50,8 +50,11 @@ def not_forgotten(
     whole = [EVERYTHING, author(new.author_id), post(message_id)]
     if message_id < 0:
         whole.append(moment(posted_at))
-    each = [(address(s.posted_key), link_in_post(message_id, s)) for s in sightings]
-    found = store.marks.find(channel, [*whole, *(subject for pair in each for subject in pair)])
+    each = [
+        {address(s.posted_key), address(s.address_key), link_in_post(message_id, s)}
+        for s in sightings
+    ]
+    found = store.marks.find(channel, set(whole).union(*each))
     covering = {subject for subject, until in found.items() if posted_at < until}
     if covering.intersection(whole):
         return None

@@ -54,6 +54,7 @@ class Preferences:
     scopes: tuple[dict[str, Any], ...]  # the nearest first
     earlier_defaults: list[Any]
     default_mode: Mode
+    removed_at: int | None  # when the bot was removed from here
 
     @classmethod
     def load(cls, store: Store, channel: Channel, default_mode: Mode) -> "Preferences":
@@ -67,6 +68,7 @@ class Preferences:
             tuple(found[name].settings for name in names if name in found),
             found[root].settings.get("earlier_modes", []) if root in found else [],
             default_mode,
+            max((scope.removed_at or 0 for scope in found.values()), default=0) or None,
         )
 
     def value(self, name: str, default: str) -> str:

@@ -10,8 +10,8 @@ from bot.chat.marks import not_forgotten
 from bot.chat.preferences import Mode, Preferences
 from bot.chat.sightings import derive, sightings_of, with_reading
 from bot.links import Rules
-from bot.model import MINUTE, Post, Reading, now
-from bot.records import Sighting, StoredPost
+from bot.model import LAST_DATE, MINUTE, Channel, Post, Reading, now
+from bot.records import Copy, Sighting, StoredPost
 from bot.store import Store
 from bot.text import printable
 
@@ -19,6 +19,7 @@ MAX_LINKS = 50
 MAX_NAME = 64
 # A post this old is recorded and not answered: the conversation has moved on.
 LATE = 10 * MINUTE
+OWN_ID = "own id"  # the name of a note
 
 
 class Recorded(NamedTuple):
@@ -32,14 +33,19 @@ def record(store: Store, core: Core, post: Post) -> Recorded | None:
         stamp = time.time_ns() // 1000
         post = replace(post, message_id=stamp, posted_at=stamp // 1000)
     prefs = Preferences.load(store, post.channel, core.default_mode)
-    if prefs.mode is Mode.OFF or prefs.was_off(post.posted_at, by_default_too=True):
-        return None
-    sightings = admit(store, post, prefs, core.rules)
+    if prefs.removed_at and post.posted_at > prefs.removed_at:  # its return went unheard
+        store.channels.set_removed(post.channel.platform, post.channel.space, None)
+    off = prefs.mode is Mode.OFF or prefs.was_off(post.posted_at, by_default_too=True)
+    known = store.posts.find(prefs.channel_id, post.message_id) if prefs.channel_id else None
+    sightings = admit(store, post, prefs, core.rules) if known or not off else None
     if sightings is None:
         return None
 
-    known = store.posts.find(prefs.channel_id, post.message_id) if prefs.channel_id else None
     if known:
+        if off:  # an edit can still take a link back or hide it, and adds nothing
+            stored_urls = {copy.sighting.posted_url for copy in store.sightings.of_post(known.id)}
+            kept = (s for s in sightings if s.posted_url in stored_urls)
+            sightings = [s._replace(preview_title=None) for s in kept]
         keys = _revise(store, known, post, sightings, core.rules)
         return Recorded(known.id, unsettle_later(store, known, keys)) if keys else None
     if not sightings:
@@ -54,8 +60,15 @@ def record(store: Store, core: Core, post: Post) -> Recorded | None:
 
 def admit(store: Store, post: Post, prefs: Preferences, rules: Rules) -> list[Sighting] | None:
     """The post's links that may be stored, or None if the post was forgotten."""
-    wanted = [s for s in sightings_of(post.links[:MAX_LINKS], rules) if not prefs.ignores(s.url)]
-    return not_forgotten(store, post.channel, new_post(0, post), wanted)
+    return _wanted(store, new_post(0, post), prefs, sightings_of(post.links[:MAX_LINKS], rules))
+
+
+def _wanted(
+    store: Store, post: StoredPost, prefs: Preferences, sightings: list[Sighting]
+) -> list[Sighting] | None:
+    return not_forgotten(
+        store, prefs.channel, post, [s for s in sightings if not prefs.ignores(s.url)]
+    )
 
 
 def new_post(channel_id: int, post: Post) -> StoredPost:
@@ -63,10 +76,10 @@ def new_post(channel_id: int, post: Post) -> StoredPost:
         id=0,
         channel_id=channel_id,
         message_id=post.message_id,
-        author_id=post.author.id,
+        author_id=printable(post.author.id, MAX_NAME),
         author_name=printable(post.author.name, MAX_NAME) or "someone",
-        posted_at=post.posted_at,
-        edited_at=post.edited_at,
+        posted_at=min(max(0, post.posted_at), LAST_DATE),
+        edited_at=post.edited_at and max(0, post.edited_at),
         reply_to=post.reply_to,
         links_skipped=max(0, len(post.links) - MAX_LINKS),
         muted=post.automated,
@@ -110,15 +123,30 @@ def _revise(
     return touched
 
 
-def record_reading(store: Store, rules: Rules, sighting_id: int, reading: Reading) -> bool:
+def record_reading(
+    store: Store, core: Core, channel: Channel, sighting_id: int, reading: Reading
+) -> bool:
     """Store what a visit found, and return whether that unsettled other posts."""
     copy = store.sightings.get(sighting_id)
     if copy is None or copy.sighting.visited:
         return False
+    new = apply_reading(store, core.rules, channel, copy, reading)
+    old_keys, new_keys = copy.sighting.keys, new.sighting.keys if new else set()
+    return new_keys != old_keys and unsettle_later(store, copy.post, old_keys | new_keys)
+
+
+def apply_reading(
+    store: Store, rules: Rules, channel: Channel, copy: Copy, reading: Reading
+) -> Copy | None:
+    """None if it was a shell around an ignored or forgotten link, and is now deleted."""
     new = with_reading(copy.sighting, reading, rules)
+    if new.url != copy.sighting.url:
+        prefs = Preferences.load(store, channel, Mode.AUTO)
+        if not _wanted(store, copy.post, prefs, [new]):
+            store.sightings.delete([copy])
+            return None
     store.sightings.replace(copy, new, reading.page)
-    changed = new.keys != copy.sighting.keys
-    return changed and unsettle_later(store, copy.post, copy.sighting.keys | new.keys)
+    return copy._replace(sighting=new)
 
 
 def record_site_wide(store: Store, sighting_id: int, site_wide: bool) -> None:

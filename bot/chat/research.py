@@ -12,7 +12,7 @@ from bot.stories.titles import title_key
 async def visit(core: Core, channel: Channel, copy: Copy) -> bool:
     """Return whether what was found unsettled other posts."""
     reading = await core.reader.read(copy.sighting.url)
-    return await core.db.write(channel, record_reading, core.rules, copy.id, reading)
+    return await core.db.write(channel, record_reading, core, channel, copy.id, reading)
 
 
 async def check_home_page(core: Core, channel: Channel, copy: Copy) -> bool:

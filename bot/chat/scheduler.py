@@ -14,6 +14,7 @@ from bot.ports import Outlet
 log = logging.getLogger(__name__)
 
 JOBS_PER_CHANNEL = 100
+BACKLOG_PER_CHANNEL = 50  # the rest of the room is kept for new posts
 JOBS_IN_ALL = 1000  # past this, only a channel with nothing in hand gets one more
 SWEEP_EVERY = 5.0  # finds what a crash or another process left
 SWEEP_AT_MOST_EVERY = 0.1
@@ -36,11 +37,13 @@ class Scheduler:
         self._more.set()
 
     def take(self, channel: Channel, post_id: int, revision: int | None = None) -> None:
+        """A `revision` comes with a post from the backlog."""
+        room = JOBS_PER_CHANNEL if revision is None else BACKLOG_PER_CHANNEL
         if in_hand := self._jobs.get(post_id):
             job, _ = in_hand
             if revision != job.revision:
                 job.changed.set()
-        elif self._load[channel.id] >= (JOBS_PER_CHANNEL if len(self._jobs) < JOBS_IN_ALL else 1):
+        elif self._load[channel.id] >= (room if len(self._jobs) < JOBS_IN_ALL else 1):
             self._overflowed = True
         else:
             job = Job(channel, post_id)
@@ -61,16 +64,19 @@ class Scheduler:
             if self._overflowed or job.changed.is_set():
                 self.look_for_more()
 
-    async def sweep_forever(self) -> None:
+    async def sweep(self) -> None:
         platform = self._outlet.platform
+        self._more.clear()
+        self._overflowed = False
+        due = await self._core.db.read(lambda db: db.posts.due(platform, JOBS_PER_CHANNEL + 1))
+        for channel, post_id, revision in due:
+            if self._outlet.serves(channel):
+                self.take(channel, post_id, revision)
+        self.delivery.drop_idle_lanes()
+
+    async def sweep_forever(self) -> None:
         while True:
-            self._more.clear()
-            self._overflowed = False
-            due = await self._core.db.read(lambda db: db.posts.due(platform, JOBS_PER_CHANNEL + 1))
-            for channel, post_id, revision in due:
-                if self._outlet.serves(channel):
-                    self.take(channel, post_id, revision)
-            self.delivery.drop_idle_lanes()
+            await self.sweep()
             await asyncio.sleep(SWEEP_AT_MOST_EVERY)
             with suppress(TimeoutError):
                 async with asyncio.timeout(SWEEP_EVERY):

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from bot.chat import forgetting, spaces
 from bot.chat.core import Core
-from bot.chat.recording import record
+from bot.chat.recording import OWN_ID, record
 from bot.chat.scheduler import Scheduler
 from bot.model import Channel, Post, now
 from bot.ports import Outlet
@@ -35,6 +35,10 @@ class Service:
 
     def connected(self, connected: bool) -> None:
         self.core.metrics.connected.labels(self.outlet.platform).set(connected)
+
+    async def signed_in(self, author_id: str) -> None:
+        """The bot's own id, so that an import does not take its answers for posts."""
+        await self.set_note(OWN_ID, author_id)
 
     async def post(self, post: Post) -> None:
         """A message: new, edited or newly previewed. Its answer follows in the background."""

@@ -16,7 +16,10 @@ ERASE_AFTER_REMOVAL = 30 * DAY
 
 
 def move(store: Store, old_space: str, new: Channel) -> None:
-    """A group became a supergroup: its history, settings and marks go with it."""
+    """A group became a supergroup: its history and settings go with it.
+
+    Marks are copied, since an older export still names the old group.
+    """
     if old_space == new.space:
         return
     old_server = server_scope(Channel(new.platform, old_space, old_space))
@@ -29,7 +32,6 @@ def move(store: Store, old_space: str, new: Channel) -> None:
     for mark in store.marks.of_space(new.platform, old_space):
         if not marks.names_a_message(mark):  # the new chat will use those ids again
             store.marks.put(mark._replace(space=new.space, channel=mark.channel and new.id))
-    store.marks.delete_space(new.platform, old_space)
 
 
 async def drop_channel(db: Worker, channel: Channel) -> None:
@@ -48,6 +50,7 @@ async def tidy(db: Worker, retention: int | None) -> None:
             await _drop(db, stored)
         elif retention:
             await _drop_posts(db, stored, until=now() - retention)
+    await db.read(lambda store: store.scrub())
 
 
 def _drop_marks(store: Store, channel: Channel) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
 from bot.chat.preferences import Mode, period
-from bot.model import FOREVER
+from bot.model import FOREVER, LAST_DATE
 
 VERSION = 1
 
@@ -95,7 +95,7 @@ class PostLine(BaseModel):
     message_id: Id
     author_id: Name
     author_name: Words
-    posted_at: Time
+    posted_at: Annotated[int, Field(ge=0, le=LAST_DATE)]
     edited_at: Time | None = None
     reply_to: Id | None = None
     links_skipped: Count = 0

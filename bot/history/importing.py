@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 from bot.chat.core import Core
 from bot.chat.preferences import Mode, Preferences
-from bot.chat.recording import admit, new_post
-from bot.chat.sightings import removals, with_reading
+from bot.chat.recording import OWN_ID, admit, apply_reading, new_post
+from bot.chat.sightings import removals
 from bot.chat.verdicts import judge
 from bot.links import Rules
 from bot.model import Channel, Post, Reading
@@ -43,7 +43,10 @@ class Tally:
 class Importer:
     """Use with `async with`. What was added before an error is still stored."""
 
-    def __init__(self, core: Core, tally: Tally, *, resolve: bool = False) -> None:
+    def __init__(
+        self, core: Core, tally: Tally, *, resolve: bool = False, from_file: bool = True
+    ) -> None:
+        self._from_file = from_file
         self._core = core
         self._resolve = resolve
         self._batch: list[Post] = []
@@ -69,7 +72,9 @@ class Importer:
         for _, group in groupby(posts, key=lambda post: post.channel.space):
             batch = list(group)
             readings = await self._visit(batch) if self._resolve else {}
-            self._tally.add(await db.write(batch[0].channel, _store, rules, batch, readings))
+            self._tally.add(
+                await db.write(batch[0].channel, _store, rules, batch, readings, self._from_file)
+            )
 
     async def _visit(self, posts: list[Post]) -> dict[str, Reading]:
         urls = await self._core.db.read(_unvisited, self._core.rules, posts)
@@ -92,7 +97,10 @@ class _Admitted(NamedTuple):
 def _admitted(store: Store, rules: Rules, posts: list[Post]) -> Iterator[_Admitted]:
     # Importing is asked for in so many words, so the operator's default mode does not stop it.
     loaded: dict[Channel, Preferences] = {}
+    own_id = store.notes.get(f"{posts[0].channel.platform} {OWN_ID}")
     for post in posts:
+        if post.author.id == own_id:
+            continue
         prefs = loaded.get(post.channel)
         if prefs is None or prefs.channel_id is None:
             prefs = loaded[post.channel] = Preferences.load(store, post.channel, Mode.AUTO)
@@ -123,7 +131,13 @@ def _unvisited(store: Store, rules: Rules, posts: list[Post]) -> set[str]:
     return urls
 
 
-def _store(store: Store, rules: Rules, posts: list[Post], readings: dict[str, Reading]) -> Tally:
+def _store(
+    store: Store, rules: Rules, posts: list[Post], readings: dict[str, Reading], from_file: bool
+) -> Tally:
+    def with_page(copy: Copy, channel: Channel) -> Copy | None:
+        reading = None if copy.sighting.visited else readings.get(copy.sighting.url)
+        return apply_reading(store, rules, channel, copy, reading) if reading else copy
+
     tally = Tally()
     for post, prefs, sightings, known in _admitted(store, rules, posts):
         if sightings is None:
@@ -131,15 +145,12 @@ def _store(store: Store, rules: Rules, posts: list[Post], readings: dict[str, Re
         elif known:
             tally.known += 1
             for copy in store.sightings.of_post(known.id) if readings else ():
-                if not copy.sighting.visited and (reading := readings.get(copy.sighting.url)):
-                    visited = with_reading(copy.sighting, reading, rules)
-                    store.sightings.replace(copy, visited, reading.page)
+                with_page(copy, post.channel)
         elif sightings:
             channel_id = prefs.channel_id or store.channels.save(post.channel)
-            stored = store.posts.add(new_post(channel_id, post)._replace(imported=True, muted=True))
+            new = new_post(channel_id, post)._replace(imported=from_file, muted=True)
+            stored = store.posts.add(new)
             for sighting in sightings:
-                reading = readings.get(sighting.url)
-                new = with_reading(sighting, reading, rules) if reading else sighting
-                copy = store.sightings.add(stored, new, reading.page if reading else None)
-                tally.count(store, rules, copy, prefs)
+                if added := with_page(store.sightings.add(stored, sighting), post.channel):
+                    tally.count(store, rules, added, prefs)
     return tally

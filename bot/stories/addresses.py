@@ -1,6 +1,7 @@
 """The address key, and what else an address tells. Every function takes a canonical URL."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from bot.stories.sites import known_site
@@ -70,11 +71,13 @@ def address_key(url: str) -> str:
     return f"{key}#{fragment}" if fragment else key
 
 
+@lru_cache(maxsize=256)  # matching asks about one link many times in a row
 def site(url: str) -> str:
     """The host, without `www.`, `m.` or `amp.`."""
     return _site(split(url).host)
 
 
+@lru_cache(maxsize=256)
 def item_id(url: str) -> tuple[str, str] | None:
     """The site and the id, where ids are known. A linked comment is an item of its own."""
     address = split(url)

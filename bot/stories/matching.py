@@ -68,13 +68,18 @@ def holds_without_check(copy: Copy, match: Match, rules: Rules) -> bool:
 
 def earlier_matches(copy: Copy, candidates: Iterable[Copy], rules: Rules) -> list[Match]:
     """One for each earlier post of the story, the earliest first."""
+
+    def strength(match: Match) -> tuple[bool, bool]:
+        return is_repeat(copy, match), match.reason is Reason.LINK
+
     matches: dict[int, Match] = {}
     for other in sorted(candidates, key=lambda candidate: candidate.post.order):
         if other.post.order >= copy.post.order:
             break
-        reason = same_story(copy, other, rules)
-        if reason and (reason is Reason.LINK or other.post.id not in matches):
-            matches[other.post.id] = Match(other, reason)
+        if reason := same_story(copy, other, rules):
+            match = Match(other, reason)
+            rival = matches.get(other.post.id)
+            matches[other.post.id] = max(rival, match, key=strength) if rival else match
     return list(matches.values())
 
 

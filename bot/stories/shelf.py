@@ -10,7 +10,7 @@ from bot.records import Copy
 from bot.stories.matching import Match, Reason, holds_without_check, same_story
 
 # Keeps the work linear when very many links share a title and never match (a channel's streams).
-TRIES_PER_KEY = 100
+TRIES_PER_KEY = 25
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,3 +29,4 @@ async def test_commands(dejalink):
     printed = (await dejalink.cli("chat", stdin=lines)).stdout
     for expected in ("posted 2 times", "1 post of yours", "Posted here once", "The commands are"):
         assert expected in printed
+    assert dejalink.query("SELECT author_name FROM post") == [("ben",)]

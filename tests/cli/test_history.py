@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import json
 import time
 
 import pytest
@@ -128,3 +129,13 @@ async def test_rebuild_applies_the_current_rules(dejalink):
     assert ("https://news.example/tides",) in dejalink.query("SELECT url FROM link")
     assert (await dejalink.cli("rebuild")).stdout == "Rebuilt 3 sightings; 2 changed.\n"
     assert (URL,) in dejalink.query("SELECT url FROM link") and dejalink.count("link") == 2
+
+
+async def test_whatever_is_imported_can_be_exported(dejalink):
+    odd = {"id": 1, "date_unixtime": "-5", "from": "a\0b", "text": [{"type": "link", "text": URL}]}
+    await bring_in(
+        dejalink, json.dumps({"type": "private_group", "id": 7, "messages": [odd]}).encode()
+    )
+    for form in ("jsonl", "csv"):
+        done = await dejalink.cli("export", "--format", form)
+        assert done.returncode == 0 and URL in done.stdout

@@ -223,3 +223,9 @@ async def test_names_and_links_that_no_database_takes_as_they_are(any_chat):
     )
     post = await any_chat.post("ben", f"{LINK}&a=%00b")
     assert "Same link as a[2Jna's post" in any_chat.answer(post)
+
+
+async def test_one_of_a_posts_several_anchors_is_a_repeat(chat):
+    await chat.post("ana", f"{LINK}#one {LINK}#two")
+    for anchor in ("one", "two"):
+        assert "ana's post" in chat.answer(await chat.post("ben", f"{LINK}#{anchor}"))

@@ -11,9 +11,9 @@ OTHER = "https://news.example/ferries"
 TRACKED = f"{LINK}?utm_source=x"
 
 
-async def imported(chat, *posts):
+async def imported(chat, *posts, **options):
     tally = Tally()
-    async with Importer(chat.core, tally) as importer:
+    async with Importer(chat.core, tally, **options) as importer:
         for post in posts:
             await importer.add(post)
     return tally.links
@@ -126,3 +126,32 @@ async def test_a_bare_or_mistyped_forget_explains_itself(chat):
     assert (
         await chat.command("ana", "/forget", reply_to=9) == "Nothing is stored about that message."
     )
+
+
+async def test_forget_me_delivered_again_spares_later_posts(chat):
+    at = now()
+    await chat.post("ana", LINK, posted_at=at + 1000)
+    await chat.command("ana", "/forget me", at=at)
+    assert await chat.count("sighting") == 1
+
+
+@pytest.mark.parametrize("command", [f"/forget {LINK}", "/settings ignore news.example"])
+@pytest.mark.parametrize("live", [True, False], ids=["live", "imported"])
+async def test_a_shortener_does_not_bring_in_what_is_kept_out(chat, command, live):
+    chat.web.readings["https://bit.ly/a"] = Reading(resolved_url=LINK)
+    await chat.command("admin", command)
+    post = chat.compose("ben", "https://bit.ly/a", posted_at=now() - 5000)
+    await (chat.deliver(post) if live else imported(chat, post, resolve=True))
+    assert (await chat.count("link"), chat.answer(post)) == (0, None)
+
+
+async def test_an_export_from_before_an_upgrade_does_not_undo_an_opt_out(chat):
+    post = await chat.post("ana", LINK, BASIC_GROUP)
+    await chat.command("ana", "/forget me always", BASIC_GROUP)
+    await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+    assert await imported(chat, post) == 0
+
+
+async def test_an_import_leaves_out_the_bots_own_answers(chat):
+    await chat.service.signed_in("dejalink")
+    assert await imported(chat, chat.compose("ana", LINK), chat.compose("dejalink", LINK)) == 1

@@ -136,3 +136,27 @@ async def test_backfill_says_why_it_could_not_read(discord, bot, room):
     assert "again" in (await discord.command(room, "admin", "/backfill")).text
     discord.deny(room, HISTORY)
     assert "Read Message History" in (await discord.command(room, "admin", "/backfill")).text
+
+
+async def test_a_long_erasure_holds_up_no_other_server(discord, bot, room, monkeypatch):
+    async def erase_slowly(*_):
+        await gate.wait()
+        return 0
+
+    gate, other = asyncio.Event(), discord.room()
+    monkeypatch.setattr("bot.chat.forgetting.forget_channel", erase_slowly)
+    erasing = await discord.begin_command(room, "admin", "/forget channel confirm")
+    await discord.answer(other, await discord.post(other, "ana", TRACKED))
+    gate.set()
+    assert "Forgotten" in (await discord.reply(erasing)).text
+
+
+async def test_a_backfilled_post_that_was_deleted_unheard_is_not_cited(discord, bot):
+    room = discord.room()
+    old = await discord.post(room, "ana", URL, seconds_ago=HOUR)
+    await bot.start()
+    await discord.command(room, "admin", "/backfill")
+    await bot.holds(old)
+    del discord.messages[room][old]
+    answer = await discord.answer(room, await discord.post(room, "ben", TRACKED))
+    assert answer.text == f"{URL} · new here"

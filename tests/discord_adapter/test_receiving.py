@@ -144,3 +144,13 @@ async def test_an_event_that_cannot_be_read_is_skipped(discord, bot, room):
     discord.announce(room, "MESSAGE_UPDATE", {"id": "1", "channel_id": str(room.id)})
     await discord.answer(room, await discord.post(room, "ana", TRACKED))
     assert (discord.gateway.identifies, discord.gateway.resumes) == (1, 0)
+
+
+async def test_a_failed_look_up_of_a_threads_channel_is_tried_again(discord, bot, room):
+    await discord.command(room, "admin", "/settings mode off")
+    discord.rest.broken["channel"] = 503
+    await discord.post(discord.thread(room, announced=False), "ana", URL)
+    await eventually(lambda: discord.rest.count("channel"))
+    discord.rest.broken.clear()
+    await bot.settle(room)
+    assert bot.posts() == set()

@@ -17,7 +17,6 @@ class Command:
     description: str
     handler: Callable[[Service, Request], Awaitable[Reply]]
     slow: bool = False  # it may fetch or read much, so it must not hold up other events
-    private: bool = True  # only the asker cares about the reply
 
 
 async def _help(service: Service, request: Request) -> Reply:

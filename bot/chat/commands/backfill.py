@@ -17,7 +17,7 @@ async def run(core: Core, request: Request, history: Callable[[int], AsyncIterat
     if prefs.mode is Mode.OFF:
         return say("I store nothing here. Send ", code("/settings mode auto"), " first.")
     tally = Tally()
-    async with Importer(core, tally) as importer:
+    async with Importer(core, tally, from_file=False) as importer:
         async for post in history(max(0, now() - prefs.window)):
             await importer.add(post)
     return say(

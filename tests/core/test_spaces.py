@@ -1,0 +1,102 @@
+"""Whole chats: switched off, upgraded, deleted, left."""
+
+from bot.chat import spaces
+from bot.chat.preferences import Mode
+from bot.model import DAY, now
+from tests.support.chat import (
+    BASIC_GROUP,
+    ELSEWHERE,
+    OTHER_ROOM,
+    ROOM,
+    THREAD,
+    open_chat,
+)
+
+LINK = "https://news.example/tides"
+OTHER = "https://news.example/ferries"
+TRACKED = f"{LINK}?utm_source=x"
+
+
+async def test_nothing_is_caught_up_from_a_time_when_the_channel_was_off(chat):
+    start = now() - 10_000
+    await chat.command("admin", "/settings server mode off", at=start + 1000)
+    await chat.command("admin", "/settings mode auto", OTHER_ROOM, at=start)
+    await chat.command("admin", "/settings server mode auto", at=start + 2000)
+    for offset in (500, 1500, 2500):
+        for channel in (THREAD, OTHER_ROOM):
+            await chat.post(
+                "ana", f"{LINK}/{channel.id}/{offset}", channel, posted_at=start + offset
+            )
+    stored = {url.removeprefix(f"{LINK}/") for (url,) in await chat.rows("SELECT url FROM link")}
+    assert stored == {"thread/500", "thread/2500", "other/500", "other/1500", "other/2500"}
+
+
+async def test_a_supergroup_keeps_history_settings_and_opt_outs_without_dead_jumps(any_chat):
+    chat = any_chat
+    old = await chat.post("ana", LINK, BASIC_GROUP)
+    await chat.command("admin", "/settings mode always", BASIC_GROUP)
+    await chat.command("cy", "/forget me always", BASIC_GROUP)
+    await chat.post("dan", OTHER, ELSEWHERE, message_id=50)  # ahead of the notice
+    for _ in range(2):
+        await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+
+    repeat = await chat.post("ben", LINK, ELSEWHERE, message_id=old.message_id)
+    assert chat.answer(repeat) == f"{LINK}\nSame link as ana's post, moments ago"
+    assert chat.message(repeat).reply_to == repeat.message_id
+    assert chat.answer(await chat.post("ben", f"{LINK}/new", ELSEWHERE)).endswith("new here")
+    assert chat.answer(await chat.post("cy", LINK, ELSEWHERE)) is None
+    assert await chat.service.spaces() == {ELSEWHERE.space}
+
+
+async def test_a_deleted_channel_goes_with_its_threads(any_chat):
+    for channel in (ROOM, THREAD, OTHER_ROOM):
+        await any_chat.post("ana", f"{LINK}/{channel.id}", channel)
+    await any_chat.service.channel_deleted(ROOM)
+    assert await any_chat.rows("SELECT url FROM link") == [(f"{LINK}/other",)]
+
+
+async def test_a_chat_is_erased_a_while_after_the_bot_was_removed(any_chat, monkeypatch):
+    chat = any_chat
+    await chat.post("ana", LINK)
+    await chat.post("ana", OTHER, ELSEWHERE)
+    await chat.command("cy", "/forget me always")
+    for space in (ROOM.space, ELSEWHERE.space):
+        await chat.service.presence(space, False)
+    await chat.service.presence(ELSEWHERE.space, True)
+    await spaces.tidy(chat.core.db, None)
+    assert await chat.count("link") == 2
+
+    monkeypatch.setattr(spaces, "now", lambda: now() + 31 * DAY)
+    await spaces.tidy(chat.core.db, None)
+    assert await chat.rows("SELECT url FROM link") == [(OTHER,)]
+    assert (await chat.count("channel"), await chat.count("mark")) == (1, 0)
+
+
+async def test_retention_erases_only_older_posts(any_chat):
+    await any_chat.post("ana", LINK, hours_ago=8 * 24)
+    await any_chat.post("ana", OTHER, hours_ago=6 * 24)
+    await spaces.tidy(any_chat.core.db, 7 * DAY)
+    assert await any_chat.rows("SELECT url FROM link") == [(OTHER,)]
+
+
+async def test_the_operators_default_mode_yields_to_a_channels_own(url):
+    async with open_chat(url, mode=Mode.OFF) as chat:
+        await chat.command("admin", "/settings mode always")
+        assert chat.answer(await chat.post("ana", LINK, THREAD))
+        assert chat.answer(await chat.post("ana", TRACKED, OTHER_ROOM)) is None
+
+
+async def test_while_a_channel_is_off_an_edit_takes_links_back_and_adds_none(chat):
+    post = await chat.post("ana", f"{LINK} {OTHER}")
+    await chat.command("admin", "/settings mode off")
+    await chat.edit(post, f"||{OTHER}|| {LINK}/new")
+    assert await chat.rows("SELECT posted_url, spoiler FROM sighting") == [(OTHER, True)]
+
+
+async def test_a_later_post_shows_that_the_bot_is_back(chat):
+    await chat.post("ana", LINK)
+    await chat.service.presence(ROOM.space, False)
+    await chat.post("ben", OTHER, hours_ago=1)
+    assert await chat.service.spaces() == set()
+    await chat.post("ben", OTHER, THREAD, posted_at=now() + 1)
+    assert await chat.service.spaces() == {ROOM.space}
