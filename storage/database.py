@@ -29,7 +29,7 @@ SQLITE_PRAGMAS = (
     "synchronous = FULL",  # what was confirmed to Telegram must survive a power cut
     "foreign_keys = ON",
     "secure_delete = ON",  # forgotten rows are overwritten, not just unlinked
-    "cache_size = -16000",
+    "cache_size = -8000",
 )
 # Without these, a server that vanishes from the network would hang the one connection for good.
 POSTGRES_TIMEOUTS = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}

@@ -47,9 +47,7 @@ async def run():
         peak, answers = megabytes(dejalink.process, "VmHWM"), len(telegram.sent) + len(discord.sent)
     print(f"MB after each {POSTS // SAMPLES:,} posts: {' '.join(f'{mb:.0f}' for mb in samples)}")
     print(f"  peak {peak:.0f} MB (under 200), with {answers:,} answers")
-    print(
-        f"  at the end, {samples[-1] / samples[SAMPLES // 2 - 1]:.2f} times as much as halfway"
-    )
+    print(f"  at the end, {samples[-1] / samples[SAMPLES // 2 - 1]:.2f} times as much as halfway")
 
 
 async def caught_up(dejalink, posts):
