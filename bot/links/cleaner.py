@@ -17,7 +17,7 @@ MAX_WRAPPERS = 10
 # Stripping can change which rules apply, so it may take more than one round.
 _MAX_ROUNDS = 3 * MAX_WRAPPERS
 # Raise this with any change to this package that alters a result: stored identities are rebuilt.
-_VERSION = 2
+_VERSION = 3
 
 
 def identity(canonical: str) -> str:
@@ -120,8 +120,10 @@ class _Round:
     def _carriers(self, rule: Rule) -> list[str]:
         """The parts of the link in which this wrapper may hold its target."""
         if rule.unwrap:
-            found = dict(zip(reversed(self._names), reversed(self._pairs), strict=True))
-            return [found[name].partition("=")[2] for name in rule.unwrap if name in found]
+            pairs, names = self._pairs, self._names
+            starts = [names.index(name) for name in rule.unwrap if name in names]
+            found = ("&".join(pairs[i:]) if rule.decode == "rest" else pairs[i] for i in starts)
+            return [text.partition("=")[2] for text in found]
         # The target shares its query and fragment with the wrapper, whose own parameters must go.
         query, fragment = (
             "&".join(p for p in part.split("&") if p.partition("=")[0].lower() not in rule.strip)

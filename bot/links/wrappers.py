@@ -32,6 +32,18 @@ def web_link(target: str) -> Link | None:
         return None
 
 
+def _percent_twice(text: str) -> str:
+    """Escaped twice, or in some links only once."""
+    target = unescape(text)
+    return target if "://" in target[:8] else unescape(target)
+
+
+def _rest(text: str) -> str:
+    """A value and the pairs after it, which are the target's if its own query is unescaped."""
+    value = text.partition("&")[0]
+    return text if "=" in value.partition("?")[2] else unescape(value)
+
+
 def _inline(text: str) -> str:
     """The target stands in the path or is the whole query, escaped or not."""
     start = re.search(r"(?i)https?(:|%3A)(//|%2F%2F)", text)
@@ -145,7 +157,9 @@ def _proofpoint_v3(text: str) -> str:
 
 DECODERS: dict[str, Callable[[str], str]] = {
     "percent": unescape,
+    "percent-twice": _percent_twice,
     "same-site": unescape,
+    "rest": _rest,
     "inline": _inline,
     "amp": _amp,
     "turbo": _turbo,
