@@ -26,6 +26,7 @@ def command(name: str | None, form: str | None, output: str) -> None:
         try:
             with click.open_file(output, "w", encoding=encoding) as out:
                 await (write_csv if as_csv else write_json_lines)(core.db, only, out)
+                out.flush()  # standard output is not closed, and would fail only at exit
         except BrokenPipeError:
             raise
         except OSError as error:
