@@ -1,10 +1,13 @@
 """Time and peak memory of `dejalink import` for 100,000 and 1,000,000 messages of one chat.
 
 One message in four has a link; of those, half have a tracker and one in ten is a repeat.
+The short import runs before and after the long one and its times are averaged, because a shared
+machine changes speed from one minute to the next.
 """
 
 import os
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,7 +18,8 @@ from pathlib import Path
 from tests.support.exports import write_discord, write_telegram
 from tests.support.process import COMMAND, Dejalink
 
-SIZES = 100_000, 1_000_000
+SHORT, LONG = 100_000, 1_000_000
+SHORT_RUNS_A_SIDE = 3
 FORMATS = {
     "Telegram": partial(write_telegram, chat_id=-1_000_000_000_055),
     "Discord": partial(write_discord, guild_id=1, channel_id=2),
@@ -50,6 +54,9 @@ def measure(write, count):
 
 def main():
     for name, write in FORMATS.items():
-        (short, _), (long, peak) = (measure(write, count) for count in SIZES)
-        print(f"{name}, seconds: {short:.0f} for {SIZES[0]:,}, {long:.0f} for {SIZES[1]:,}")
+        shorts = [measure(write, SHORT)[0] for _ in range(SHORT_RUNS_A_SIDE)]
+        long, peak = measure(write, LONG)
+        shorts += [measure(write, SHORT)[0] for _ in range(SHORT_RUNS_A_SIDE)]
+        short, spread = statistics.mean(shorts), f"{min(shorts):.1f} to {max(shorts):.1f}"
+        print(f"{name}, seconds: {short:.1f} ({spread}) for {SHORT:,}, {long:.0f} for {LONG:,}")
         print(f"  {long / short:.1f} times (at most 12); peak {peak:.0f} MB (under 250)")
