@@ -19,6 +19,10 @@ log = logging.getLogger(__name__)
 # An answer that has waited this long behind a flood or an outage would only be noise.
 STALE = 2 * MINUTE
 SECONDS_TO_FINISH = 5
+# A crash repeats every answer that was sent but not yet stored, so a backlog goes out a few at a
+# time. A slow call gives up its place: it must not hold up other chats.
+STEPS_AT_ONCE = 8
+SLOW_CALL = 0.25
 
 Changes = dict[str, Any]  # to a post's row
 
@@ -43,6 +47,7 @@ class Delivery:
         self._outlet = outlet
         self._lanes: dict[str, Lane] = {}
         self._under_way: set[asyncio.Task[Outcome]] = set()
+        self._places = asyncio.Semaphore(STEPS_AT_ONCE)
         self._started_at = now()
         self.withdrawing: set[int] = set()  # our own deletions, which must not pass for a person's
 
@@ -52,10 +57,14 @@ class Delivery:
         """Take one step towards `answer`. If it is `final`, reaching it settles the post."""
         lane = self._lane(channel)
         async with lane.turn(correction=post.answer_id is not None):
+            async with self._places:
+                give_way = asyncio.Event()
+                step = asyncio.create_task(self._step(lane, channel, post, answer, final, give_way))
+                self._under_way.add(step)
+                step.add_done_callback(self._under_way.discard)
+                step.add_done_callback(lambda _: give_way.set())
+                await give_way.wait()
             # Shielded: a stop between sending an answer and storing its id would double it.
-            step = asyncio.create_task(self._step(lane, channel, post, answer, final))
-            self._under_way.add(step)
-            step.add_done_callback(self._under_way.discard)
             return await asyncio.shield(step)
 
     async def finish(self) -> None:
@@ -75,13 +84,21 @@ class Delivery:
         return self._lanes[name]
 
     async def _step(
-        self, lane: Lane, channel: Channel, post: StoredPost, answer: Answer | None, final: bool
+        self,
+        lane: Lane,
+        channel: Channel,
+        post: StoredPost,
+        answer: Answer | None,
+        final: bool,
+        give_way: asyncio.Event,
     ) -> Outcome:
         db = self._core.db
         if refusal := await db.read(_claim, post):
             return refusal
         try:
+            if_slow = asyncio.get_running_loop().call_later(SLOW_CALL, give_way.set)
             what, changes = await self._try(lane, channel, post, answer)
+            if_slow.cancel()
             self._core.metrics.answers.labels(channel.platform, what).inc()
             done = final and not needs_delivery(post._replace(**changes), answer)
             settled = await db.write(channel, _save, post, changes, done)

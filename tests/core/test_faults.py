@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import psycopg
 
@@ -20,6 +21,7 @@ from tests.support.platform import eventually
 LINK = "https://news.example/tides"
 OTHER = "https://news.example/ferries"
 TRACKED = f"{LINK}?utm_source=x"
+MANY_ROOMS = [replace(ROOM, id=f"room {number}") for number in range(3 * delivery.STEPS_AT_ONCE)]
 
 
 async def test_unfinished_posts_are_finished_on_start(database_url):
@@ -31,6 +33,43 @@ async def test_unfinished_posts_are_finished_on_start(database_url):
     async with open_chat(database_url, outlet=outlet) as chat:
         await chat.settled()
         assert chat.answer(post) == f"{LINK} · new here"
+
+
+async def test_a_backlog_leaves_few_answers_for_a_crash_to_repeat(chat, tmp_path, monkeypatch):
+    monkeypatch.setattr(delivery, "SLOW_CALL", 60)
+    send, unstored = chat.outlet.send, []
+
+    async def watched_send(*arguments):
+        answer_id = await send(*arguments)
+        with closing(sqlite3.connect(tmp_path / "dejalink.db")) as disk:
+            (stored,) = disk.execute("SELECT count(answer_id) FROM post").fetchone()
+        unstored.append(len(chat.outlet.messages) - stored)
+        return answer_id
+
+    chat.outlet.send = watched_send
+    await asyncio.gather(*(chat.post("ana", TRACKED, room) for room in MANY_ROOMS))
+    assert len(unstored) == len(MANY_ROOMS)
+    assert max(unstored) <= delivery.STEPS_AT_ONCE
+
+
+async def test_calls_that_hang_in_many_chats_hold_up_no_other(chat):
+    send, hanging, recovered = chat.outlet.send, [], asyncio.Event()
+
+    async def hanging_send(channel, *arguments):
+        if channel.id != ELSEWHERE.id:
+            hanging.append(channel)
+            await recovered.wait()
+        return await send(channel, *arguments)
+
+    chat.outlet.send = hanging_send
+    for room in MANY_ROOMS:
+        await chat.post("ana", TRACKED, room, wait=False)
+    await eventually(lambda: len(hanging) == len(MANY_ROOMS))
+    quiet = await chat.post("ben", TRACKED, ELSEWHERE, wait=False)
+    await eventually(lambda: chat.answer(quiet))
+    recovered.set()
+    await chat.settled()
+    assert len(chat.outlet.messages) == len(MANY_ROOMS) + 1
 
 
 async def test_rate_limits_and_server_errors_are_retried(chat):
