@@ -71,6 +71,7 @@ async def test_a_send_cut_short_is_not_doubled_and_is_brought_up_to_date(
 
 
 async def test_a_post_deleted_while_down_is_not_cited(discord, bot, room):
+    await bot.settle(room)  # the bot counts as listening once it has handled READY
     gone, kept = [await discord.post(room, name, URL) for name in ("ana", "ben")]
     await bot.settle(room)
     assert discord.rest.count("message") == 0  # this session would have heard of a deletion
