@@ -9,8 +9,11 @@ _SIGN_IN = (
     r"log(?:in|on|out)|sign(?:in|on|out|up)|auth(?:n|enticate|entication|ori[sz]e|ori[sz]ation)?"
     r"|oauth2?|sso|saml2?|anmeld(?:en|ung)|connexion|iniciarsesion|entrar|inloggen|accedi"
 )
+# The token after "unsub" is possessive: if it could give letters back to the words that follow,
+# a segment that repeats it would be split in every possible way.
 _ONE_TIME_ACTION = (
-    r"unsub(?:scribe)?(?:[a-z]*\d\w*)?|optout|optin|reset|recover|verif(?:y|ication)|confirm(?:ation)?"
+    r"unsub(?:scribe)?(?:[a-z]*+\d\w*+)?|optout|optin|reset|recover|verif(?:y|ication)"
+    r"|confirm(?:ation)?"
     r"|activat(?:e|ion)|magic(?:link|login)|passwordless|onetime(?:secret|link|login)|otp|redeem"
     r"|(?:set|change|new|forgot)password|accept(?:invite|invitation)|validate(?:email|account)"
     r"|abmelden|abbestellen|desabonne(?:r|ment)|desinscription|darsedebaja|descadastrar"

@@ -36,3 +36,10 @@ def test_dead_end(path):
 def test_stories_and_gift_links_are_neither(path):
     assert not is_single_use(f"https://site.example{path}")
     assert not is_dead_end(f"https://site.example{path}")
+
+
+def test_a_segment_of_repeated_words_is_judged_without_trying_every_split():
+    # With backtracking, the longest link that can be posted would take hours.
+    repeated = "https://a.example/" + "unsub1" * 1300
+    assert is_single_use(repeated)
+    assert not is_single_use(repeated + "~x")
