@@ -4,7 +4,7 @@ Times are whole milliseconds since the Unix epoch.
 """
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.errors import UserError as UserError
 
@@ -86,6 +86,9 @@ class Reading:
     resolved_url: str | None = None  # the publisher's address behind a shell; it becomes the link
     landing_url: str | None = None  # where the publisher's own redirects ended; only a key
     page: Page | None = None
+    declared_url: str | None = None  # the page's rel=canonical; only a key
+    failed: bool = False  # by a fault that may pass, so that it is worth another visit later
+    cost: float = field(default=0.0, compare=False)  # seconds of CPU spent on its pages
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""What keeps the process going, whatever it is working on."""
