@@ -1,9 +1,10 @@
 """The address key, and what else an address tells. Every function takes a canonical URL."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
+from bot.stories import lists
 from bot.stories.sites import known_site
 
 # A canonical URL is already serialised, so splitting it takes no parser.
@@ -93,6 +94,38 @@ def is_home_page(url: str) -> bool:
         and all(_name(pair) in _HOME_PARAMETERS for pair in address.query.split("&"))
         and not address.fragment.strip("!/")
     )
+
+
+def is_front_page(url: str) -> bool:
+    """Whether this is a home page, or the page of a profile, channel or bot on a platform."""
+    if is_home_page(url):
+        return True
+    address = split(url)
+    item_parameters, paths = _front_pages()
+    pattern = next(filter(None, map(paths.get, lists.listed_as(site(url)))), None)
+    return (
+        pattern is not None
+        and re.fullmatch(pattern, _path(address)) is not None
+        and item_parameters.isdisjoint(map(_name, address.query.split("&")))
+    )
+
+
+@cache
+def _front_pages() -> tuple[frozenset[str], dict[str, str]]:
+    listed = lists.load("front_pages")
+    paths = {host: path for hosts, path in listed["paths"].items() for host in hosts.split()}
+    return frozenset(listed["item_parameters"]), paths
+
+
+def own_domains(host: str) -> frozenset[str]:
+    """The host, with the short and sister domains of its site: youtu.be with youtube.com."""
+    return _own_domains().get(_site(host), frozenset()) | {host}
+
+
+@cache
+def _own_domains() -> dict[str, frozenset[str]]:
+    sites = (frozenset(line.split()) for line in lists.load("own_domains")["sites"])
+    return {domain: domains for domains in sites for domain in domains}
 
 
 def home_page(url: str) -> str:

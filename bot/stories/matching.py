@@ -7,11 +7,11 @@ from typing import NamedTuple
 from bot.links import Rules
 from bot.model import DAY, HOUR
 from bot.records import Copy
-from bot.stories.addresses import is_home_page, item_id, site
+from bot.stories.addresses import is_front_page, item_id, site
 from bot.stories.exemptions import never_repeats
 
 HEADLINE_SPAN = 30 * DAY
-# Daily and weekly columns reuse their titles, and a home page shows other stories each day.
+# Daily and weekly columns reuse their titles, and a front page shows other stories each day.
 SAME_DAY = 20 * HOUR
 
 
@@ -84,12 +84,12 @@ def earlier_matches(copy: Copy, candidates: Iterable[Copy], rules: Rules) -> lis
 
 
 def is_repeat(copy: Copy, match: Match) -> bool:
-    """False for another section of the same page, and for a home page on another day."""
+    """False for another section of the same page, and for a home page or profile on another day."""
     mine, theirs = copy.sighting, match.earlier.sighting
     if match.reason is Reason.LINK and mine.anchor and theirs.anchor not in (None, mine.anchor):
         return False
     apart = copy.post.posted_at - match.earlier.post.posted_at
-    return apart <= SAME_DAY or not is_home_page(mine.url)
+    return apart <= SAME_DAY or not is_front_page(mine.url)
 
 
 def is_deliberate(copy: Copy, matches: Iterable[Match]) -> bool:

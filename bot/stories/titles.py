@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from bot.stories.addresses import is_home_page, site
+from bot.stories.addresses import is_front_page, site
 from bot.stories.folding import title_key, width
 from bot.stories.generic import is_generic
 
@@ -14,7 +14,7 @@ SHORTEST_KEY = 20
 def story_key(title: str, site_name: str | None, url: str) -> str | None:
     """The title key, if the title may match at all. `title` is without the site's name."""
     key = title_key(title)
-    if width(key) < SHORTEST_KEY or is_home_page(url) or key in _names(site_name, site(url)):
+    if width(key) < SHORTEST_KEY or is_front_page(url) or key in _names(site_name, site(url)):
         return None
     if "\ufffd\ufffd" in title:  # the words that tell it apart were lost in decoding
         return None

@@ -5,7 +5,7 @@ import unicodedata
 
 from bot.stories import lists
 
-CODE_VERSION = 2  # raise it with any change to the code that can change a key
+CODE_VERSION = 3  # raise it with any change to the code that can change a key
 
 
 def fingerprint() -> str:

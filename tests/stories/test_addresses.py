@@ -8,7 +8,14 @@ from hypothesis import strategies as st
 
 from bot import canonical_url
 from bot.stories import lists
-from bot.stories.addresses import address_key, home_page, is_home_page, item_id
+from bot.stories.addresses import (
+    address_key,
+    home_page,
+    is_front_page,
+    is_home_page,
+    item_id,
+    own_domains,
+)
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -127,6 +134,31 @@ def test_not_a_home_page(end):
     assert not is_home_page(url(f"post.example/{end}"))
 
 
+FRONT_PAGES = """post.example/en/ t.me/harbour t.me/s/harbour t.me/+Ab-c1 t.me/joinchat/Ab1
+    t.me/tide_bot?start=x t.me/tide_bot/app?startapp=x t.me/boost/harbour t.me/boost?c=12
+    t.me/harbour?boost youtube.com/@harbour?sub_confirmation=1 m.youtube.com/channel/UC1/videos
+    x.com/harbour instagram.com/har.bour/ vk.com/harbour vk.com/club12 tiktok.com/@harbour
+    facebook.com/profile.php?id=12 uk.linkedin.com/in/ana whatsapp.com/channel/0029Va"""
+NOT_FRONT_PAGES = """post.example/harbour t.me/harbour/12 t.me/s/harbour/12 t.me/tide_bot/12
+    youtube.com/watch?v=a youtu.be/harbour x.com/harbour/status/12 x.com/search?q=a
+    instagram.com/p/Cx1 vk.com/wall-1_2 vk.com/harbour?w=wall-1_2 vk.com/@harbour-new-ferry
+    facebook.com/story.php?story_fbid=1 facebook.com/watch?v=1 tiktok.com/@harbour/video/1
+    github.com/ana/tug medium.com/@ana/ferry-0123456789ab whatsapp.com/channel/0029Va/12"""
+
+
+@pytest.mark.parametrize("link", FRONT_PAGES.split() + NOT_FRONT_PAGES.split())
+def test_home_pages_profiles_channels_and_bots_are_front_pages(link):
+    assert is_front_page(url(link)) == (link in FRONT_PAGES.split())
+
+
+def test_a_site_owns_its_short_domains_both_ways():
+    assert own_domains("youtu.be") == own_domains("youtube.com") >= {"youtu.be", "youtube.com"}
+    assert own_domains("www.reddit.com") == {"www.reddit.com", "reddit.com", "redd.it"}
+    assert "t.co" not in own_domains("x.com")
+    assert own_domains("music.youtube.com") == {"music.youtube.com"}
+    assert own_domains("post.example") == {"post.example"}
+
+
 def test_the_home_page_of_a_link_has_no_credentials():
     assert home_page("http://ana:pw@post.example:8080/a?b") == "http://post.example:8080/"
 
@@ -141,7 +173,7 @@ def test_every_listed_pattern_captures_an_id(name):
 @seeded
 @given(st.sampled_from(["", "https://youtube.com/", "https://amazon.de/"]), st.text())
 def test_no_text_raises(start, rest):
-    for function in (address_key, item_id, is_home_page, home_page):
+    for function in (address_key, item_id, is_front_page, home_page):
         function(start + rest)
 
 
