@@ -4,6 +4,7 @@ Times are whole milliseconds since the Unix epoch.
 """
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bot.errors import UserError as UserError
@@ -15,14 +16,17 @@ DAY = 24 * HOUR
 FOREVER = 2**62
 LAST_DATE = 253_402_300_799 * SECOND  # the end of the year 9999
 
+MessageId = int | str  # the platform's own; it comes back to the outlet as it was given
+
 
 def now() -> int:
+    """For adapters. The core asks `Core.clock`, which tests can drive."""
     return time.time_ns() // 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
 class Channel:
-    """Where repeats count: a Discord channel or thread, a Telegram chat or forum topic."""
+    """Where repeats count: a Discord channel or thread, a Telegram chat or topic, a Matrix room."""
 
     platform: str
     id: str
@@ -30,20 +34,31 @@ class Channel:
     parent: str | None = None  # the channel whose settings a thread or topic inherits
     private: bool = False  # one person and the bot
     jump_prefix: str | None = None  # plus a message id, a link to that message
+    title: str | None = field(default=None, compare=False)  # what people call it, if known
 
     @property
     def name(self) -> str:
         """How the command line and exports refer to it."""
         return f"{self.platform}:{self.id}"
 
-    def jump(self, message_id: int) -> str | None:
-        return f"{self.jump_prefix}{message_id}" if self.jump_prefix and message_id > 0 else None
+    def jump(self, message_id: MessageId | None) -> str | None:
+        if self.jump_prefix and is_live(message_id):
+            return f"{self.jump_prefix}{message_id}"
+        return None
+
+
+def is_live(message_id: MessageId | None) -> bool:
+    """Whether the platform knows a message by this id, so that it can be linked and replied to.
+
+    None says that it does not. Older adapters and stored posts say so with a number below one.
+    """
+    return bool(message_id) if isinstance(message_id, str) else (message_id or 0) > 0
 
 
 @dataclass(frozen=True, slots=True)
 class Author:
     id: str
-    name: str
+    name: str  # may be empty
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,20 +68,44 @@ class PostedLink:
     quoted: bool = False
     preview_title: str | None = None  # from the platform's own preview
     preview_site: str | None = None
+    hidden: bool = False  # behind a label or a button
+    implied: bool = False  # nobody wrote it: it is the address of the post that was forwarded
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    """The platform's own reading of a page. The core works out which link it belongs to."""
+
+    url: str
+    title: str | None = None
+    site: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Post:
-    """A message as it stands now, new or edited. Its text stays in the adapter."""
+    """A message as it stands now, new or edited. Its text is never stored."""
 
     channel: Channel
-    message_id: int  # below zero if it cannot be linked or replied to; 0 to have the core number it
+    # None if the platform has no id for it here, as in some exports. A platform that has no ids at
+    # all gives 0, and the core numbers and dates the post as it stores it.
+    message_id: MessageId | None
     author: Author
     posted_at: int
     links: tuple[PostedLink, ...]
     edited_at: int | None = None
-    reply_to: int | None = None
-    automated: bool = False  # by a bot or a webhook: recorded, not answered
+    reply_to: MessageId | None = None
+    automated: bool = False  # by a bot or a webhook: the `bots` setting applies
+
+    sequence: int | None = None  # orders posts of one instant; default: a numeric id, else arrival
+    permalink: str | None = None  # where the channel's `jump_prefix` and the id don't make one
+    previews: tuple[Preview, ...] = ()
+    album: str | None = None  # the messages that share it are one post
+    forwarded: bool = False
+    broadcast: bool = False  # an answer would go out to every subscriber, so it gets none
+    from_history: bool = False  # read back later, so nobody saw which links an edit added
+    # What `Extras.repost` needs to write the message again. Only for a person's text-only message
+    # that is no forward. The core hands it back unread, and holds it in memory alone.
+    body: object = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,17 +132,23 @@ class Reading:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A command, typed or pressed."""
+    """A command: typed, chosen from a menu, or pressed."""
 
     channel: Channel
     author: Author
     command: str  # without the slash
-    argument: str
+    argument: str  # as typed; not read if there are `options`
     at: int  # by the platform's clock, like `Post.posted_at`
     admin: bool = False  # of this channel
     server_admin: bool | None = None  # None where the platform has no servers
-    reply_to: int | None = None  # the message it answers, or was chosen on
-    lacking: tuple[str, ...] = ()  # for /help: a sentence for each permission the bot lacks here
+    reply_to: MessageId | None = None  # the message it answers, or was chosen on
+    lacking: tuple[str, ...] = ()  # sentences for /help from an outlet that has no `caveats`
+
+    options: Mapping[str, str | bool] | None = None  # by name, from a platform's own form
+    # As the platform marked them: those typed after the command, else those of `reply_to`.
+    links: tuple[PostedLink, ...] = ()
+    pressed: bool = False  # it came from a button, so the reply replaces the button's message
+    language: str | None = None  # the asker's, as the platform spells it
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,6 +24,7 @@ class Span:
 class Line:
     spans: tuple[Span, ...] = ()
     spoiler: bool = False
+    preview: bool = False  # the platform should show a preview of its link
 
 
 Text = tuple[Line, ...]
@@ -36,12 +37,39 @@ class Button:
     label: str
     command: str
     argument: str
+    url: str | None = None  # makes it open this address instead
+
+    @property
+    def data(self) -> str:
+        """The whole command, so that the button works in any process, after any restart."""
+        return f"{self.command} {self.argument}"
+
+    @staticmethod
+    def command_in(data: str) -> tuple[str, str]:
+        """The command and the argument of a button that was pressed."""
+        command, _, argument = data.partition(" ")
+        return command, argument
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: Text
     buttons: tuple[Button, ...] = ()
+    columns: int = 3  # buttons in a row; the core never makes more than five rows of five
+
+    @property
+    def rows(self) -> list[tuple[Button, ...]]:
+        starts = range(0, len(self.buttons), self.columns)
+        return [self.buttons[start : start + self.columns] for start in starts]
+
+
+class Term(Enum):
+    """The few words that an adapter shows by itself. `Service.term` translates them."""
+
+    SEND_CLEAN_LINK = auto()  # the title of an inline result whose page has none
+    SPOILER = auto()  # stands for a line that cannot be hidden any other way
+    EDITED = auto()  # labels an answer that is printed again
+    TERMINAL_GREETING = auto()
 
 
 def line(*parts: Span | str, spoiler: bool = False) -> Line:

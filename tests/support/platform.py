@@ -44,6 +44,7 @@ class Platform(ABC):
     """
 
     name: str
+    features: frozenset[str] = frozenset()  # also "buttons", "history" and "threads apart"
     sent: list[Sent]  # all that the bot ever sent, in order
 
     @property
@@ -78,12 +79,12 @@ class Platform(ABC):
     async def edit(self, room, message_id, text): ...
 
     @abstractmethod
-    async def command(self, room, person, text, *, reply_to=None) -> Sent:
+    async def command(self, room, person, text, *, reply_to=None, language=None) -> Sent:
         """Give a command such as "/settings mode off" the native way; wait for its reply."""
 
     @abstractmethod
     async def press(self, sent, person, label) -> Sent:
-        """Press a button; wait for the reply, which may be `sent` itself, edited."""
+        """Press a button; wait for the reply: `sent` itself, edited, or a private one."""
 
     @abstractmethod
     def jump(self, room, message_id) -> str:
@@ -92,6 +93,44 @@ class Platform(ABC):
     @abstractmethod
     def fail(self, *statuses):
         """Answer the next sends, edits and deletes with these: 429, 403 or 5xx."""
+
+    # Only on the platforms that list the name, before the colon, in `features`.
+
+    async def delete(self, room, message_id):
+        """deletions: a person deletes a post or an answer, and the bot is told."""
+
+    async def add_bot(self, person="admin", language=None):
+        """joining: a new room, to which the bot is added as it would really be. Return it."""
+
+    async def mention(self, room, person, text="") -> int:
+        """joining: post a message that only mentions the bot, followed by `text`."""
+
+    def reactions(self, room, message_id) -> list[str]:
+        """reactions: the bot's, as they stand."""
+
+    def sibling(self, room, title, *, restricted=False):
+        """scope: another channel or topic of the same server or group.
+
+        With `restricted` (feature "permissions"), fewer people can read it than can read `room`.
+        """
+
+    async def forward(self, room, person, text, *, origin=None) -> int:
+        """forwards: with `origin`, such as ("harbournews", 12), of that public channel's post."""
+
+    async def album(self, room, person, captions) -> list[int]:
+        """albums: one picture for each caption."""
+
+    async def feed(self, room, url, *, within="embed", reply_to=None) -> int:
+        """feeds: a bot's post whose link stands only in an "embed" or a "button"."""
+
+    async def let_moderate(self, room):
+        """replace: allow the bot to delete members' posts and to hide their previews."""
+
+    def stands(self, room, message_id) -> bool:
+        """replace: whether a member's post is still there."""
+
+    def shows_preview(self, room, message_id) -> bool:
+        """previews: whether a member's post shows its links' previews."""
 
     def answers(self, room, message_id):
         """The surviving replies to a message."""
