@@ -9,36 +9,51 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import unescape
 from itertools import islice
+from typing import cast
 
+import re2  # type: ignore[import-untyped]
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-MAX_TAGS = 5000  # of the kinds below; any after that are not looked at
-MAX_TAG = 8192  # characters
-MAX_HEADING = 2000  # characters of markup
+MAX_TAGS = 2500  # of the kinds below; any after that are not looked at
+MAX_TAG = 8192  # bytes
+MAX_CONTENT = 2000  # bytes of markup in a title or a heading
+MAX_LINKED_DATA = 2**17  # bytes, over all scripts
 MAX_OF_A_KIND = 8
+MAX_META = 64
 
-# Once past the name this cannot fail, so it never backtracks.
-_TAG = re.compile(
-    r"""<(?:!--|(html|meta|link|title|h1|script|style|svg|textarea|/?noscript)(?=[\s/>])
-    (?:[^>=]+|=\s*(?:"[^"]*"?|'[^']*'?)?){0,200}>?)""",
-    re.IGNORECASE | re.VERBOSE | re.ASCII,
+
+def _scanner(pattern: str) -> "re.Pattern[bytes]":
+    """For a pattern that runs over the whole page.
+
+    RE2 spends the same few nanoseconds on every byte, where `re` starts afresh at each `<`. It is
+    that fast only on bytes, and with no capturing group.
+    """
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.case_sensitive = False
+    return cast("re.Pattern[bytes]", re2.compile(pattern.encode(), options))
+
+
+_TAG = _scanner(
+    r"<!--|<(?:html|meta|link|title|h1|script|style|svg|textarea|/?noscript)"
+    r"""(?:>|[\s/](?:[^>=]|=\s*(?:"[^"]*"?|'[^']*'?)?)*>?)"""
 )
+_NAME = re.compile(rb"<(!--|/?\w+)")
 # What these hold is not the page's own markup: an icon's <title>, a <meta> in a script.
-_ENDS = {"": re.compile("-->")} | {
-    name: re.compile(f"</{name}", re.IGNORECASE)
-    for name in ("title", "script", "style", "svg", "textarea")
+_ENDS = {"!--": _scanner("-->")} | {
+    name: _scanner(f"</{name}") for name in ("title", "script", "style", "svg", "textarea")
 }
-_HEADING_END = re.compile("</h[1-6]", re.IGNORECASE)
-_ENTITY = re.compile(r"&#?\w{1,10};")
+_HEADING_END = _scanner("</h[1-6]")
 _WANTED = {
-    "html": re.compile(""),
-    "link": re.compile("canonical", re.IGNORECASE),
-    "meta": re.compile(
-        r"""(?:og|twitter):(?:title|site_name|description|image(?::url|:src)?)["'\s>]
-        |=\s*["']?(?:description|application-name|apple-mobile-web-app-title|refresh)["'\s>]""",
-        re.IGNORECASE | re.VERBOSE,
+    "link": _scanner("canonical"),
+    "meta": _scanner(
+        r"""(?:og|twitter):(?:title|site_name|description|image(?::url|:src)?)["'\s>]"""
+        r"""|=\s*["']?(?:description|application-name|apple-mobile-web-app-title|refresh)["'\s>]"""
     ),
 }
+# The parser compares each attribute with all before it. Real tags have a handful.
+_FEW_ATTRIBUTES = re.compile(rb"""(?:[\s/=]*+(?:"[^"]*+"|'[^']*+'|[^\s/=]++)){0,100}+""")
+_ENTITY = re.compile(r"&#?\w{1,10};")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,36 +87,45 @@ class Markup:
 def read_markup(html: str) -> Markup:
     markup = Markup()
     in_noscript = False
-    budget = dict.fromkeys(("html", "link", "title", "h1"), MAX_OF_A_KIND) | {"meta": 64}
-    for name, tag, content in islice(_elements(html), MAX_TAGS):
+    room_for_data = MAX_LINKED_DATA
+    budget = dict.fromkeys(("html", "link", "title", "h1"), MAX_OF_A_KIND) | {"meta": MAX_META}
+    for name, tag, content in islice(_elements(html.encode(errors="replace")), MAX_TAGS):
         if name.endswith("noscript"):
             in_noscript = name == "noscript"
         elif name == "script":
-            if "ld+json" in tag.lower() and len(markup.linked_data) < MAX_OF_A_KIND:
-                markup.linked_data.append(content)
+            has_room = len(markup.linked_data) < MAX_OF_A_KIND and len(content) <= room_for_data
+            if has_room and b"ld+json" in tag.lower():
+                room_for_data -= len(content)
+                markup.linked_data.append(content.decode())
         elif budget.get(name) and len(tag) <= MAX_TAG:
             if name in _WANTED and not _WANTED[name].search(tag):
                 continue
             budget[name] -= 1
-            if node := LexborHTMLParser(tag + content[:MAX_TAG]).css_first(name):
+            if node := _parsed(name, tag, content):
                 _note(markup, node, in_noscript)
     return markup
 
 
-def _elements(html: str) -> Iterator[tuple[str, str, str]]:
+def _elements(html: bytes) -> Iterator[tuple[str, bytes, bytes]]:
     """The name, start tag and content of each. One that the page cuts off is left out."""
     position = 0
     while found := _TAG.search(html, position):
-        name, tag, content = (found[1] or "").lower(), found[0], ""
-        position = found.end()
-        if name in _ENDS and not (name == "svg" and tag.endswith("/>")):
+        tag, content, position = found[0], b"", found.end()
+        name = _NAME.findall(tag, 0, len("<textarea>"))[0].lower().decode()
+        if name in _ENDS and not (name == "svg" and tag.endswith(b"/>")):
             # The dashes that open a comment can also close it: <!-->
-            if not (end := _ENDS[name].search(html, position if name else position - 2)):
+            if not (end := _ENDS[name].search(html, position - 2 if name == "!--" else position)):
                 return
             content, position = html[position : end.start()], end.end()
-        elif name == "h1" and (end := _HEADING_END.search(html, position, position + MAX_HEADING)):
+        elif name == "h1" and (end := _HEADING_END.search(html, position, position + MAX_CONTENT)):
             content = html[position : end.start()]
         yield name, tag, content
+
+
+def _parsed(name: str, tag: bytes, content: bytes) -> LexborNode | None:
+    if not _FEW_ATTRIBUTES.fullmatch(tag):
+        return None
+    return LexborHTMLParser((tag + content[:MAX_CONTENT]).decode(errors="ignore")).css_first(name)
 
 
 def _note(markup: Markup, node: LexborNode, in_noscript: bool) -> None:

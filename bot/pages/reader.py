@@ -122,19 +122,21 @@ class Reader:
     def _reading(self, visit: _Visit) -> Reading:
         document = visit.end.document or Document(None)
         page, link, landing_url = document.page, visit.link, visit.landing_url
+        declared_url = document.canonical if page else None
         if urlsplit(visit.url).fragment.startswith(("/", "!")):
-            page = None  # the server never saw the route, so this describes the whole app
+            # The server never saw the route, so these describe the whole app.
+            page = declared_url = None
         if not link:
-            return Reading(page=page)
+            return Reading(page=page, declared_url=declared_url)
         if visit.url == link or is_home_page(link):
             landing_url = None
         elif not (visit.end.ok and self._landings.is_meant(link, visit.url, page)):
             return Reading(visit.resolved_url)
         if canonical := self._own_canonical(document, visit.url):
             if site(link) == site(visit.url) and not _GIFT.search(urlsplit(link).query):
-                return Reading(canonical, landing_url, page)
+                return Reading(canonical, landing_url, page, declared_url)
             landing_url = canonical
-        return Reading(visit.resolved_url, landing_url, page)
+        return Reading(visit.resolved_url, landing_url, page, declared_url)
 
     def _own_canonical(self, document: Document, url: str) -> str | None:
         """An AMP page's canonical, if it is another page of the same site."""

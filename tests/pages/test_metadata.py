@@ -124,7 +124,8 @@ def test_a_picture_is_a_web_address():
 
 
 @pytest.mark.parametrize(
-    "unit", ["<div>", "<b a=1><p>", "<h1>", "<meta ", "<meta a=b>", "<!--", "<svg>", '<link a="']
+    "unit",
+    ["<", "<div>", "<b a=1><p>", "<h1>", "<meta ", "<meta a=b>", "<!--", "<svg>", '<link a="'],
 )
 def test_a_mebibyte_of_hostile_markup_is_got_through(unit):
     assert page(TITLE + unit * (2**20 // len(unit))).title == TIDES

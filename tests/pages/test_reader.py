@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from aiohttp.web import Response
 
@@ -181,13 +183,30 @@ async def test_a_publishers_meta_refresh_counts_only_as_a_move(web, reader, html
 )
 async def test_a_canonical_counts_only_from_amp_within_its_site(web, reader, url, html, resolved):
     web.document(url, html)
-    assert await reader.read(url) == Reading(resolved, None, PAGE)
+    assert replace(await reader.read(url), declared_url=None) == Reading(resolved, None, PAGE)
+
+
+@pytest.mark.parametrize(
+    ("url", "html", "declared"),
+    [
+        (f"{STORY}?zq=7", canonical("/2031/harbour-tides-turn", "lang=en"), STORY),
+        (f"{STORY}#/note/1", canonical(STORY, "lang=en"), None),
+        (OLD, canonical("javascript:alert(1)", "lang=en"), None),
+        (OLD, f'<title>Access denied</title><link rel="canonical" href="{STORY}">', None),
+    ],
+)
+async def test_any_pages_canonical_is_reported_but_is_not_the_link(
+    web, reader, url, html, declared
+):
+    web.document(url, html)
+    reading = await reader.read(url)
+    assert (reading.resolved_url, reading.declared_url) == (None, declared)
 
 
 async def test_a_canonical_never_costs_a_gift_token(web, reader):
     url = "https://news.example/amp/7?gift=abc"
     web.document(url, canonical(STORY))
-    assert await reader.read(url) == Reading(None, STORY, PAGE)
+    assert await reader.read(url) == Reading(None, STORY, PAGE, STORY)
 
 
 @pytest.mark.parametrize(
