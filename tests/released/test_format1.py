@@ -1,0 +1,44 @@
+"""What release 0.1.0 stored gives the same jumps, shelves, settings and opt-outs today."""
+
+import asyncio
+
+import pytest
+from click.testing import CliRunner
+
+from bot.cli import dejalink
+from tests.released.fixtures import FORMAT1, SHOWN
+from tests.released.observing import observe
+
+
+@pytest.fixture
+def environment(database_url, web, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", web.env["SSL_CERT_FILE"])
+    return {"DEJALINK_DATABASE_URL": database_url, **web.env}
+
+
+async def bring_in(environment, *names):
+    arguments = ["import", *(str(FORMAT1 / name) for name in names)]
+    done = await asyncio.to_thread(CliRunner().invoke, dejalink, arguments, env=environment)
+    assert done.exit_code == 0, (done.output, done.exception)
+    return done.output
+
+
+async def assert_shows_the_same(environment):
+    for platform, shown in SHOWN.items():
+        assert await observe(environment, platform) == shown
+
+
+async def test_its_database_shows_the_same(format1_url, environment):
+    await assert_shows_the_same(environment)
+
+
+async def test_its_export_shows_the_same(environment):
+    await bring_in(environment, "export.jsonl")
+    await assert_shows_the_same(environment)
+
+
+async def test_files_that_it_imported_add_nothing_when_imported_again(format1_url, environment):
+    said = await bring_in(environment, "basic_group.json", "supergroup.json", "export.jsonl")
+    assert " 0 links added" in said
+    await assert_shows_the_same(environment)
