@@ -8,15 +8,16 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from bot.chat import preferences, spaces
+from bot.chat import preferences
 from bot.chat.core import Core
-from bot.health import serving_health
+from bot.chat.privacy import retention
 from bot.history import rebuild
 from bot.links import Rules
 from bot.model import DAY, SECOND, Finding, UserError, now
 from bot.pages.reader import Reader
+from bot.runtime.database import Worker
+from bot.runtime.health import serving_health
 from bot.settings import NO_TOKEN, Settings
-from bot.worker import Worker
 from storage.database import open_store
 
 log = logging.getLogger(__name__)
@@ -125,7 +126,7 @@ async def _serve(platform: Platform, core: Core) -> None:
 async def _tidy_forever(core: Core, retention_days: int | None) -> None:
     while True:
         try:
-            await spaces.tidy(core.db, retention_days and retention_days * DAY)
+            await retention.tidy(core.db, retention_days and retention_days * DAY)
         except Exception:
             log.exception("Could not erase old data; it will be retried.")
         await asyncio.sleep(TIDY_EVERY)

@@ -15,9 +15,9 @@ from adapters.discord.menu import BACKFILL, CLEAN, as_typed, view_of
 from adapters.discord.messages import author_of, channel_of, history, links_of, time_of
 from adapters.discord.render import render
 from bot.chat.commands import COMMANDS, Commands
-from bot.chat.retry import patiently
 from bot.model import Post, Request
 from bot.ports import Refused, TryLater
+from bot.runtime.backoff import patiently
 from bot.text import Reply, code, say
 
 if TYPE_CHECKING:

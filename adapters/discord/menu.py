@@ -9,8 +9,8 @@ import discord
 from adapters.discord.errors import translated
 from bot.chat.commands import COMMANDS
 from bot.chat.preferences import NAMES
-from bot.chat.retry import patiently
 from bot.ports import Refused
+from bot.runtime.backoff import patiently
 from bot.text import Button
 
 log = logging.getLogger(__name__)

@@ -18,10 +18,10 @@ from adapters.discord.inbox import Inbox
 from adapters.discord.interactions import Interactions
 from adapters.discord.messages import channel_of, is_post, post_of
 from adapters.discord.posts import channel_at
-from bot.chat.retry import patiently
 from bot.chat.service import Service
 from bot.model import Post, now
 from bot.ports import Refused, TryLater
+from bot.runtime.backoff import patiently
 
 log = logging.getLogger(__name__)
 

@@ -21,9 +21,9 @@ from adapters.telegram.naming import chat_of, web_address
 from adapters.telegram.outlet import TelegramOutlet
 from adapters.telegram.tasks import Tasks, Work
 from bot.chat.commands import COMMANDS, Commands
-from bot.chat.retry import patiently
 from bot.links.scan import find_links
 from bot.model import PostedLink, Request, now
+from bot.runtime.backoff import patiently
 from bot.text import Reply, Span, Style, line, printable
 
 _TITLE_LENGTH = 100

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from bot.chat.preferences import Mode
 from bot.links import Rules
-from bot.metrics import Metrics
 from bot.ports import PageReader
-from bot.worker import Worker
+from bot.runtime.database import Worker
+from bot.runtime.metrics import Metrics
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
-from bot.chat import forgetting, spaces
+from bot.chat.answering.record import OWN_ID, record
+from bot.chat.answering.schedule import Scheduler
 from bot.chat.core import Core
-from bot.chat.recording import OWN_ID, record
-from bot.chat.scheduler import Scheduler
+from bot.chat.privacy import forgetting, retention
 from bot.model import Channel, Post, now
 from bot.ports import Outlet
 
@@ -57,10 +57,10 @@ class Service:
             self.scheduler.look_for_more()
 
     async def channel_deleted(self, channel: Channel) -> None:
-        await spaces.drop_channel(self.core.db, channel)
+        await retention.drop_channel(self.core.db, channel)
 
     async def moved(self, old_space: str, new: Channel) -> None:
-        await self.core.db.write(None, spaces.move, old_space, new)
+        await self.core.db.write(None, retention.move, old_space, new)
 
     async def presence(self, space: str, present: bool) -> None:
         """The bot was added to a server or chat, or removed from it."""

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterator
 
 from bot.app import platforms
-from bot.chat.answers import plural
+from bot.chat.answering.answer import plural
 from bot.environment import configured_rules, read_environment
-from bot.logs import start_logging
 from bot.model import Finding, UserError
+from bot.runtime.logs import start_logging
 from bot.settings import NO_TOKEN, Settings, load_settings, unknown_variables
 from bot.store import StoreUnavailable
 from storage.database import describe, open_store

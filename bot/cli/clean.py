@@ -83,7 +83,7 @@ def _offline(rules: Rules, environment: dict[str, str]) -> Iterator[Cleaner]:
 def _online(rules: Rules, environment: dict[str, str]) -> Iterator[Cleaner]:
     import asyncio
 
-    from bot.chat.sightings import removals, with_reading
+    from bot.chat.answering.sightings import removals, with_reading
     from bot.pages.reader import Reader
     from bot.records import Sighting
     from bot.settings import load_settings

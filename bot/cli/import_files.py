@@ -11,11 +11,11 @@ from rich.markup import escape
 
 from adapters.discord import export as discord
 from adapters.telegram import export as telegram
-from bot.chat.answers import plural
+from bot.chat.answering.answer import plural
 from bot.chat.core import Core
+from bot.chat.importing import Importer, Tally
 from bot.cli.shared import progress_bar
 from bot.history import restoring
-from bot.history.importing import Importer, Tally
 from bot.model import UserError
 from bot.text import printable
 

@@ -4,7 +4,7 @@ import click
 @click.command("rebuild")
 def command() -> None:
     """Recompute identities and keys under the current rules. Offline, and safe to interrupt."""
-    from bot.chat.answers import plural
+    from bot.chat.answering.answer import plural
     from bot.chat.core import Core
     from bot.cli.shared import progress_bar, with_core
     from bot.history.rebuild import rebuild

@@ -8,7 +8,7 @@ def command() -> None:
 
     from bot.app import run
     from bot.environment import configured_rules, read_environment
-    from bot.logs import start_logging
+    from bot.runtime.logs import start_logging
     from bot.settings import load_settings
 
     environment = read_environment()

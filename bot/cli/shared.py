@@ -10,9 +10,9 @@ from rich.progress import Progress
 from bot.app import open_core
 from bot.chat.core import Core
 from bot.environment import configured_rules, read_environment
-from bot.logs import start_logging
 from bot.model import UserError
 from bot.records import StoredChannel
+from bot.runtime.logs import start_logging
 from bot.settings import load_settings
 from bot.store import Store
 from bot.text import printable

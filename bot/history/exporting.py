@@ -6,16 +6,16 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import IO
 
-from bot.chat.forgetting import batches
 from bot.chat.preferences import server_scope
+from bot.chat.privacy.forgetting import batches
 from bot.history import archive
 from bot.history.rebuild import NOTE
 from bot.links import identity
 from bot.records import Copy, StoredChannel, StoredPost
+from bot.runtime.database import Worker
 from bot.store import Store
 from bot.stories.shelf import shown_title
 from bot.text import printable
-from bot.worker import Worker
 
 CSV_COLUMNS = (
     "channel",

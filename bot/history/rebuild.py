@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from bot.chat.sightings import derive
+from bot.chat.answering.sightings import derive
 from bot.links import Rules
+from bot.runtime.database import Worker
 from bot.store import Store
 from bot.stories import version
-from bot.worker import Worker
 
 # Holds the fingerprint that stored keys follow; during a rebuild, also how far it has come.
 NOTE = "keys"

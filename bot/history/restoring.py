@@ -6,13 +6,13 @@ from typing import BinaryIO
 
 from pydantic import ValidationError
 
+from bot.chat.answering.record import MAX_NAME
+from bot.chat.answering.sightings import derive
 from bot.chat.core import Core
-from bot.chat.marks import not_forgotten
+from bot.chat.importing import BATCH, Tally, known_post
 from bot.chat.preferences import Mode, Preferences
-from bot.chat.recording import MAX_NAME
-from bot.chat.sightings import derive
+from bot.chat.privacy.marks import not_forgotten
 from bot.history import archive
-from bot.history.importing import BATCH, Tally, known_post
 from bot.links import Rules
 from bot.model import Channel, Page, UserError
 from bot.records import Mark, Sighting, StoredPost

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from itertools import islice
 
-from bot.chat.sightings import sightings_of, with_reading
+from bot.chat.answering.sightings import sightings_of, with_reading
 from bot.links import identity
 from bot.model import DAY, Channel, Page, PostedLink, Reading, now
 from bot.records import StoredPost

@@ -13,9 +13,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from bot.chat.answering.sightings import sightings_of, with_reading
+from bot.chat.answering.verdict import judge
 from bot.chat.preferences import Mode, Preferences
-from bot.chat.sightings import sightings_of, with_reading
-from bot.chat.verdicts import judge
 from bot.model import FOREVER, Author, Post, PostedLink, now
 from bot.records import Copy, StoredPost
 from storage.database import SQLITE_PRAGMAS

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.chat.answers import ago
+from bot.chat.answering.answer import ago
 from bot.model import DAY, HOUR, MINUTE, PostedLink, Reading
 from tests.support.chat import BASIC_GROUP, ELSEWHERE, OTHER_ROOM, ROOM, THREAD
 

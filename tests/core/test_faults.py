@@ -7,7 +7,9 @@ from dataclasses import replace
 
 import psycopg
 
-from bot.chat import delivery, lanes, scheduler
+from bot.chat.answering import deliver as delivery
+from bot.chat.answering import pacing as lanes
+from bot.chat.answering import schedule as scheduler
 from bot.ports import Refused, TryLater
 from tests.support.chat import (
     ELSEWHERE,

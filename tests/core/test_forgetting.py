@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.history.importing import Importer, Tally
+from bot.chat.importing import Importer, Tally
 from bot.model import Author, Reading, now
 from tests.support.chat import BASIC_GROUP, ELSEWHERE, OTHER_ROOM, THREAD
 

@@ -1,7 +1,7 @@
 """Whole chats: switched off, upgraded, deleted, left."""
 
-from bot.chat import spaces
 from bot.chat.preferences import Mode
+from bot.chat.privacy import retention as spaces
 from bot.model import DAY, now
 from tests.support.chat import (
     BASIC_GROUP,

@@ -9,7 +9,7 @@ from adapters.discord.app import Config, serve
 from bot.chat.core import Core
 from bot.links import load_rules
 from bot.model import Reading
-from bot.worker import Worker
+from bot.runtime.database import Worker
 from storage.database import open_store
 from tests.support.platform import eventually
 

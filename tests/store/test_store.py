@@ -8,7 +8,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from bot.chat.sightings import derive
+from bot.chat.answering.sightings import derive
 from bot.model import FOREVER, Page, UserError
 from bot.records import Sighting, StoredPost
 from storage.database import open_store

@@ -14,7 +14,7 @@ from bot.chat.service import Service
 from bot.links import load_rules
 from bot.links.scan import find_links
 from bot.model import HOUR, Author, Channel, Page, Post, PostedLink, Reading, Request, now
-from bot.worker import Worker
+from bot.runtime.database import Worker
 from storage.database import open_store
 
 ROOM = Channel("test", "room", "server", jump_prefix="jump/")

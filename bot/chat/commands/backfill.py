@@ -2,10 +2,10 @@
 
 from collections.abc import AsyncIterator, Callable
 
-from bot.chat.answers import plural
+from bot.chat.answering.answer import plural
 from bot.chat.core import Core
+from bot.chat.importing import Importer, Tally
 from bot.chat.preferences import Mode, Preferences
-from bot.history.importing import Importer, Tally
 from bot.model import Post, Request, now
 from bot.text import Reply, code, say
 

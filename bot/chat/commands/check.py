@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bot.chat.answers import ago, as_many_as_fit, count, whose, with_address
+from bot.chat.answering.answer import ago, as_many_as_fit, count, whose, with_address
+from bot.chat.answering.record import MAX_LINKS
+from bot.chat.answering.sightings import removals, sightings_of
+from bot.chat.answering.verdict import find_matches
+from bot.chat.answering.visit import is_site_wide, look_at
 from bot.chat.core import Core
 from bot.chat.preferences import Preferences
-from bot.chat.recording import MAX_LINKS
-from bot.chat.research import is_site_wide, look_at
 from bot.chat.service import PATIENCE, Service
-from bot.chat.sightings import removals, sightings_of
-from bot.chat.verdicts import find_matches
 from bot.links import LinkError, Rules
 from bot.links.scan import find_links
 from bot.model import FOREVER, PostedLink, Request, UserError, now

@@ -1,8 +1,8 @@
 """/forget: a post, one's own posts, a link, or a whole channel."""
 
-from bot.chat import forgetting
-from bot.chat.answers import plural
+from bot.chat.answering.answer import plural
 from bot.chat.commands.check import link_in
+from bot.chat.privacy import forgetting
 from bot.chat.service import Service
 from bot.model import FOREVER, Request, UserError
 from bot.store import Store

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ada_url import check_url, normalize_url
 
-from bot.chat.answers import Fits, ago, plural, whose, with_address
+from bot.chat.answering.answer import Fits, ago, plural, whose, with_address
 from bot.chat.core import Core
 from bot.chat.preferences import Preferences, period
 from bot.chat.service import Service

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from bot.chat.answering.record import MAX_LINKS
+from bot.chat.answering.sightings import digest
+from bot.chat.answering.verdict import MOST_COUNTED, Case, Verdict
 from bot.chat.preferences import Mode
-from bot.chat.recording import MAX_LINKS
-from bot.chat.sightings import digest
-from bot.chat.verdicts import MOST_COUNTED, Case, Verdict
 from bot.model import DAY, HOUR, MINUTE, Channel
 from bot.records import Sighting, StoredPost
 from bot.stories.matching import Match

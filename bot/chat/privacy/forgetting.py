@@ -2,12 +2,12 @@
 
 from collections.abc import AsyncIterator, Iterable, Sequence
 
-from bot.chat import marks
-from bot.chat.recording import unsettle_later
+from bot.chat.answering.record import unsettle_later
+from bot.chat.privacy import marks
 from bot.model import FOREVER, Channel, now
 from bot.records import Copy, Sighting, StoredChannel, StoredPost
+from bot.runtime.database import Worker
 from bot.store import Store
-from bot.worker import Worker
 
 BATCH = 200  # posts in one transaction, so that other chats get their turn
 

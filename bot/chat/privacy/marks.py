@@ -1,6 +1,6 @@
 """How forgotten things are named, and kept from coming back."""
 
-from bot.chat.sightings import digest
+from bot.chat.answering.sightings import digest
 from bot.model import Channel
 from bot.records import Mark, Sighting, StoredPost
 from bot.store import Store

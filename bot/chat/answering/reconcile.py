@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from bot.chat import forgetting
-from bot.chat.answers import Answer, answer_for
+from bot.chat.answering.answer import Answer, answer_for
+from bot.chat.answering.deliver import Delivery, Outcome, needs_delivery, settle
+from bot.chat.answering.verdict import Case, load_case
+from bot.chat.answering.visit import check_home_page, visit
 from bot.chat.core import Core
-from bot.chat.delivery import Delivery, Outcome, needs_delivery, settle
-from bot.chat.research import check_home_page, visit
-from bot.chat.verdicts import Case, load_case
+from bot.chat.privacy import forgetting
 from bot.model import Channel
 from bot.ports import Outlet, Refused, TryLater
 

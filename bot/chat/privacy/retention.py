@@ -1,12 +1,12 @@
 """What becomes of whole channels and chats: moved, deleted, left, or past their retention."""
 
-from bot.chat import marks
-from bot.chat.forgetting import batches
 from bot.chat.preferences import server_scope
+from bot.chat.privacy import marks
+from bot.chat.privacy.forgetting import batches
 from bot.model import DAY, FOREVER, Channel, now
 from bot.records import StoredChannel, StoredPost
+from bot.runtime.database import Worker
 from bot.store import Store
-from bot.worker import Worker
 
 # Ids from before a move mean nothing after it. This takes them below zero, where they are never
 # linked, and clear of the negative ids in Telegram's own exports.

@@ -1,8 +1,8 @@
 """Reads the pages that a verdict depends on, and stores what they say."""
 
+from bot.chat.answering.record import record_reading, record_site_wide
+from bot.chat.answering.sightings import with_reading
 from bot.chat.core import Core
-from bot.chat.recording import record_reading, record_site_wide
-from bot.chat.sightings import with_reading
 from bot.model import Channel
 from bot.records import Copy, Sighting
 from bot.stories.addresses import home_page

@@ -5,9 +5,9 @@ import logging
 from collections import Counter
 from contextlib import suppress
 
+from bot.chat.answering.deliver import Delivery
+from bot.chat.answering.reconcile import Job, Reconciler
 from bot.chat.core import Core
-from bot.chat.delivery import Delivery
-from bot.chat.reconcile import Job, Reconciler
 from bot.model import Channel
 from bot.ports import Outlet
 

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 
-from bot.chat.retry import back_off
 from bot.ports import TryLater
+from bot.runtime.backoff import back_off
 
 MINUTE = 61.0  # a little over, as the platform counts by when a message arrives
 

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
+from bot.chat.answering.sightings import derive, sightings_of, with_reading
 from bot.chat.core import Core
-from bot.chat.marks import not_forgotten
 from bot.chat.preferences import Mode, Preferences
-from bot.chat.sightings import derive, sightings_of, with_reading
+from bot.chat.privacy.marks import not_forgotten
 from bot.links import Rules
 from bot.model import LAST_DATE, MINUTE, Channel, Post, Reading, now
 from bot.records import Copy, Sighting, StoredPost

@@ -5,10 +5,10 @@ import logging
 from enum import Enum, auto
 from typing import Any
 
-from bot.chat.answers import Answer
+from bot.chat.answering.answer import Answer
+from bot.chat.answering.pacing import Lane
+from bot.chat.answering.record import LATE
 from bot.chat.core import Core
-from bot.chat.lanes import Lane
-from bot.chat.recording import LATE
 from bot.model import MINUTE, Channel, now
 from bot.ports import AnswerGone, Outlet, Refused, TryLater
 from bot.records import StoredPost

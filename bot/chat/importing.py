@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import NamedTuple, Self
 
+from bot.chat.answering.record import OWN_ID, admit, apply_reading, new_post
+from bot.chat.answering.sightings import removals
+from bot.chat.answering.verdict import judge
 from bot.chat.core import Core
 from bot.chat.preferences import Mode, Preferences
-from bot.chat.recording import OWN_ID, admit, apply_reading, new_post
-from bot.chat.sightings import removals
-from bot.chat.verdicts import judge
 from bot.links import Rules
 from bot.model import Channel, Post, Reading
 from bot.records import Copy, Sighting, StoredPost

@@ -1,0 +1,1 @@
+"""A post's path: record, schedule, reconcile, visit, verdict, answer, steps, deliver."""

@@ -1,0 +1,1 @@
+"""Erasing what is stored: on request, and when its time is up."""
