@@ -6,7 +6,7 @@ from contextlib import closing
 
 from adapters.discord import catchup, inbox
 from tests.discord_adapter.conftest import TRACKED, URL
-from tests.support.discord_rest import HISTORY, VIEW
+from tests.support.discord_permissions import HISTORY, VIEW
 from tests.support.platform import eventually
 from tests.support.process import Dejalink
 from tests.support.web import Web

@@ -9,7 +9,7 @@ from adapters.discord.access import DISCORD_GATEWAY, Config, choose_gateway
 from adapters.discord.app import diagnose
 from bot.model import DAY, SECOND, UserError
 from tests.discord_adapter.conftest import TRACKED, URL
-from tests.support.discord import MEMBER
+from tests.support.discord_permissions import CONNECT, EMBED, MEMBER, REACT
 from tests.support.platform import eventually
 
 
@@ -20,7 +20,7 @@ async def test_the_invite_asks_for_the_least(discord, bot, caplog):
     assert parse_qs(urlsplit(url).query) == {
         "client_id": [discord.me["id"]],
         "scope": ["bot applications.commands"],
-        "permissions": [str(MEMBER)],
+        "permissions": [str(MEMBER & ~(CONNECT | EMBED | REACT))],
     }
 
 

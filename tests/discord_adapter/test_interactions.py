@@ -6,7 +6,7 @@ import pytest
 
 from adapters.discord.menu import as_typed
 from tests.discord_adapter.conftest import TRACKED, URL
-from tests.support.discord_rest import HISTORY
+from tests.support.discord_permissions import HISTORY
 from tests.support.platform import eventually
 
 DEFERRED = 5

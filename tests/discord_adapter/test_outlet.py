@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from tests.discord_adapter.conftest import TRACKED, URL
-from tests.support.discord_rest import HISTORY, SEND, SEND_IN_THREADS
+from tests.support.discord_permissions import HISTORY, SEND, SEND_IN_THREADS
 from tests.support.platform import eventually
 
 

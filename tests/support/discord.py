@@ -1,57 +1,36 @@
-"""A stand-in for Discord on loopback: its servers, channels and messages, and people's actions."""
+"""A stand-in for Discord on loopback: what people do there."""
 
-import itertools
 import re
-import time
-from collections import defaultdict
-from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from aiohttp import web
 
-from tests.support.discord_gateway import Gateway
-from tests.support.discord_rest import HISTORY, SEND, SEND_IN_THREADS, VIEW, Interaction, Rest
+from tests.support.discord_markup import parse
+from tests.support.discord_permissions import MANAGE_CHANNELS, MANAGE_SERVER, MEMBER, VIEW
+from tests.support.discord_rest import SUPPRESS_EMBEDS, Interaction, Rest
+from tests.support.discord_servers import Servers, locale_of, member, timestamp
 from tests.support.platform import Platform, eventually
 
-EPOCH = 1420070400000
-LONG_AGO = "2020-01-01T00:00:00+00:00"
-MEMBER = VIEW | SEND | HISTORY | SEND_IN_THREADS
-MANAGE_CHANNELS, MANAGE_SERVER = 1 << 4, 1 << 5
 POWERS = {"admin": MANAGE_CHANNELS | MANAGE_SERVER, "moderator": MANAGE_CHANNELS}
+COMMAND, PRESS, AUTOCOMPLETE = 2, 3, 4
 
 
-@dataclass(frozen=True)
-class Room:
-    id: int
-    guild: int | None
-    parent: "Room | None" = None
-
-
-class Discord(Platform):
+class Discord(Servers, Platform):
     """Besides "admin" there is "moderator", who manages channels but not the server."""
 
     name = "discord"
     token = "stand-in.discord.token"
+    features = frozenset(
+        {"buttons", "history", "threads apart", "deletions", "joining", "reactions", "scope"}
+        | {"permissions", "forwards", "feeds", "replace", "previews"}
+    )
 
     def __init__(self):
+        super().__init__()
         self.sent = []
         self.content_intent = True
         self.shards = 1  # as recommended to the bot
-        self.guilds = {}  # that the bot is in: their rooms
-        self.unavailable = set()
-        self.rooms = {}
-        self.archived = set()
-        self.denied = defaultdict(int)
-        self.messages = defaultdict(dict)
-        self.gateway = Gateway(self)
         self.rest = Rest(self)
-        self._last_ids = {}
-        self._users = {}
-        self._private_rooms = {}
-        self._counter = itertools.count(1)
-        self._guild_ids = (number << 22 for number in itertools.count(10**11))  # shards in turn
         self._seen_readies = 0
-        self.me = self.user("dejalink", bot=True)
 
     async def __aenter__(self):
         app = web.Application()
@@ -81,163 +60,89 @@ class Discord(Platform):
     def fail(self, *statuses):
         self.rest.failures.extend(statuses)
 
-    # Places
-
-    def room(self, beside=None):
-        """With `beside`, in that room's server."""
-        room = self._add(Room(self._id(), beside.guild if beside else next(self._guild_ids)))
-        if beside:
-            self.announce(room, "CHANNEL_CREATE", self.channel(room))
-        else:
-            self.invite(room)
-        return room
-
-    def thread(self, room, *, announced=True):
-        thread = self._add(Room(self._id(), room.guild, room))
-        if announced:
-            self.announce(thread, "THREAD_CREATE", self.channel(thread) | {"newly_created": True})
-        return thread
-
-    def private_room(self, person):
-        if person not in self._private_rooms:
-            self._private_rooms[person] = self._add(Room(self._id(), None))
-        return self._private_rooms[person]
-
     def channel_name(self, room):
         return f"discord:{room.id}"
 
     def jump(self, room, message_id):
         return f"https://discord.com/channels/{room.guild or '@me'}/{room.id}/{message_id}"
 
-    def delete_room(self, room):
-        self.announce(room, f"{'THREAD' if room.parent else 'CHANNEL'}_DELETE", self.channel(room))
-        for gone in [r for r in self.rooms.values() if room in (r, r.parent)]:
-            del self.rooms[gone.id]
-            self.guilds[room.guild].remove(gone)
-
-    def archive(self, thread):
-        self.archived.add(thread)
-        self.announce(thread, "THREAD_UPDATE", self.channel(thread))
-
-    def deny(self, room, permissions):
-        self.denied[room] = permissions
-        self.announce(room, "CHANNEL_UPDATE", self.channel(room))
-
-    def invite(self, room):
-        self.guilds[room.guild] = [r for r in self.rooms.values() if r.guild == room.guild]
-        self.gateway.dispatch(room.guild, "GUILD_CREATE", self.guild(room.guild))
-
-    def kick(self, room):
-        del self.guilds[room.guild]
-        self.gateway.dispatch(room.guild, "GUILD_DELETE", {"id": str(room.guild)})
-
-    def begin_outage(self, room):
-        self.unavailable.add(room.guild)
-        gone = {"id": str(room.guild), "unavailable": True}
-        self.gateway.dispatch(room.guild, "GUILD_DELETE", gone)
-
-    def end_outage(self, room):
-        self.unavailable.remove(room.guild)
-        back = self.guild(room.guild) | {"unavailable": False}
-        self.gateway.dispatch(room.guild, "GUILD_CREATE", back)
-
-    # What people do
+    # Messages
 
     async def post(self, room, person, text, *, reply_to=None, seconds_ago=0, bot=False, **fields):
         """`fields` go into the message object as they are."""
-        message = self.compose(room, self.user(person, bot), text, reply_to, seconds_ago)
-        self.publish(room, message | fields)
+        message = self.compose(room, self.user(person, bot), text, reply_to, seconds_ago) | fields
+        self.publish(room, message)
         return int(message["id"])
 
+    async def mention(self, room, person, text=""):
+        return await self.post(room, person, f"<@{self.me['id']}> {text}".strip())
+
+    async def forward(self, room, person, text, *, origin=None, **fields):
+        """No channel on Discord is public, so `origin` makes no difference."""
+        snapshot = {"type": 0, "content": text, "embeds": [], "attachments": []}
+        snapshot |= {"timestamp": timestamp(), "edited_timestamp": None, **fields}
+        reference = {"type": 1, "channel_id": str(self.new_id()), "message_id": str(self.new_id())}
+        forwarded = {"message_snapshots": [{"message": snapshot}], "message_reference": reference}
+        return await self.post(room, person, "", **forwarded)
+
+    async def feed(self, room, url, *, within="embed", reply_to=None):
+        button = {"type": 2, "style": 5, "label": "Read", "url": url}
+        fields = {
+            "embed": {"embeds": [{"type": "rich", "title": "Just in", "url": url}]},
+            "button": {"components": [{"type": 1, "components": [button]}]},
+        }[within]
+        return await self.post(room, "feed", "", reply_to=reply_to, bot=True, **fields)
+
     async def edit(self, room, message_id, text):
-        edited = datetime.now(UTC).isoformat()
-        await self.update(room, message_id, content=text, edited_timestamp=edited)
+        await self.update(room, message_id, content=text, edited_timestamp=timestamp())
 
     async def update(self, room, message_id, **fields):
-        self.messages[room][message_id].update(fields)
-        self.announce(room, "MESSAGE_UPDATE", self.messages[room][message_id])
+        self.amend(room, message_id, fields)
 
     async def delete(self, room, *message_ids):
         self.remove(room, message_ids)
 
-    async def command(self, room, person, text, *, reply_to=None):
-        """A command in reply to a message is that message's menu entry."""
-        if reply_to:
-            return await self.menu(room, person, text.removeprefix("/"), reply_to)
-        return await self.reply(await self.begin_command(room, person, text))
+    def reactions(self, room, message_id):
+        return sorted(self.rest.reactions[message_id])
 
-    async def begin_command(self, room, person, text):
-        name, _, argument = text.removeprefix("/").partition(" ")
-        await eventually(lambda: self.rest.commands)
-        declared = {o["name"]: o["type"] for o in self.rest.commands[name].get("options", [])}
-        options = [
-            {"name": option, "type": declared[option], "value": value}
-            for option, value in _options(name, argument).items()
-            if value
-        ]
-        data = {"id": "1", "name": name, "type": 1, "options": options[::-1]}  # in any order
-        return self._interact(Interaction(room), person, 2, data=data)
+    def stands(self, room, message_id):
+        return message_id in self.messages[room]
 
-    async def menu(self, room, person, word, message_id):
-        await eventually(lambda: self.rest.commands)
-        (name,) = (n for n, c in self.rest.commands.items() if c["type"] == 3 and word in n.lower())
-        data = {"id": "1", "name": name, "type": 3, "target_id": str(message_id)}
-        data["resolved"] = {"messages": {str(message_id): self.messages[room][message_id]}}
-        return await self.reply(self._interact(Interaction(room), person, 2, data=data))
+    def shows_preview(self, room, message_id):
+        message = self.messages[room][message_id]
+        return parse(message["content"]).previews and not message["flags"] & SUPPRESS_EMBEDS
 
-    async def press(self, sent, person, label):
-        data = {"custom_id": sent.buttons[label], "component_type": 2}
-        message = self.rest.by_id[sent.id][1]
-        interaction = Interaction(sent.room, sent)
-        return await self.reply(self._interact(interaction, person, 3, data=data, message=message))
-
-    async def reply(self, interaction):
-        await eventually(lambda: interaction.answered)
-        return interaction.sent
-
-    def _interact(self, interaction, person, kind, **fields):
-        room, id = interaction.room, str(self._id())
-        self.rest.interactions[f"token{id}"] = interaction
-        fields |= {
-            "id": id,
-            "application_id": self.me["id"],
-            "type": kind,
-            "token": f"token{id}",
-            "version": 1,
-            "attachment_size_limit": 1 << 20,
+    def compose(self, room, author, text, reply_to=None, seconds_ago=0):
+        message = {
+            "id": str(self.new_id(seconds_ago)),
             "channel_id": str(room.id),
-            "channel": self.channel(room),
-            "app_permissions": str(self.permissions(room)),
+            "type": 19 if reply_to else 0,
+            "author": author,
+            "content": text,
+            "timestamp": timestamp(seconds_ago),
+            "edited_timestamp": None,
+            "embeds": [],
+            "flags": 0,
         }
-        if room.guild:
-            powers = str(MEMBER | POWERS.get(person, 0))
-            fields["member"] = _member(self.user(person)) | {"permissions": powers}
-        else:
-            fields["user"] = self.user(person)
-        self.announce(room, "INTERACTION_CREATE", fields)
-        return interaction
-
-    # State, and its objects as the API gives them
-
-    def _id(self, seconds_ago=0):
-        return int((time.time() - seconds_ago) * 1000 - EPOCH) << 22 | next(self._counter)
-
-    def _add(self, room):
-        self.rooms[room.id] = room
-        self.guilds.get(room.guild, []).append(room)
-        return room
-
-    def announce(self, room, event, data):
-        if not room.guild:
-            self.gateway.dispatch(None, event, data)
-        elif room.guild in self.guilds and room.guild not in self.unavailable:
-            self.gateway.dispatch(room.guild, event, data | {"guild_id": str(room.guild)})
+        if reply_to:
+            message["message_reference"] = {"channel_id": str(room.id), "message_id": str(reply_to)}
+        return message
 
     def publish(self, room, message):
         self.messages[room][int(message["id"])] = message
-        self._last_ids[room] = max(int(message["id"]), self._last_ids.get(room, 0))
+        self.last_ids[room] = max(int(message["id"]), self.last_ids.get(room, 0))
+        self._tell(room, "MESSAGE_CREATE", message)
+
+    def amend(self, room, message_id, fields):
+        self.messages[room][message_id].update(fields)
+        self._tell(room, "MESSAGE_UPDATE", self.messages[room][message_id])
+
+    def _tell(self, room, event, message):
+        """Only the gateway's copy of a message has its author's membership."""
+        is_member = room.guild and "webhook_id" not in message
         if self.permissions(room) & VIEW:
-            self.announce(room, "MESSAGE_CREATE", message)
+            membership = {"member": member(message["author"])} if is_member else {}
+            self.announce(room, event, membership | message)
 
     def remove(self, room, message_ids):
         for message_id in message_ids:
@@ -250,77 +155,96 @@ class Discord(Platform):
         else:
             self.announce(room, "MESSAGE_DELETE_BULK", where | {"ids": ids})
 
-    def permissions(self, room):
-        return MEMBER & ~self.denied[room.parent or room]
+    # Commands
 
-    def user(self, name, bot=False):
-        if (name, bot) not in self._users:
-            user = {"id": str(self._id()), "username": name, "discriminator": "0", "avatar": None}
-            self._users[name, bot] = user | {"bot": bot}
-        return self._users[name, bot]
-
-    def compose(self, room, author, text, reply_to=None, seconds_ago=0):
-        id = self._id(seconds_ago)
-        message = {
-            "id": str(id),
-            "channel_id": str(room.id),
-            "type": 19 if reply_to else 0,
-            "author": author,
-            "content": text,
-            "timestamp": datetime.fromtimestamp(((id >> 22) + EPOCH) / 1000, UTC).isoformat(),
-            "edited_timestamp": None,
-            "embeds": [],
-        }
+    async def command(self, room, person, text, *, reply_to=None, language=None):
+        """A command in reply to a message is that message's menu entry."""
         if reply_to:
-            message["message_reference"] = {"channel_id": str(room.id), "message_id": str(reply_to)}
-        return message
+            return await self.menu(room, person, text.removeprefix("/"), reply_to, language)
+        return await self.reply(await self.begin_command(room, person, text, language))
 
-    def channel(self, room):
-        last = self._last_ids.get(room)
-        channel = {"id": str(room.id), "last_message_id": last and str(last)}
-        if not room.guild:
-            return channel | {"type": 1, "recipients": []}
-        channel |= {"guild_id": str(room.guild), "name": "general"}
-        if not room.parent:
-            denial = {"id": self.me["id"], "type": 1, "allow": "0", "deny": str(self.denied[room])}
-            return channel | {"type": 0, "position": 0, "permission_overwrites": [denial]}
-        return channel | {
-            "type": 11,
-            "parent_id": str(room.parent.id),
-            "owner_id": self.user("admin")["id"],
-            "message_count": 0,
-            "member_count": 1,
-            "thread_metadata": {
-                "archived": room in self.archived,
-                "auto_archive_duration": 1440,
-                "archive_timestamp": LONG_AGO,
-            },
+    async def begin_command(self, room, person, text, language=None):
+        name, _, argument = text.removeprefix("/").partition(" ")
+        data = await self._filled_in(name, _options(name, argument))
+        return self._interact(Interaction(room), person, COMMAND, language, data=data)
+
+    async def suggestions(self, room, person, name, **options):
+        """What is offered while the last of the options is being typed."""
+        data = await self._filled_in(name, options, keep_empty=True)
+        (typing, *_), declared = data["options"], self.rest.commands[name]["options"]
+        if not any(o["name"] == typing["name"] and o.get("autocomplete") for o in declared):
+            return []
+        typing["focused"] = True
+        interaction = self._interact(Interaction(room), person, AUTOCOMPLETE, None, data=data)
+        await eventually(lambda: interaction.callback)
+        return [choice["value"] for choice in interaction.choices]
+
+    async def _filled_in(self, name, given, keep_empty=False):
+        await eventually(lambda: self.rest.commands)
+        declared = {o["name"]: o["type"] for o in self.rest.commands[name].get("options", [])}
+        options = [
+            {"name": option, "type": declared[option], "value": value}
+            for option, value in given.items()
+            if value or keep_empty
+        ]
+        return {"id": "1", "name": name, "type": 1, "options": options[::-1]}  # in any order
+
+    async def menu(self, room, person, word, message_id, language=None):
+        """Choose the entry of a message's Apps menu whose English label holds the word."""
+        await eventually(lambda: self.rest.commands)
+        (name,) = (
+            name
+            for name, entry in self.rest.commands.items()
+            if entry["type"] == 3
+            and word in entry.get("name_localizations", {}).get("en-US", name).lower()
+        )
+        data = {"id": "1", "name": name, "type": 3, "target_id": str(message_id)}
+        data["resolved"] = {"messages": {str(message_id): self.messages[room][message_id]}}
+        interaction = self._interact(Interaction(room), person, COMMAND, language, data=data)
+        return await self.reply(interaction)
+
+    async def press(self, sent, person, label, language=None):
+        data = {"custom_id": sent.buttons[label], "component_type": 2}
+        fields = {"data": data, "message": self.rest.by_id[sent.id][1]}
+        interaction = Interaction(sent.room, sent)
+        return await self.reply(self._interact(interaction, person, PRESS, language, **fields))
+
+    async def reply(self, interaction):
+        await eventually(lambda: interaction.answered)
+        return interaction.sent
+
+    def _interact(self, interaction, person, kind, language, **fields):
+        room, id = interaction.room, str(self.new_id())
+        self.rest.interactions[f"token{id}"] = interaction
+        fields |= {
+            "id": id,
+            "application_id": self.me["id"],
+            "type": kind,
+            "token": f"token{id}",
+            "version": 1,
+            "locale": locale_of(language or "en"),
+            "attachment_size_limit": 1 << 20,
+            "channel_id": str(room.id),
+            "channel": self.channel(room),
+            "app_permissions": str(self.permissions(room)),
         }
-
-    def guild(self, guild):
-        rooms = [room for room in self.guilds[guild] if room not in self.archived]
-        return {
-            "id": str(guild),
-            "name": "A server",
-            "owner_id": self.user("admin")["id"],
-            "roles": [{"id": str(guild), "name": "@everyone", "permissions": str(MEMBER)}],
-            "members": [_member(self.me)],
-            "channels": [self.channel(room) for room in rooms if not room.parent],
-            "threads": [self.channel(room) for room in rooms if room.parent],
-        }
-
-
-def _member(user):
-    return {"user": user, "roles": [], "flags": 0, "joined_at": LONG_AGO}
+        if room.guild:
+            powers = str(MEMBER | POWERS.get(person, 0))
+            fields["member"] = member(self.user(person)) | {"permissions": powers}
+        else:
+            fields["user"] = self.user(person)
+        self.announce(room, "INTERACTION_CREATE", fields)
+        return interaction
 
 
 def _options(command, argument):
     """The fields in which a person would put a typed command's words."""
     pattern = {
         "check": r"(?P<link>.*)",
-        "stories": r"(?P<period>\d+[hd]\b)? ?(?P<words>.*)",
+        "stories": r"(?P<top>top\b)? ?(?P<period>\d+[hd]\b)? ?(?P<words>.*)",
         "settings": r"(?P<server>server\b)? ?(?P<name>\S*) ?(?P<value>.*)",
         "forget": r"(?P<what>.*)",
+        "backfill": r"(?P<server>server)?",
     }.get(command, ".*")
     options = re.fullmatch(pattern, argument, re.DOTALL).groupdict()
-    return options | {"server": bool(options.get("server"))}
+    return options | {switch: bool(options.get(switch)) for switch in ("server", "top")}

@@ -45,6 +45,7 @@ class Gateway:
         self.readies = 0
         self.resumes = 0
         self.open = True
+        self.fewest_shards = 1  # one for each 2,500 servers
         self.close_on_identify = None  # a close code
 
     def dispatch(self, guild, event, data):
@@ -108,6 +109,9 @@ class Gateway:
             outbox.put_nowait(self.close_on_identify)
             return
         session = Session(f"session{self.identifies}", identify)
+        if session.count < self.fewest_shards:
+            outbox.put_nowait(4011)
+            return
         session.outbox = outbox
         self.sessions = {name: s for name, s in self.sessions.items() if s.outbox}
         self.sessions[session.name] = session

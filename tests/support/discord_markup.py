@@ -12,7 +12,8 @@ RULES = re.compile(
       \((?P<quiet><)?(?P<target>https?://(?:\([^)]*\)|[^\s\\]|\\.)*?)>?\)
     | (?P<bare>(?:https?://|discord\.gg/)[^\s<]+[^<.,:;"')\]\s])
     | \|\|(?P<spoiler>.+?)\|\|
-    | (?P<mark>\*\*|__|~~|\*|\b_)(?P<styled>(?:\\.|[^\\])+?)(?P=mark)
+    | (?P<mark>\*\*|__|~~|\*)(?P<styled>(?:\\.|[^\\])+?)(?P=mark)
+    | _(?P<italic>(?:\\.|[^\\_])+?)_(?![0-9A-Za-z_])  # only ASCII counts as part of a word
     | (?P<mention>@everyone|@here|<[@\#/][^<>]+>)
     | ^(?P<block>\#{1,3}[ ]|-\#[ ]|>[ ]|>>>[ ]|[-*][ ])
     """,
@@ -30,21 +31,23 @@ class Parsed:
     previews: bool = False
 
 
-def parse(content, seen=None):
+def parse(content, seen=None, in_label=False):
     seen = seen or Parsed()
     position = 0
     for match in RULES.finditer(content):
         seen.text += content[position : match.start()]
         position = match.end()
-        if url := match["angled"] or match["bare"]:
+        if in_label and (match["escaped"] or match["block"]):
+            seen.text += match[0]  # a backslash in a label is shown
+        elif url := match["angled"] or match["bare"]:
             seen.text += url
             seen.links.append(url)
             seen.previews |= bool(match["bare"])
         elif match["target"]:
-            seen.text += match["label"]  # a backslash in a label is shown
+            parse(match["label"], seen, in_label=True)
             seen.links.append(re.sub(r"\\([^0-9A-Za-z\s])", r"\1", match["target"]))
             seen.previews |= not match["quiet"]
-        elif inner := match["spoiler"] or match["styled"]:
+        elif inner := match["spoiler"] or match["styled"] or match["italic"]:
             start = len(seen.text)
             parse(inner, seen)
             (seen.spoilers if match["spoiler"] else seen.styled).append(seen.text[start:])

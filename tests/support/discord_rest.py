@@ -3,21 +3,28 @@
 import asyncio
 import json
 import time
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from tests.support import discord_limits as limits
+from tests.support.discord_limits import ApiError, buttons
 from tests.support.discord_markup import parse
+from tests.support.discord_permissions import (
+    CONNECT,
+    EMBED,
+    HISTORY,
+    MANAGE_MESSAGES,
+    REACT,
+    SEND,
+    SEND_IN_THREADS,
+    VIEW,
+)
+from tests.support.discord_servers import PRIVATE_THREAD, PUBLIC_THREAD, TEXT, VOICE
 from tests.support.platform import Sent
 
-VIEW, SEND, HISTORY, SEND_IN_THREADS = 1 << 10, 1 << 11, 1 << 16, 1 << 38
 SUPPRESS_EMBEDS, EPHEMERAL, SILENT = 1 << 2, 1 << 6, 1 << 12
-
-
-class ApiError(Exception):
-    def __init__(self, status, code=0):
-        self.status, self.code = status, code
 
 
 @dataclass
@@ -26,6 +33,7 @@ class Interaction:
     sent: Sent | None = None  # the reply, or the message whose button was pressed
     callback: int | None = None  # the type of the first response
     flags: int = 0
+    choices: list | None = None
     answered: bool = False
     expired: bool = False
     at: float = field(default_factory=time.monotonic)
@@ -48,6 +56,7 @@ class Rest:
         self.discord = discord
         self.calls = []  # (handler name, ids in the path, status)
         self.failures = deque()  # for the next sends, edits and deletes
+        self.lost = {}  # handler name: the status it gives once, after doing what was asked
         self.broken = {}  # handler name: the status it always gives
         self.held = {}  # handler name: an Event that its response waits for
         self.commands = {}
@@ -55,6 +64,7 @@ class Rest:
         self.nonces = {}
         self.honours_nonces = True
         self.by_id = {}
+        self.reactions = defaultdict(set)
         self.identifies_left = 1000
         self.announced_gateway = None
 
@@ -71,6 +81,11 @@ class Rest:
             ("GET", message, self.message),
             ("PATCH", message, self.edit),
             ("DELETE", message, self.delete),
+            ("PUT", message + "/reactions/{emoji}/@me", self.react),
+            ("DELETE", message + "/reactions/{emoji}/@me", self.unreact),
+            ("GET", "/channels/{channel}/threads/archived/public", self.public_archive),
+            ("GET", "/channels/{channel}/users/@me/threads/archived/private", self.joined_archive),
+            ("POST", "/webhooks/{application}/{token}", self.follow_up),
             ("POST", "/interactions/{id}/{token}/callback", self.callback),
             ("PATCH", "/webhooks/{application}/{token}/messages/@original", self.edit_original),
         ]:
@@ -94,10 +109,12 @@ class Rest:
                     raise ApiError(401)
                 if name in self.broken:
                     raise ApiError(self.broken[name])
-                if self.failures and name in ("send", "edit", "delete"):
+                if self.failures and name in ("send", "edit", "delete", "react", "unreact"):
                     status = self.failures.popleft()
                     raise ApiError(status, 50013 if status == 403 else 0)
                 result = handler(body, **path)
+                if name in self.lost:
+                    raise ApiError(self.lost.pop(name))
                 response = web.Response(status=204) if result is None else respond(result)
             except ApiError as error:
                 problem = {"message": "Refused", "code": error.code, "retry_after": 0.05}
@@ -138,13 +155,7 @@ class Rest:
         }
 
     def sync(self, commands, application):
-        for command in commands:
-            if command["type"] == 1:
-                for part in [command, *command.get("options", [])]:
-                    if not (part["name"].islower() and 0 < len(part["description"]) <= 100):
-                        raise ApiError(400, 50035)
-            elif command.get("description") or len(command["name"]) > 32:
-                raise ApiError(400, 50035)
+        limits.check_commands(commands)
         self.commands = {command["name"]: command for command in commands}
         return [c | {"id": "1", "application_id": application} for c in commands]
 
@@ -161,11 +172,39 @@ class Rest:
     def _may(self, room, permission):
         return self.discord.permissions(room) & permission
 
+    def _readable(self, channel):
+        room = self._room(channel)
+        if room.kind == VOICE and not self._may(room, CONNECT):
+            raise ApiError(403, 50001)
+        return room
+
+    def _find(self, room, message):
+        if not (found := self.discord.messages[room].get(int(message))):
+            raise ApiError(404, 10008)
+        return found
+
+    def public_archive(self, query, channel):
+        return self._archive(query, channel, PUBLIC_THREAD, self.discord.archived.get)
+
+    def joined_archive(self, query, channel):
+        if self._room(channel).kind != TEXT:
+            raise ApiError(400, 50024)
+        return self._archive(query, channel, PRIVATE_THREAD, lambda thread: str(thread.id))
+
+    def _archive(self, query, channel, kind, order):
+        room, limit = self._room(channel), int(query["limit"])
+        if not self._may(room, HISTORY):
+            raise ApiError(403, 50001)
+        threads = [t for t in self.discord.archived if (t.parent, t.kind) == (room, kind)]
+        threads = [t for t in threads if self._may(t, VIEW) and order(t) < query.get("before", "~")]
+        page = [self.discord.channel(t) for t in sorted(threads, key=order, reverse=True)[:limit]]
+        return {"threads": page, "members": [], "has_more": len(threads) > limit}
+
     def channel(self, _, channel):
         return self.discord.channel(self._room(channel))
 
     def history(self, query, channel):
-        room, limit = self._room(channel), int(query.get("limit", 50))
+        room, limit = self._readable(channel), int(query.get("limit", 50))
         if limit > 100:
             raise ApiError(400, 50035)
         messages = self.discord.messages[room] if self._may(room, HISTORY) else {}
@@ -175,14 +214,15 @@ class Rest:
         return [messages[id] for id in reversed(page)]
 
     def message(self, _, channel, message):
-        found = self.discord.messages[self._room(channel)].get(int(message))
-        if not found:
-            raise ApiError(404, 10008)
-        return found
+        if not self._may(room := self._readable(channel), HISTORY):
+            raise ApiError(403, 50001)
+        return self._find(room, message)
 
     def send(self, body, channel):
         room, nonce = self._room(channel), body.get("nonce", "")
         if not self._may(room, SEND_IN_THREADS if room.parent else SEND):
+            raise ApiError(403, 50013)
+        if body.get("embeds") and not self._may(room, EMBED):
             raise ApiError(403, 50013)
         if len(nonce) > 25:
             raise ApiError(400, 50035)
@@ -200,18 +240,34 @@ class Rest:
         return message
 
     def edit(self, body, channel, message):
-        self.message(None, channel, message)
-        if self._room(channel) in self.discord.archived:
+        found = self._find(room := self._room(channel), message)
+        if room in self.discord.archived:
             raise ApiError(400, 50083)
-        if int(message) not in self.by_id:
+        if int(message) in self.by_id:
+            return self._change(int(message), body)
+        if body.keys() - {"flags"}:
             raise ApiError(403, 50005)
-        return self._change(int(message), body)
+        if not self._may(room, MANAGE_MESSAGES):
+            raise ApiError(403, 50013)
+        flags = found["flags"] & ~SUPPRESS_EMBEDS | body["flags"] & SUPPRESS_EMBEDS
+        self.discord.amend(room, int(message), {"flags": flags, "embeds": []})
+        return found
 
     def delete(self, _, channel, message):
-        self.message(None, channel, message)
-        if int(message) not in self.by_id:
+        self._find(room := self._room(channel), message)
+        if int(message) not in self.by_id and not self._may(room, MANAGE_MESSAGES):
             raise ApiError(403, 50013)
-        self.discord.remove(self._room(channel), [int(message)])
+        self.discord.remove(room, [int(message)])
+
+    def react(self, _, channel, message, emoji):
+        self.message(None, channel, message)
+        if not self._may(self._room(channel), REACT):
+            raise ApiError(403, 50013)
+        self.reactions[int(message)].add(emoji)
+
+    def unreact(self, _, channel, message, emoji):
+        self._find(self._room(channel), message)
+        self.reactions[int(message)].discard(emoji)
 
     def callback(self, body, id, token):
         interaction = self.interactions[token]
@@ -221,18 +277,30 @@ class Rest:
             raise ApiError(404, 10062)
         data = body.get("data") or {}
         interaction.flags = data.get("flags", 0)
+        if body["type"] in (4, 5):  # a new message, at once or later
+            interaction.sent = None
+        if body["type"] == 8:
+            interaction.choices = limits.check_choices(data["choices"])
         if body["type"] in (4, 7):
             self._answer(interaction, data)
         interaction.callback = body["type"]
         return {"interaction": {"id": id, "type": 2}}
 
     def edit_original(self, body, application, token):
+        return self._answer(self._begun(token), body)
+
+    def follow_up(self, body, application, token):
+        interaction = self._begun(token)
+        interaction.sent, interaction.flags = None, body.get("flags", 0)
+        return self._answer(interaction, body)
+
+    def _begun(self, token):
         interaction = self.interactions[token]
         if not interaction.callback:
             raise ApiError(404, 10015)
         if interaction.expired:
             raise ApiError(401, 50027)
-        return self._answer(interaction, body)
+        return interaction
 
     def _answer(self, interaction, body):
         if interaction.sent:
@@ -244,13 +312,14 @@ class Rest:
         return message
 
     def _create(self, room, body, reply_to):
-        check(body)
+        limits.check_message(body)
         flags = body.get("flags", 0)
         message = self.discord.compose(room, self.discord.me, "", reply_to) | {"flags": flags}
         private = bool(flags & EPHEMERAL)
         silent = private or bool(flags & SILENT)
         sent = Sent(int(message["id"]), room, reply_to, "", [], [], [], silent, False, private)
         show(sent, message, body)
+        sent.previews &= private or bool(self._may(room, EMBED))
         self.by_id[sent.id] = sent, message
         self.discord.sent.append(sent)
         if not private:
@@ -258,8 +327,9 @@ class Rest:
         return message
 
     def _change(self, message_id, body):
-        check(body)
         sent, message = self.by_id[message_id]
+        body = {part: message[part] for part in ("content", "embeds")} | body
+        limits.check_message(body)
         if "flags" in body:
             message["flags"] = message["flags"] & ~SUPPRESS_EMBEDS | body["flags"] & SUPPRESS_EMBEDS
         show(sent, message, body)
@@ -269,28 +339,21 @@ class Rest:
         return message
 
 
-def buttons(body):
-    return [button for row in body.get("components") or [] for button in row["components"]]
-
-
-def check(body):
-    if not (body.get("content") or "").strip():
-        raise ApiError(400, 50006)
-    ids = [button["custom_id"] for button in buttons(body)]
-    too_long = any(len(b["custom_id"]) > 100 or len(b["label"]) > 80 for b in buttons(body))
-    if len(body["content"]) > 2000 or too_long or len(set(ids)) < len(ids):
-        raise ApiError(400, 50035)
-
-
 def show(sent, message, body):
-    message["content"] = body["content"].strip()
+    message["content"] = (body.get("content") or "").strip()
+    message["embeds"] = body.get("embeds") or []
+    hidden = message["flags"] & SUPPRESS_EMBEDS  # a bot's own embeds too
     seen = parse(message["content"])
+    sent.previews = seen.previews and not hidden
+    for embed in [] if hidden else message["embeds"]:
+        seen.text += "\n" if seen.text else ""
+        parse(embed["description"].strip(), seen)
     sent.text, sent.links, sent.spoilers = seen.text, seen.links, seen.spoilers
-    sent.previews = seen.previews and not message["flags"] & SUPPRESS_EMBEDS
-    sent.active = seen.active
     allowed = body.get("allowed_mentions")
+    pings = allowed is None or any(allowed.get(whom) for whom in ("parse", "users", "roles"))
+    sent.active = [mention for mention in seen.active if pings or "@" not in mention]
     if sent.reply_to and (allowed is None or allowed.get("replied_user")):
         sent.active.append("the author replied to")
     if "components" in body:
         message["components"] = body["components"]
-        sent.buttons = {button["label"]: button["custom_id"] for button in buttons(body)}
+        sent.buttons = {b["label"]: b.get("custom_id") or b["url"] for b in buttons(body)}
