@@ -22,6 +22,9 @@ class Telegram(BotApi, Platform):
     """Serves polling, until `webhook_env` makes it a load balancer in front of bot processes."""
 
     name = "telegram"
+    features = frozenset(
+        {"buttons", "joining", "reactions", "scope", "forwards", "albums", "feeds", "replace"}
+    )
 
     def __init__(self):
         super().__init__()
@@ -32,6 +35,7 @@ class Telegram(BotApi, Platform):
         self._update_ids = itertools.count(1)
         self._turns = itertools.count()
         self._people = {}
+        self._origins = {}  # public channels that posts are forwarded from, by username
         self._known_starts = 0
         self._deliveries = set()
         self._last_delivery = {}
@@ -80,12 +84,16 @@ class Telegram(BotApi, Platform):
         self.chats[chat_id] = Chat({"id": chat_id, "type": kind, "title": f"Room {number}", **info})
         return Room(chat_id)
 
-    def thread(self, room):
+    def thread(self, room, title="Topic"):
         chat = self.chats[room.chat_id]
         chat.info["is_forum"] = True
         topic = Room(room.chat_id, next(chat.ids))
-        self._keep(topic, topic.topic, {"forum_topic_created": {"name": "Topic", "icon_color": 0}})
+        self._keep(topic, topic.topic, {"forum_topic_created": {"name": title, "icon_color": 0}})
         return topic
+
+    def sibling(self, room, title, *, restricted=False):
+        assert not restricted, "every member of a group can read all of its topics"
+        return self.thread(room, title)
 
     def private_room(self, person):
         user_id = self.user(person)["id"]
@@ -93,11 +101,12 @@ class Telegram(BotApi, Platform):
         self.chats.setdefault(user_id, Chat(info))
         return Room(user_id)
 
-    def user(self, person, bot=False):
+    def user(self, person, bot=False, language=None):
         if person not in self._people:
             user = {"id": next(self._numbers), "is_bot": bot, "first_name": person}
             self._people[person] = self.users[user["id"]] = user
-        return self._people[person] | {"is_bot": bot}
+        spoken = {"language_code": language.lower()} if language else {}
+        return self._people[person] | {"is_bot": bot} | spoken
 
     def anonymously(self, room, sender=None):
         """Fields for a message by an anonymous admin, or by a person as the channel `sender`."""
@@ -111,16 +120,23 @@ class Telegram(BotApi, Platform):
         chat = self.chats[room.chat_id].info.get("username") or f"c/{_SUPERGROUPS - room.chat_id}"
         return f"https://t.me/{chat}/" + (f"{room.topic}/" if room.topic else "") + str(message_id)
 
+    def reactions(self, room, message_id):
+        return self.chats[room.chat_id].reactions.get(message_id, [])
+
+    def stands(self, room, message_id):
+        return message_id in self.chats[room.chat_id].messages
+
     # What people do
 
     async def post(self, room, person, text, *, reply_to=None, seconds_ago=0, bot=False, **fields):
-        """`fields` go into the message. With a `photo`, the text is its caption."""
+        """`fields` go into the message. With a `photo`, the text is its caption. It may be None."""
         chat = self.chats[room.chat_id]
         broadcast = chat.info["type"] == "channel"
         sender = {"sender_chat": chat.info} if broadcast else {"from": self.user(person, bot)}
         message = self._keep(room, next(chat.ids), sender | fields)
         message["date"] -= int(seconds_ago)
-        _write(message, text)
+        if text:
+            _write(message, text)
         if replied := chat.messages.get(reply_to or room.topic):
             message["reply_to_message"] = {
                 k: v for k, v in replied.items() if k != "reply_to_message"
@@ -138,23 +154,50 @@ class Telegram(BotApi, Platform):
         kind = "edited_channel_post" if chat.info["type"] == "channel" else "edited_message"
         self._announce(chat, kind, message)
 
-    async def command(self, room, person, text, *, reply_to=None, **fields):
+    async def mention(self, room, person, text=""):
+        return await self.post(room, person, f"@{BOT['username']} {text}".strip())
+
+    async def forward(self, room, person, text, *, origin=None):
+        source = {"type": "hidden_user", "sender_user_name": "Someone"}
+        if origin:
+            username, message_id = origin
+            if username not in self._origins:
+                self._origins[username] = self.room("channel", username=username)
+            channel = self.chats[self._origins[username].chat_id].info
+            source = {"type": "channel", "chat": channel, "message_id": message_id}
+        return await self.post(room, person, text, forward_origin=source | {"date": 1})
+
+    async def album(self, room, person, captions):
+        item = {"media_group_id": str(next(self._numbers)), "photo": []}
+        return [await self.post(room, person, caption, **item) for caption in captions]
+
+    async def feed(self, room, url, *, within="embed", reply_to=None):
+        """The nearest thing to an embed is a preview of a link that is not in the text."""
+        fields = {
+            "embed": {"link_preview_options": {"url": url}},
+            "button": {"reply_markup": {"inline_keyboard": [[{"text": "Read", "url": url}]]}},
+        }[within]
+        return await self.post(room, "feed", "Just in", reply_to=reply_to, bot=True, **fields)
+
+    async def command(self, room, person, text, *, reply_to=None, language=None, **fields):
+        fields = {"from": self.user(person, language=language)} | fields
         return await self.answer(
             room, await self.post(room, person, text, reply_to=reply_to, **fields)
         )
 
-    async def press(self, sent, person, label):
-        def edits():
-            return [c for c in self.calls["editMessageText"] if c["message_id"] == sent.id]
+    async def press(self, sent, person, label, language=None):
+        message = self.chats[sent.room.chat_id].messages[sent.id]
+        return await self.tap(message, person, sent.buttons[label], language) or sent
 
-        before = len(edits())
-        self.tap(self.chats[sent.room.chat_id].messages[sent.id], person, sent.buttons[label])
-        await eventually(lambda: len(edits()) > before)
-        return sent
-
-    def tap(self, message, person, data):
-        query = {"id": str(next(self._numbers)), "from": self.user(person), "chat_instance": "1"}
-        self.push({"callback_query": query | {"message": dict(message), "data": data}})
+    async def tap(self, message, person, data, language=None):
+        """Wait until the button stops spinning. Return the toast, if there is one."""
+        number, chat_id = next(self._numbers), message["chat"]["id"]
+        self._presses[str(number)] = Room(chat_id, message.get("message_thread_id"))
+        query = {"id": str(number), "from": self.user(person, language=language), "data": data}
+        query |= {"chat_instance": "1", "message": dict(message)}
+        self.push({"callback_query": query}, chat_id)
+        await eventually(lambda: str(number) not in self._presses)
+        return next((sent for sent in self.sent if sent.id == -number), None)
 
     async def inline(self, person, text):
         """Type `@bot text`; return the parameters of the bot's answer."""
@@ -168,9 +211,15 @@ class Telegram(BotApi, Platform):
         return answer
 
     def upgrade(self, room, announce=True):
-        """Make a basic group a supergroup, and return its new room."""
+        """Make a basic group a supergroup, and return its new room.
+
+        The bot hears that it joined the supergroup, as in issue 266 of tdlib/telegram-bot-api.
+        """
         new = self.room()
         self.chats[room.chat_id].moved_to = new.chat_id
+        if announce:
+            self.chats[new.chat_id].bot_status = "left"
+            self.set_bot_status(new, self.chats[room.chat_id].bot_status)
         for where, fields in (
             (room, {"migrate_to_chat_id": new.chat_id}),
             (new, {"migrate_from_chat_id": room.chat_id}),
@@ -180,13 +229,25 @@ class Telegram(BotApi, Platform):
                 self.push({"message": message | {"from": self.user("admin")}}, where.chat_id)
         return new
 
-    def set_bot_status(self, room, status):
+    async def add_bot(self, person="admin", language=None, kind="supergroup", announced=True):
+        """If not `announced`, the chat shows no line that says who was added."""
+        room, adder = self.room(kind), self.user(person, language=language)
+        self.chats[room.chat_id].bot_status = "left"
+        self.set_bot_status(room, "administrator" if kind == "channel" else "member", by=adder)
+        if announced and kind != "channel":
+            await self.post(room, person, None, new_chat_members=[BOT], **{"from": adder})
+        return room
+
+    async def let_moderate(self, room):
+        self.set_bot_status(room, "administrator", may_delete=True)
+
+    def set_bot_status(self, room, status, by=None, may_delete=False):
         """To "member", "administrator" or "kicked"."""
         chat = self.chats[room.chat_id]
-        change = {"chat": chat.info, "from": self.user("admin"), "date": int(time.time())}
-        for name, value in (("old_chat_member", chat.bot_status), ("new_chat_member", status)):
-            change[name] = {"status": value, "user": BOT, "until_date": 0}
-        chat.bot_status = status
+        change = {"chat": chat.info, "from": by or self.user("admin"), "date": int(time.time())}
+        change["old_chat_member"] = self._own_membership(chat)
+        chat.bot_status, chat.bot_may_delete = status, may_delete
+        change["new_chat_member"] = self._own_membership(chat)
         self.push({"my_chat_member": change}, room.chat_id)
 
     # Delivery
@@ -194,7 +255,7 @@ class Telegram(BotApi, Platform):
     def _announce(self, chat, kind, message):
         group = chat.info["type"] in ("group", "supergroup")
         blind = self.privacy_mode and group and chat.bot_status != "administrator"
-        if not blind or message.get("text", "").startswith("/"):
+        if not blind or message.get("text", "").startswith("/") or "new_chat_members" in message:
             self.push({kind: dict(message)}, chat.info["id"])
 
     def push(self, update, chat_id=None):
@@ -202,7 +263,7 @@ class Telegram(BotApi, Platform):
         update = {"update_id": next(self._update_ids), **update}
         if not self.listeners:
             self.updates.append(update)
-            self._news.set()
+            self._end_poll()
             return
         after = self._last_delivery.get(chat_id) if self.in_order else None
         delivery = self._last_delivery[chat_id] = asyncio.create_task(self._deliver(update, after))

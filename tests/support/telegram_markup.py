@@ -17,13 +17,24 @@ _AUTOMATIC = re.compile(
 )
 _TYPED = re.compile(
     r"\|\|(?P<spoiler>(?s:.+?))\|\||```(?P<pre>(?s:.+?))```|`(?P<code>[^`]+)`"
+    r"|\*\*(?P<bold>.+?)\*\*"
     r"|^> (?P<blockquote>.+)|\[(?P<text_link>[^\]]+)\]\((?P<url>\S+?)\)(?!\))",
     re.MULTILINE,
 )
 _HTML = re.compile(r'<(?P<close>/?)(?P<tag>[a-z-]+)(?: href="(?P<href>[^"]*)")?>|<|[^<]+')
 _TAGS = {"b": "bold", "i": "italic", "code": "code", "a": "text_link", "tg-spoiler": "spoiler"}
 _NAMED = {"lt": "<", "gt": ">", "amp": "&", "quot": '"'}
+_FOUND_BY_TELEGRAM = (
+    "url",
+    "email",
+    "mention",
+    "bot_command",
+    "hashtag",
+    "cashtag",
+    "phone_number",
+)
 MAX_ENTITIES = 100
+MAX_ENTITY_BYTES = 9500  # its maintainer's estimate, in issue 165 of tdlib/telegram-bot-api
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,32 @@ def entities(text, marks):
     ]
 
 
+def parse_entities(text, given):
+    """A bot's own list. Raises ValueError where Telegram refuses the message."""
+    encoded = text.encode("utf-16-le")
+
+    def place(offset):
+        if not 0 <= 2 * offset <= len(encoded):
+            raise ValueError(f"entity ends after the end of the text at UTF-16 offset {offset}")
+        return len(encoded[: 2 * offset].decode("utf-16-le"))  # fails inside a surrogate pair
+
+    marks = [
+        Mark(e["type"], place(e["offset"]), place(e["offset"] + e["length"]), e.get("url"))
+        for e in given
+        if e["type"] not in _FOUND_BY_TELEGRAM
+    ]
+    # Telegram makes a mention of a link to a user.
+    return [
+        replace(m, type="text_mention") if (m.url or "").startswith("tg://user") else m
+        for m in marks[:MAX_ENTITIES]
+    ]
+
+
+def entity_bytes(marks):
+    """As MTProto sends them: three integers each, and a link's address."""
+    return sum(12 + len((m.url or "").encode()) for m in marks)
+
+
 def with_automatic(text, marks):
     """Add what Telegram makes tappable by itself, outside code and labels."""
     taken = [m for m in marks if m.type in ("code", "pre", "text_link")]
@@ -67,7 +104,7 @@ def parse_typed(source):
     text, marks, position = "", [], 0
     for match in _TYPED.finditer(source):
         kind = "text_link" if match["url"] else match.lastgroup
-        nests = kind in ("spoiler", "blockquote")
+        nests = kind in ("spoiler", "blockquote", "bold")
         inner, within = parse_typed(match[kind]) if nests else (match[kind], [])
         text += source[position : match.start()]
         marks.append(Mark(kind, len(text), len(text) + len(inner), match["url"]))
