@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from bot.stories import lists
-from bot.stories.sites import known_site
+from bot.stories.sites import find_item, known_site
 
 # A canonical URL is already serialised, so splitting it takes no parser.
 _URL = re.compile(
@@ -13,12 +13,16 @@ _URL = re.compile(
 )
 # In m.me and amp.com.au, the first label is the site itself.
 _EDITION = re.compile(
-    r"^(?:www\d?\.(?=.+\.))?(?:(?:m|amp)\.(?=.+\.)(?!(?:com?|org?|net?|ac|edu|gov?)\.\w\w$))?"
+    r"^(?:www\d?\.(?=.+\.))?(?:(?:m|mobile|amp)\.(?=.+\.)(?!(?:com?|org?|net?|ac|edu|gov?)\.\w\w$))?"
 )
 _MOBILE_WIKI = re.compile(r"\.m(?=\.wik[a-z]+\.org$)")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _SAME_UNESCAPED = re.compile(r"[\w.~!*'(),:@-]", re.ASCII)
-_INDEX_FILES = ("/index.html", "/index.htm")
+_SLASHES = re.compile(r"//+")
+_INDEX_FILE = re.compile(r"/(?:index\.(?:s?html?|php|aspx?|jsp)|[Dd]efault\.(?:aspx?|html?))$")
+_PAGE_ENDINGS = (".html", ".htm")
+# Blogger asks for its mobile layout with `m`, also under a blog's own domain.
+_BLOGGER_POST = re.compile(r"/(?:\d{4}/\d\d|p)/[^/]+\.html")
 # With its unit, `t` cannot be a topic's number. On a media file, it needs none.
 _START_TIME = re.compile(r"t=(?:\d+h)?(?:\d+m)?\d+s")
 _MEDIA_FILES = (".mp3", ".mp4", ".m4a", ".ogg", ".opus", ".webm", ".mov", ".wav")
@@ -62,10 +66,11 @@ def address_key(url: str) -> str:
     known = known_site(host)
     ignore = known.ignore | {"t"} if address.path.endswith(_MEDIA_FILES) else known.ignore
     path, parameters = _path(address), _parameters(address, ignore)
-    if (item := known.item(path, parameters)) and item.whole:
-        key = f"{known.domain}{address.port} {item.id}"  # no URL has a space
+    if (item := find_item(known, path, parameters)) and item.whole:
+        key = f"{item.domain}{address.port} {item.id}"  # no URL has a space
     else:
-        key = f"{address.user}{known.domain if known.mirrors else host}{address.port}{path}"
+        host = known.domain if known.mirrors else host
+        key = f"{address.user}{host}{address.port}{_without_ending(path)}"
         if parameters:
             key += "?" + "&".join(parameters)
     fragment = _fragment(address, ignore)
@@ -83,8 +88,18 @@ def item_id(url: str) -> tuple[str, str] | None:
     """The site and the id, where ids are known. A linked comment is an item of its own."""
     address = split(url)
     known = known_site(_site(address.host))
-    item = known.item(_path(address), _parameters(address, known.ignore))
-    return (known.name, item.id) if item else None
+    item = find_item(known, _path(address), _parameters(address, known.ignore))
+    return (item.site, item.id) if item else None
+
+
+@lru_cache(maxsize=256)
+def spelled_alike(url: str) -> Address:
+    """The parts of an address, each in the spelling that its key would have on any site."""
+    address = split(url)
+    host = _site(address.host)
+    ignore = known_site(host).ignore
+    query = "&".join(_parameters(address, ignore))
+    return Address("", "", host, address.port, _path(address), query, _fragment(address, ignore))
 
 
 def is_home_page(url: str) -> bool:
@@ -102,7 +117,7 @@ def is_front_page(url: str) -> bool:
         return True
     address = split(url)
     item_parameters, paths = _front_pages()
-    pattern = next(filter(None, map(paths.get, lists.listed_as(site(url)))), None)
+    pattern = lists.look_up(site(url), paths)
     return (
         pattern is not None
         and re.fullmatch(pattern, _path(address)) is not None
@@ -113,8 +128,7 @@ def is_front_page(url: str) -> bool:
 @cache
 def _front_pages() -> tuple[frozenset[str], dict[str, str]]:
     listed = lists.load("front_pages")
-    paths = {host: path for hosts, path in listed["paths"].items() for host in hosts.split()}
-    return frozenset(listed["item_parameters"]), paths
+    return frozenset(listed["item_parameters"]), lists.by_host(listed["paths"])
 
 
 def own_domains(host: str) -> frozenset[str]:
@@ -139,7 +153,18 @@ def _site(host: str) -> str:
 
 def _path(address: Address) -> str:
     path = _one_escaping(address.path)
-    return path.rpartition("/")[0] if path.endswith(_INDEX_FILES) else path.removesuffix("/")
+    if path.startswith("/wiki/"):  # the rest is a title, such as Index.php or /dev/null
+        return path.removesuffix("/")
+    if "//" in path and "://" not in path:
+        path = _SLASHES.sub("/", path)
+    return _INDEX_FILE.sub("", path).removesuffix("/")
+
+
+def _without_ending(path: str) -> str:
+    """A slug is one page with or without `.html`. A single word may be a folder as well."""
+    name = path.rpartition("/")[2]
+    is_slug = name.endswith(_PAGE_ENDINGS) and ("-" in name or "_" in name)
+    return path.rpartition(".")[0] if is_slug else path
 
 
 def _parameters(address: Address, ignore: frozenset[str]) -> list[str]:
@@ -147,6 +172,8 @@ def _parameters(address: Address, ignore: frozenset[str]) -> list[str]:
     if not address.query:
         return []
     pairs = _one_escaping(address.query).replace("+", "%20").split("&")
+    if _BLOGGER_POST.fullmatch(address.path):
+        pairs = [pair for pair in pairs if pair not in ("m=0", "m=1")]
     if _SLUG.search(address.path):
         pairs = [pair for pair in pairs if not _GIFT_TOKEN.fullmatch(pair)]
     return sorted((pair for pair in pairs if pair and not _ignored(pair, ignore)), key=_name)

@@ -44,12 +44,12 @@ _ALIKE = {
     for variant in variants
 }
 
-# Punctuation that has meaning only in some places. There it is swapped for a stand-in that
-# survives the removal of punctuation; `_ALIKE` has cleared the text of the stand-ins themselves.
-_STAND_INS = {"-": "−", "#": "♯", "*": "∗", ".": "⋅", "~": "∼", "'": "′", '"': "″", "★": "⭐"}
+# Punctuation that has meaning only in some places, such as a minus after a space. There it is
+# swapped for a stand-in that always has meaning, so that a key, which has no spaces, is its own
+# key. The stand-ins are signs that `fold` leaves alone and that titles do not use.
+_STAND_INS = dict(zip("-#*.~'\"★<>", "⊟⋕⊛⊡⩪⊺⫪⋆⋖⋗", strict=True))
 _TO_STAND_IN = str.maketrans(_STAND_INS)
-_FROM_STAND_IN = str.maketrans({stand_in: sign for sign, stand_in in _STAND_INS.items()})
-_SYMBOLS = frozenset("%‰‱°^♭♮").union(_STAND_INS.values())
+_SYMBOLS = frozenset("%‰‱°^♭♮")
 _SIGN = re.compile(
     r"""
       (?<=[a-z])\#                                   # C#
@@ -59,6 +59,7 @@ _SIGN = re.compile(
     | (?<![^\s("'+$€£-])\.(?=[a-z0-9])               # .NET, .5
     | (?<![^\s("'])~(?=[$€£]?\d)                     # about 5
     | (?<![^\s("'])--?(?=[a-z]\b)                    # rm -r
+    | [<>]                                           # a < b; as quotes, they are gone by now
     """,
     re.VERBOSE,
 )
@@ -81,7 +82,8 @@ def title_key(title: str) -> str:
         _separator(piece) if place % 2 else without_punctuation(piece)
         for place, piece in enumerate(pieces)
     )
-    return key.translate(_FROM_STAND_IN)
+    # With the spaces gone, a mark may follow a letter with which it makes one character.
+    return key if key.isascii() else _normalise(key)
 
 
 def width(text: str) -> int:

@@ -138,11 +138,11 @@ def _unaccented(text: str) -> str:
 
 @cache
 def _vocabulary() -> _Vocabulary:
-    languages = [table for name in lists.names("generic_*") for table in lists.load(name).values()]
+    languages = [lists.load(name) for name in lists.names("generic/*")]
 
     def phrases(kind: str) -> list[str]:
         listed = ",".join(language.get(kind, "") for language in languages)
-        keys = [key for phrase in listed.split(",") if (key := _joined(phrase))]
+        keys = [key for phrase in lists.phrases(listed) if (key := _joined(phrase))]
         return keys + [_unaccented(key) for key in keys if len(key) >= _SHORTEST_UNACCENTED]
 
     def words(kind: str) -> list[str]:

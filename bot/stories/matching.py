@@ -7,8 +7,11 @@ from typing import NamedTuple
 from bot.links import Rules
 from bot.model import DAY, HOUR
 from bot.records import Copy
-from bot.stories.addresses import is_front_page, item_id, site
+from bot.stories.address_pairs import are_different_items, differ_only_in_an_id, is_moved
+from bot.stories.addresses import is_front_page, site
 from bot.stories.exemptions import never_repeats
+from bot.stories.stock_titles import is_formula
+from bot.stories.titles import accents_differ
 
 HEADLINE_SPAN = 30 * DAY
 # Daily and weekly columns reuse their titles, and a front page shows other stories each day.
@@ -43,11 +46,15 @@ def _same_headline(a: Copy, b: Copy, rules: Rules) -> bool:
     x, y = a.sighting, b.sighting
     if x.title_key is None or x.title_key != y.title_key or x.site_wide or y.site_wide:
         return False
-    span = SAME_DAY if _same_site(a, b, rules) else HEADLINE_SPAN
-    if abs(a.post.posted_at - b.post.posted_at) > span:
+    apart = abs(a.post.posted_at - b.post.posted_at)
+    title = x.title or ""
+    if apart > HEADLINE_SPAN or accents_differ(title, y.title or ""):
         return False
-    x_id, y_id = item_id(x.url), item_id(y.url)
-    return not (x_id and y_id and x_id[0] == y_id[0] and x_id != y_id)
+    if not _same_site(a, b, rules):
+        return not (is_formula(title) or are_different_items(x.url, y.url))
+    if apart > SAME_DAY and not is_moved(x.url, y.url):
+        return False
+    return not (are_different_items(x.url, y.url) or differ_only_in_an_id(x.url, y.url))
 
 
 def _same_site(a: Copy, b: Copy, rules: Rules) -> bool:
@@ -85,11 +92,16 @@ def earlier_matches(copy: Copy, candidates: Iterable[Copy], rules: Rules) -> lis
 
 def is_repeat(copy: Copy, match: Match) -> bool:
     """False for another section of the same page, and for a home page or profile on another day."""
-    mine, theirs = copy.sighting, match.earlier.sighting
-    if match.reason is Reason.LINK and mine.anchor and theirs.anchor not in (None, mine.anchor):
+    if is_another_section(copy, match):
         return False
     apart = copy.post.posted_at - match.earlier.post.posted_at
-    return apart <= SAME_DAY or not is_front_page(mine.url)
+    return apart <= SAME_DAY or not is_front_page(copy.sighting.url)
+
+
+def is_another_section(copy: Copy, match: Match) -> bool:
+    """Whether the two point at different anchors of one page."""
+    mine, theirs = copy.sighting.anchor, match.earlier.sighting.anchor
+    return match.reason is Reason.LINK and bool(mine and theirs and mine != theirs)
 
 
 def is_deliberate(copy: Copy, matches: Iterable[Match]) -> bool:

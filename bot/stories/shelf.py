@@ -7,7 +7,7 @@ from itertools import chain
 
 from bot.links import Rules
 from bot.records import Copy
-from bot.stories.matching import Match, Reason, holds_without_check, same_story
+from bot.stories.matching import Match, Reason, holds_without_check, is_another_section, same_story
 
 # Keeps the work linear when very many links share a title and never match (a channel's streams).
 TRIES_PER_KEY = 25
@@ -52,7 +52,7 @@ def dedupe_stories(copies: Iterable[Copy], rules: Rules, *, headlines: bool = Tr
         reason = same_story(copy, earlier, rules)
         if reason is Reason.HEADLINE:
             return headlines and holds_without_check(copy, Match(earlier, reason), rules)
-        return reason is Reason.LINK
+        return reason is Reason.LINK and not is_another_section(copy, Match(earlier, reason))
 
     for place, copy in enumerate(ordered):
         shared = [places_by_key[key] for key in copy.sighting.keys]

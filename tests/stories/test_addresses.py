@@ -163,9 +163,9 @@ def test_the_home_page_of_a_link_has_no_credentials():
     assert home_page("http://ana:pw@post.example:8080/a?b") == "http://post.example:8080/"
 
 
-@pytest.mark.parametrize("name", lists.names("sites*"))
+@pytest.mark.parametrize("name", lists.names("sites/*"))
 def test_every_listed_pattern_captures_an_id(name):
-    for entry in lists.load(name)["site"]:
+    for entry in lists.load(name).get("site", ()):
         for pattern in entry.get("items", []) + entry.get("parts", []):
             assert re.compile(pattern).groups, entry["name"]
 

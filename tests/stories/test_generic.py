@@ -165,11 +165,11 @@ def test_a_headline_with_the_same_words_is_not_generic(title):
     assert not is_generic(title)
 
 
-@pytest.mark.parametrize("name", lists.names("generic_*"))
+@pytest.mark.parametrize("name", lists.names("generic/*"))
 def test_every_listed_phrase_takes_effect(name):
-    for language in lists.load(name).values():
-        assert set(language) <= {"walls", "filler", "before_name", "labels", "joiners"}
-        for phrase in f"{language['walls']},{language.get('labels', '')}".split(","):
-            assert not phrase.strip() or is_generic(phrase), phrase
-        for phrase in filter(str.strip, language.get("before_name", "").split(",")):
-            assert is_generic(f"{phrase} Harbour Post"), phrase
+    language = lists.load(name)
+    assert set(language) <= {"walls", "filler", "before_name", "labels", "joiners"}
+    for phrase in lists.phrases(f"{language['walls']},{language.get('labels', '')}"):
+        assert is_generic(phrase), phrase
+    for phrase in lists.phrases(language.get("before_name", "")):
+        assert is_generic(f"{phrase} Harbour Post"), phrase
