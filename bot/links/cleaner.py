@@ -1,12 +1,13 @@
 """Cleaning: unwrap, else strip, until the link stays as it is."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bot.links import fragments, wrappers
 from bot.links.index import Index, Policy
-from bot.links.parse import Link, names_in, parse
+from bot.links.parse import Link, names_in, parse, unescape, without_entity
 from bot.links.results import Cleaned, LinkError, Removal
 from bot.links.rule import Rule
 
@@ -17,7 +18,7 @@ MAX_WRAPPERS = 10
 # Stripping can change which rules apply, so it may take more than one round.
 _MAX_ROUNDS = 3 * MAX_WRAPPERS
 # Raise this with any change to this package that alters a result: stored identities are rebuilt.
-_VERSION = 3
+_VERSION = 4
 
 
 def identity(canonical: str) -> str:
@@ -139,12 +140,12 @@ class _Round:
             if cut := provider.cut_from(link, self._kept()):
                 self._removed.append(Removal("tracker", cut[1], provider.name))
                 return cut[0]
-        if self._policy.strip_path.rules:
+        if self._policy.strips_segments or ";" in path:
             path = self._strip_path(path)
         if query:
             query = self._strip_pairs(self._pairs, self._names)
         if fragment:
-            fragment = self._strip_fragment(fragment)
+            fragment = self._strip_fragment(Link(origin, host, path, query, fragment))
         return Link(origin, host, path, query, fragment)
 
     def settles(self, stripped: Link) -> bool:
@@ -158,28 +159,55 @@ class _Round:
     def _strip_path(self, path: str) -> str:
         kept = []
         for segment in path.split("/"):
-            if rule := self._policy.strip_path.rule_for(segment.partition("=")[0].lower(), segment):
-                self._removed.append(Removal("tracker", segment, rule))
-            else:
-                kept.append(segment)
-        return "/" + "/".join(kept).removeprefix("/")
+            if not self._takes_from_path(segment):
+                first, *parameters = segment.split(";")
+                rest = [f";{p}" for p in parameters if not self._takes_from_path(f";{p}")]
+                kept.append(first + "".join(rest))
+        # What is left of "..;jsessionid=1" is a step up, so the path is read again.
+        stripped = "/" + "/".join(kept).removeprefix("/")
+        return parse(self._link.origin + stripped).path if "/." in stripped else stripped
+
+    def _takes_from_path(self, piece: str) -> bool:
+        rule = self._policy.strip_path.rule_for(piece.partition("=")[0].lower(), piece)
+        if not rule or "*" in self._policy.keep.rules:
+            return False
+        self._removed.append(Removal("tracker", piece, rule))
+        return True
 
     def _strip_pairs(self, pairs: list[str], names: list[str]) -> str:
         kept = []
         strip, keep = self._policy.strip.rule_for, self._policy.keep.rule_for
         for pair, name in zip(pairs, names, strict=True):
-            rule = strip(name, pair)
-            if not rule and self._providers:
-                rule = next((p.name for p in self._providers if p.strips(name)), None)
-            # Some servers also split at ";", so "utm_source=x;id=7" may hold the page's id.
-            if rule and not keep(name, pair) and not (";" in pair and _holds_another(pair)):
-                self._removed.append(Removal("tracker", pair.partition("=")[0], rule))
+            if ";" in pair or "=" not in pair or self._providers:
+                rule = self._rule_for_all_of(pair)
+            elif (rule := strip(name, pair)) and keep(name, pair):
+                rule = None
+            if rule:
+                self._removed.append(Removal("tracker", _written_name(pair), rule))
             else:
                 kept.append(pair)
-        return "&".join(kept if len(kept) == len(pairs) else filter(None, kept))
+        if len(kept) == len(pairs):
+            return "&".join(kept)
+        return without_entity("&".join(filter(None, kept)))
 
-    def _strip_fragment(self, fragment: str) -> str:
-        fragment = fragment.partition(fragments.HIGHLIGHT)[0]
+    def _rule_for_all_of(self, pair: str) -> str | None:
+        """One pair may hide several, and goes only if all of them track.
+
+        Some servers also split at ";", and some apps escape a whole query. So the page's id may be
+        in "utm_source=x;id=7" or in "utm_source%3Dx%26id%3D7".
+        """
+        pair = without_entity(pair)
+        parts = re.split(r";(?=[^;=]*+=)", pair) if "=" in pair else unescape(pair).split("&")
+        rule = None
+        for part, name in zip(parts, names_in("&".join(parts)), strict=True):
+            rule = self._policy.strip.rule_for(name, part)
+            rule = rule or next((p.name for p in self._providers if p.strips(name)), None)
+            if not rule or self._policy.keep.rule_for(name, part):
+                return None
+        return rule
+
+    def _strip_fragment(self, link: Link) -> str:
+        fragment = link.fragment.partition(fragments.HIGHLIGHT)[0]
         route, mark, query = fragment.partition("?")
         if "=" in query:
             query = self._strip_state(query)
@@ -190,7 +218,9 @@ class _Round:
             self._removed.append(Removal("tracker", f"#{fragment}", rule))
             return ""
         declared = self._policy.fragments
-        if "state" in declared or not fragments.is_anchor(fragment, "anchor" in declared):
+        if not fragment or "state" in declared:
+            return fragment
+        if not fragments.is_anchor(fragment, "anchor" in declared, link):
             return fragment
         self.anchor = fragment
         return ""
@@ -204,5 +234,6 @@ class _Round:
         return [pair for pair, name in pairs if self._policy.keep.rule_for(name, pair)]
 
 
-def _holds_another(pair: str) -> bool:
-    return "=" in pair.partition("=")[2].partition(";")[2]
+def _written_name(pair: str) -> str:
+    name = without_entity(pair.partition("=")[0])
+    return name if "%" not in name else re.split("%3[Dd]", name)[0]

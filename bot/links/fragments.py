@@ -1,41 +1,74 @@
-"""Tells a plain anchor, which only scrolls, from a fragment that the page needs."""
+"""Tells a plain anchor, which only scrolls, from a fragment that chooses the content.
+
+A fragment in doubt stays: a needless one is untidy, and a lost one breaks the link.
+"""
 
 import re
 
+from bot.links.parse import Link
+from bot.links.shapes import looks_random
+
 HIGHLIGHT = ":~:"
 
-_ROUTE_OR_PAIRS = r"^[/!]|="
-# Escapes stand for letters of other scripts. Any other punctuation suggests a route or data.
-_HEADING = (
-    r"(?:[A-Za-z_]|%[C-Fc-f]|\d+[-_.][-_.\d]*[A-Za-z%])(?:[\w.()'-]|%20|%[89A-Fa-f]\w|:\d+$)*"
-)
+# Escapes stand for letters of other scripts. A space, or any other punctuation, suggests data.
+_HEADING = r"(?:[A-Za-z_]|%[C-Fc-f]|\d[-_.\d]*[-_][A-Za-z%])(?:[\w.()'-]|%[89A-Fa-f]\w|:\d+$)*+"
 # The first word says what the id after it is for.
 _NAMED_ID = r"(?:comment|footnote|heading|section)[-_][\w-]+"
-_RUN = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
-_HEX_ID = r"(?=.*\d)(?=.*[a-fA-F])[\da-fA-F]{6,}"
-# 128 or 256 bits in base64, known by length and last digit even where they happen to spell words.
-_KEY = r"(?=.+[A-Z])(?:[\w-]{21}[AQgw]|[\w-]{42}[AEIMQUYcgkosw048])"
-_LONGEST_RUN = 19
+_CHOICE = (
+    # 128 or 256 bits in base64, known by length and last digit even where they spell words
+    r"(?=.+[A-Z])(?:[\w-]{21}[AQgw]|[\w-]{42}[AEIMQUYcgkosw048])$"
+    # a code: "QWKZTB", "xk29", "aBcd"
+    r"|[A-Z]{4,12}\d*$|(?!msg|tbl|fn|pg)[b-df-hj-np-tv-xz]{2,}\d+$|[a-z]{1,2}[A-Z][a-z]{0,4}$"
+    # a file to load, or a dated entry
+    r"|.*\.(?:md|html?|txt|json|ya?ml|xml|csv|pdf|svg|png|jpe?g|gif|mp[34]|glb|ipynb)$|\d{4}-\d\d-\d"
+    # one of several things: "profileId-41", "tab-reviews", "slide-3"
+    r"|(?:.*(?:[a-z]I[dD]|[-_]id)|id)[-_]?\d|tabs?[-_]"
+    r"|(?i:slide|photo|image|img|video|track|episode|variant|sku|room|level|scene|page)[-_]?\d"
+)
+# Sections that any page may have, and the usual ones of a home page.
+_STOCK_SECTIONS = """about about-us abstract benefits bottom careers comments contact contact-us
+content contents demo description docs documentation download downloads examples faq faqs features
+footer get-started getting-started header hero home how-it-works install installation intro
+introduction jobs main main-content newsletter notes options overview page-top plans pricing
+quick-start quickstart readme references respond reviews section services setup subscribe summary
+synopsis team testimonials toc top usage"""
+# As a host's first label or a path's last segment, these name an app, or a list that opens entries.
+_APP_WORDS = """app apps atlas blog board browse browser builder calc calculator catalog chart
+charts chat console dashboard demo demos designer draw edit editor embed emulator example examples
+explore explorer fiddle gallery game games generator irc live map maps news paint paste planner play
+player playground portfolio preview radio repl samples sandbox search share showcase sim simulator
+slides sketch studio tool tools tracker try ui updates view viewer visualizer webchat"""
+_SECTIONS, _APPS = frozenset(_STOCK_SECTIONS.split()), frozenset(_APP_WORDS.split())
+_APP_HOSTS = _APPS - {"blog", "news", "updates", "apps", "live", "radio", "example", "games"}
+_PROJECT_HOSTS = (".github.io", ".gitlab.io", ".codeberg.page")
 
 
-def is_anchor(fragment: str, site_has_no_state: bool) -> bool:
-    """A fragment in doubt is not an anchor: dropping a key would break the link."""
-    if re.search(_ROUTE_OR_PAIRS, fragment):
+def is_anchor(fragment: str, site_has_no_state: bool, link: Link | None = None) -> bool:
+    """Without the `link` that it ends, a fragment is judged by its spelling alone."""
+    if fragment.startswith(("/", "!")) or "=" in fragment or (link and _awaits_value(link.query)):
         return False
-    if site_has_no_state or re.fullmatch(_NAMED_ID, fragment):
+    if site_has_no_state or fragment.lower() in _SECTIONS or re.fullmatch(_NAMED_ID, fragment):
         return True
-    if not re.fullmatch(_HEADING, fragment) or re.fullmatch(_KEY, fragment):
+    if link and _may_be_app(link):
         return False
-    words = re.findall(r"[A-Za-z\d]+", re.sub(r"%..", " ", fragment))
-    return not any(map(_looks_random, words))
+    if not re.fullmatch(_HEADING, fragment) or re.match(_CHOICE, fragment):
+        return False
+    return not any(map(looks_random, re.findall(r"[A-Za-z\d]+", re.sub("%..", " ", fragment))))
 
 
-def _looks_random(word: str) -> bool:
-    """Ids and keys switch between cases and digits far more often than `getElementById` does."""
-    runs = re.findall(_RUN, word)
-    if max(map(len, runs)) > _LONGEST_RUN or re.fullmatch(_HEX_ID, word):
-        return True
-    if len(word) < 4 or len(runs) < 3:
-        return False
-    has_inner_digits = any(run.isdigit() for run in runs[:-1])
-    return has_inner_digits or len(word) < 3.5 * max(len(runs), sum(map(str.isupper, word)))
+def _awaits_value(query: str) -> bool:
+    """In "?channels=#tea" and "?q=#tea", the fragment is the last parameter's value."""
+    _, has_value, value = query.rpartition("&")[2].partition("=")
+    return bool(has_value) and (not value or value.endswith((",", "+", "%20")))
+
+
+def _may_be_app(link: Link) -> bool:
+    """An app of one page has only the fragment to say what it shows. Most are at a site's root."""
+    segments = [s.partition(".")[0] for s in link.path.lower().split("/") if s]
+    if segments[-1:] == ["index"]:
+        segments.pop()
+    if not segments or (len(segments) == 1 and link.host.endswith(_PROJECT_HOSTS)):
+        return not link.host.startswith("docs.") and not link.query.startswith("p=")
+    words = segments[-1].split("-")
+    is_app_path = len(words) <= 3 and words[-1] in _APPS
+    return is_app_path or link.host.partition(".")[0] in _APP_HOSTS

@@ -3,37 +3,15 @@
 import re
 from collections.abc import Callable, Iterable
 from fnmatch import translate
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+from bot.links.names import Names
 from bot.links.parse import Link
 from bot.links.rule import Rule
 
 _COUNTRY_ENDING = r"(?:com|(?:(?:com?|net?|org)\.)?[a-z][a-z])"
-_ANY_DIGIT = str.maketrans("0123456789", "#" * 10)
-
-
-class Names:
-    """Names, prefixes that end in * and `name=value` pairs, each with the rule that lists it.
-
-    A # stands for a digit: no name, value or path segment can hold a real one.
-    """
-
-    def __init__(self, listed: Iterable[tuple[str, str]]) -> None:
-        self.rules = dict(listed)
-        self._prefixes = tuple(word[:-1] for word in self.rules if word.endswith("*"))
-        self._with_value = {word.partition("=")[0] for word in self.rules if "=" in word}
-        self._has_digits = any("#" in word for word in self.rules)
-
-    def rule_for(self, name: str, pair: str) -> str | None:
-        if name in self.rules:
-            return self.rules[name]
-        if name in self._with_value:
-            name = pair.lower()
-        if name.startswith(self._prefixes):
-            name = next(filter(name.startswith, self._prefixes)) + "*"
-        elif self._has_digits and name not in self.rules:
-            name = name.translate(_ANY_DIGIT)
-        return self.rules.get(name)
+# Links can combine rules in very many ways, and each combination has its policy.
+_MAX_POLICIES = 512
 
 
 class Policy:
@@ -43,10 +21,11 @@ class Policy:
         self.strip = Names((word, rule.name) for rule in rules for word in rule.strip)
         self.keep = Names((word, rule.name) for rule in rules for word in rule.keep)
         self.strip_path = Names((word, rule.name) for rule in rules for word in rule.strip_path)
+        self.strips_segments = any(word[0] != ";" for rule in rules for word in rule.strip_path)
         self.wrappers = [rule for rule in rules if rule.decode]
         self.roles = {rule.role for rule in rules if rule.role}
         self.fragments = {rule.fragment for rule in rules}
-        self.depends_on_query = any(rule.when or rule.decode for rule in rules)
+        self.depends_on_query = any(rule.when or rule.unless or rule.decode for rule in rules)
         self._fragment_rules = [rule for rule in rules if rule.strip_fragment]
 
     def rule_for_fragment(self, fragment: str) -> str | None:
@@ -80,23 +59,33 @@ class _Entry:
 class Index:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._everywhere: list[Rule] = []
-        self._by_label: dict[str, list[_Entry]] = {"*": []}
+        self._by_place: dict[str, list[_Entry]] = {"*": []}
         self._by_parameter: dict[str, list[_Entry]] = {}
-        self._policies: dict[frozenset[Rule], Policy] = {}
+        self._policy = lru_cache(_MAX_POLICIES)(self._combine)
         for rule in rules:
             for place in rule.on:
                 self._file(rule, place)
 
     def _file(self, rule: Rule, place: str) -> None:
-        """A place is filed under its host's longest label, or else the parameter it waits for."""
-        host = place.partition("/")[0].lstrip("=")
-        if host == "*" and rule.when:
+        """A place is filed under its host's longest label.
+
+        One on any host is filed under the parameter that it waits for, or its first path segment.
+        """
+        host, _, path = place.partition("/")
+        if host != "*":
+            labels = host.lstrip("=").split(".")
+            table, keys = self._by_place, [max(labels[:-1] or labels, key=len)]
+        elif rule.when:
             table, keys = self._by_parameter, [min(group) for group in rule.when_groups]
-        elif place == "*":
+        elif place == "*" and not rule.unless:
             self._everywhere.append(rule)
             return
         else:
-            table, keys = self._by_label, [max(host.split(".")[:-1] or [host], key=len)]
+            segment = path.partition("/")[0]
+            table, keys = (
+                self._by_place,
+                ["*" if re.search(r"^$|[*?[]", segment) else f"/{segment}"],
+            )
         for key in keys:
             entries = table.setdefault(key, [])
             if not entries or entries[-1].rule is not rule:
@@ -105,18 +94,21 @@ class Index:
 
     def policy_for(self, link: Link, names: list[str]) -> Policy:
         """`names` are those of the link's query."""
-        place = link.host + link.path.lower()
-        entries = self._by_label["*"].copy()
-        for label in link.host.split("."):
-            if label in self._by_label:
-                entries += self._by_label[label]
-        for name in self._by_parameter.keys() & names:
-            entries += self._by_parameter[name]
-        rules = frozenset([e.rule for e in entries if e.covers(place) and e.rule.accepts(names)])
-        if not (policy := self._policies.get(rules)):
-            in_order = sorted(rules, key=lambda rule: rule.name)
-            policy = self._policies[rules] = Policy((*self._everywhere, *in_order))
-        return policy
+        path = link.path.lower()
+        by_place, by_parameter = self._by_place, self._by_parameter
+        entries = by_place["*"].copy()
+        for key in (*link.host.split("."), "/" + path[1:].partition("/")[0]):
+            if key in by_place:
+                entries += by_place[key]
+        for name in by_parameter.keys() & names:
+            entries += by_parameter[name]
+        place = link.host + path
+        return self._policy(
+            frozenset([e.rule for e in entries if e.rule.accepts(names) and e.covers(place)])
+        )
+
+    def _combine(self, rules: frozenset[Rule]) -> Policy:
+        return Policy((*self._everywhere, *sorted(rules, key=lambda rule: rule.name)))
 
 
 def _pattern(place: str) -> str:

@@ -99,6 +99,18 @@ _ASCII = {f"{code:{case}}": chr(code) for code in range(0x21, 0x7F) for case in 
 
 def names_in(query: str) -> list[str]:
     """The name of each `name=value` pair, spelled as rules are matched against it."""
-    # "&amp;" is what "&" becomes in a link copied from HTML.
-    pairs = query.lower().replace("&amp;", "&").split("&")
-    return [unescape(n).lower() if "%" in (n := p.partition("=")[0]) else n for p in pairs]
+    names = [pair.partition("=")[0] for pair in query.lower().split("&")]
+    joined = "".join(names)
+    if "%" in joined or ";" in joined or "\\" in joined:
+        return list(map(_plain_name, names))
+    return names
+
+
+def _plain_name(name: str) -> str:
+    """Markdown writes "_" as "\\_", and some apps escape the "=" along with the value."""
+    return unescape(without_entity(name)).lower().partition("=")[0].replace("\\", "")
+
+
+def without_entity(pair: str) -> str:
+    """In a link copied from HTML, "&" has become "&amp;", which leaves "amp;" before the name."""
+    return re.sub(r"(?i)^(?:amp(?:;|%3B))++", "", pair) if pair[:3].lower() == "amp" else pair

@@ -1,10 +1,22 @@
 """One table of a rule file, checked. docs/cleaning.md describes the format."""
 
 import re
+from functools import cached_property
 
+from bot.links.shapes import SHAPES
 from bot.links.wrappers import DECODERS
 
-_LISTS = ("on", "when", "strip", "keep", "strip_path", "strip_fragment", "unwrap")
+_LISTS = (
+    "on",
+    "when",
+    "unless",
+    "strip",
+    "keep",
+    "values",
+    "strip_path",
+    "strip_fragment",
+    "unwrap",
+)
 _CHOICES = {
     "decode": tuple(DECODERS),
     "fragment": ("state", "anchor"),
@@ -18,8 +30,10 @@ class Rule:
 
     on: tuple[str, ...] = ()
     when: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
     strip: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
     strip_path: tuple[str, ...] = ()
     strip_fragment: tuple[str, ...] = ()
     unwrap: tuple[str, ...] = ()
@@ -35,21 +49,42 @@ class Rule:
             setattr(self, key, _words(key, value) if key in _LISTS else _choice(key, value))
         if not self.on:
             raise ValueError("'on' is missing: name the hosts, or '*' for all")
-        if table.keys() <= {"on", "when"}:
+        if table.keys() <= {"on", "when", "unless", "values"}:
             raise ValueError("it does nothing: add strip, keep, unwrap or role")
         for place in self.on:
             if not _PLACE.fullmatch(place):
                 raise ValueError(f"{place!r} is not like example.com or example.com/path/*")
-        for pattern in self.strip + self.keep + self.strip_path:
-            if "*" in pattern[:-1]:
-                raise ValueError(f"in {pattern!r}, * may only come last")
+        self._check_patterns()
         if self.unwrap and not self.decode:
             self.decode = "percent"
-        self.when_groups = [frozenset(group.split("+")) for group in self.when]
+        if self.values:
+            values = " ".join(self.values)
+            self.strip = tuple(word if "=" in word else f"{word}={values}" for word in self.strip)
+
+    def _check_patterns(self) -> None:
+        for word in self.strip + self.keep + self.strip_path:
+            if "*" in word:
+                name, has_value, _ = word.partition("=")
+                if "*" in name[:-1]:
+                    raise ValueError(f"in {word!r}, * may only come last in the name")
+                if "*" in name and (has_value or self.values):
+                    raise ValueError(f"{word!r} needs a whole name to go with a value")
+        for word in self.strip + self.keep + self.strip_path + self.values:
+            if "<" in word and word.rpartition("=")[2] not in SHAPES:
+                raise ValueError(f"in {word!r}, the shape must be one of {', '.join(SHAPES)}")
+
+    @cached_property
+    def when_groups(self) -> list[frozenset[str]]:
+        return [frozenset(group.split("+")) for group in self.when]
 
     def accepts(self, names: list[str]) -> bool:
-        """Whether a query with these names meets the rule's `when`."""
-        return not self.when or any(map(set(names).issuperset, self.when_groups))
+        """Whether a query with these names meets the rule's `when` and `unless`."""
+        if not (self.when or self.unless):
+            return True
+        present = set(names)
+        return present.isdisjoint(self.unless) and (
+            not self.when or any(map(present.issuperset, self.when_groups))
+        )
 
 
 def _words(key: str, value: object) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from bot.links.parse import Link, parse, unescape
 from bot.links.results import LinkError
 
 _BASE64_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-_HOST = r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?![^/?#])"
+_HOST = r"[\w-]++(?:\.[\w-]++)++(?::\d+)?(?![^/?#])"
 
 
 def decode(text: str, decoder: str, origin: str) -> Link | None:
@@ -36,6 +36,12 @@ def _percent_twice(text: str) -> str:
     """Escaped twice, or in some links only once."""
     target = unescape(text)
     return target if "://" in target[:8] else unescape(target)
+
+
+def _bare_host(text: str) -> str:
+    """Escaped, and perhaps without its scheme."""
+    target = unescape(text)
+    return "https://" + target if re.match(_HOST, target) else target
 
 
 def _rest(text: str) -> str:
@@ -120,6 +126,20 @@ def _check_point(text: str) -> str:
     return "" if "*" in target else target
 
 
+def _tradedoubler(text: str) -> str:
+    """p(PROGRAM)a(PARTNER)url(TARGET), with the target last and escaped or not."""
+    target = text.partition(")url(")[2]
+    if not target.endswith(")"):
+        return ""
+    return target[:-1] if "://" in target[:8] else unescape(target[:-1])
+
+
+def _yahoo_japan(text: str) -> str:
+    """/RU=TARGET in Yahoo's own base64, which has "." for "+" and pads with "-"."""
+    found = re.search(r"/RU=(aHR0c[\w.]+)", text)
+    return _from_base64(found[1].replace(".", "+")).decode() if found else ""
+
+
 def _disqus(text: str) -> str:
     """The target, a colon and a checksum."""
     return unescape(text).rpartition(":")[0]
@@ -144,21 +164,25 @@ def _proofpoint_v3(text: str) -> str:
     target, ended, rest = text.partition("/__")[2].rpartition("__;")
     cut = _from_base64(rest.partition("!")[0])
 
-    def put_back(mark: re.Match[str]) -> str:
+    def put_back(mark: re.Match[bytes]) -> bytes:
         nonlocal cut
-        size = _BASE64_DIGITS.index(mark[1]) + 2 if mark[1] else len(cut.decode()[:1].encode())
+        if mark[1]:  # a long run is split by bytes, even inside a character
+            size = _BASE64_DIGITS.index(mark[1].decode()) + 2
+        else:
+            size = len(re.split(rb"(?<=.)(?![\x80-\xbf])", cut[:4], flags=re.DOTALL)[0])
         if not 0 < size <= len(cut):
             raise ValueError("more marks than characters")
         taken, cut = cut[:size], cut[size:]
-        return taken.decode()
+        return taken
 
-    return re.sub(r"\*(?:\*([\w-]))?", put_back, target) if ended else ""
+    return re.sub(rb"\*(?:\*([\w-]))?", put_back, target.encode()).decode() if ended else ""
 
 
 DECODERS: dict[str, Callable[[str], str]] = {
     "percent": unescape,
     "percent-twice": _percent_twice,
     "same-site": unescape,
+    "bare-host": _bare_host,
     "rest": _rest,
     "inline": _inline,
     "amp": _amp,
@@ -172,4 +196,6 @@ DECODERS: dict[str, Callable[[str], str]] = {
     "postmark": _postmark,
     "proofpoint-v2": _proofpoint_v2,
     "proofpoint-v3": _proofpoint_v3,
+    "tradedoubler": _tradedoubler,
+    "yahoo-japan": _yahoo_japan,
 }

@@ -30,6 +30,13 @@ def test_an_operator_can_keep_what_we_strip(with_file):
     assert rules.clean("shop.example/?utm_id=1&utm_term=2").url == "https://shop.example/?utm_id=1"
 
 
+def test_an_operators_rule_can_go_by_values_and_by_other_parameters(with_file):
+    rules = with_file("[mine]\non = '*'\nunless = 'q'\nstrip = 'by via'\nvalues = 'ad-* <site>'")
+    cleaned = rules.clean("https://a.example/b?by=ad-4&by=tea.org&by=ana&via=AD-5")
+    assert cleaned.url == "https://a.example/b?by=ana"
+    assert not rules.clean("https://a.example/b?by=ad-4&q=tea").removed
+
+
 def test_the_example_in_the_manual_works(with_file):
     manual = (Path(__file__).parents[2] / "docs" / "cleaning.md").read_text("utf-8")
     rules = with_file(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
@@ -47,6 +54,8 @@ def test_the_example_in_the_manual_works(with_file):
         ("[mine]\non = 'a.example'\nstrip = 4", "rule 'mine': 'strip' takes words"),
         ("[mine]\non = 'a.example'\nstrip = 'a,b'", "rule 'mine': .* not commas"),
         ("[mine]\non = 'a.example'\nstrip = '*id'", r"rule 'mine': .* \* may only come last"),
+        ("[mine]\non = 'a.example'\nstrip = 'a=<day>'", "rule 'mine': .* shape must be one of"),
+        ("[mine]\non = 'a.example'\nstrip = 'a*=b'", "rule 'mine': .* needs a whole name"),
         ("[mine]\non = 'a.example'\nrole = 'short'", "rule 'mine': 'role' must be one of"),
         ("on = 'a.example'", "rule 'on': a rule is a table"),
         ("[mine]\non = a", "line 2"),
