@@ -1,14 +1,19 @@
 """`dejalink clean`. Offline, it loads nothing but the link cleaner."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import click
 
 from bot.cli.streams import input_lines
 from bot.environment import configured_rules, read_environment
-from bot.links import LinkError, Removal, Rules, identity
+from bot.links import Cleaned, LinkError, Removal, Rules, identity
+
+# "notes.txt" reads as a host name, but no host ends like these.
+_FILE_NAME = r"(?:[.~]*/.*|[\w./-]*[A-Z]\.md|[\w.-]+\.(?:txt|[ct]sv|jsonl?|html?|xml|rst|log))"
 
 
 class Result(NamedTuple):
@@ -17,70 +22,92 @@ class Result(NamedTuple):
     removed: Sequence[Removal] = ()
     title: str | None = None
     error: str | None = None
+    anchor: str | None = None
+    warning: str | None = None
 
 
-Cleaner = Callable[[str], Result]
+Cleaner = Callable[[str], Cleaned]
+Output = Iterator[tuple[str, list[Result]]]  # text to print, and what became of the links in it
 
 
 @click.command("clean")
 @click.argument("urls", nargs=-1, metavar="[URL]...")
 @click.option("--resolve", is_flag=True, help="Go online: follow shorteners and read titles.")
 @click.option("--explain", is_flag=True, help="Say which rule removed what.")
+@click.option("--keep-anchor", is_flag=True, help="Keep an anchor such as #History.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each link.")
-def command(urls: tuple[str, ...], resolve: bool, explain: bool, as_json: bool) -> None:
-    """Print each URL cleaned. With none, clean the links in the text on standard input."""
+def command(
+    urls: tuple[str, ...], resolve: bool, explain: bool, as_json: bool, keep_anchor: bool = False
+) -> None:
+    """Print each URL cleaned. With none, clean the links in the text on standard input.
+
+    To filter a file: dejalink clean < FILE > NEW_FILE
+    """
     environment = read_environment()
     rules = configured_rules(environment)
+    titles: dict[str, str | None] = {}  # by canonical URL
     refused = False
-    with (_online if resolve else _offline)(rules, environment) as clean:
-        for text, results in _of_urls(urls, clean) if urls else _of_input(clean):
+    with _online(rules, environment, titles) if resolve else nullcontext(rules.clean) as clean:
+        output = (
+            _of_urls(urls, clean, keep_anchor) if urls else _of_input(rules, clean, keep_anchor)
+        )
+        for text, results in output:
             refused |= any(result.error for result in results)
             if as_json:
                 for result in results:
-                    click.echo(_json(result, explain))
-                continue
-            click.echo(text, nl=False, color=True)  # `color`: pass the text through unchanged
-            for result in results:
-                if result.error:
-                    click.echo(f"dejalink: {result.input[:60]!r}: {result.error}", err=True)
-                elif explain:
-                    for removal in result.removed:
-                        click.echo(f"  removed {_explained(removal)}")
+                    titled = result._replace(title=titles.get(result.canonical or ""))
+                    click.echo(_json(titled, explain, keep_anchor))
+            else:
+                _print(text, results, explain, keep_anchor)
     raise SystemExit(int(refused))
 
 
-def _of_urls(urls: Sequence[str], clean: Cleaner) -> Iterator[tuple[str, list[Result]]]:
-    for result in map(clean, urls):
-        yield f"{result.canonical}\n" if result.canonical else "", [result]
-
-
-def _of_input(clean: Cleaner) -> Iterator[tuple[str, list[Result]]]:
-    """Each line with its links replaced. A refused link stays as it is."""
-    from bot.links.scan import find_links
-
-    for line in input_lines():
-        pieces, results, end = [], [], 0
-        for found in find_links(line):
-            results.append(result := clean(found.url))
-            pieces += [line[end : found.start], result.canonical or found.url]
-            end = found.end
-        yield "".join([*pieces, line[end:]]), results
-
-
-@contextmanager
-def _offline(rules: Rules, environment: dict[str, str]) -> Iterator[Cleaner]:
-    def clean(url: str) -> Result:
+def _of_urls(urls: Sequence[str], clean: Cleaner, keep_anchor: bool) -> Output:
+    for url in urls:
         try:
-            cleaned = rules.clean(url)
+            _refuse_file(url)
+            cleaned = clean(url)
         except LinkError as error:
-            return Result(url, error=str(error))
-        return Result(url, cleaned.url, cleaned.removed)
+            yield "", [Result(url, error=str(error))]
+        else:
+            yield (
+                f"{cleaned.with_anchor if keep_anchor else cleaned.url}\n",
+                [_result(url, cleaned)],
+            )
 
-    yield clean
+
+def _refuse_file(argument: str) -> None:
+    if "://" in argument:
+        return
+    if argument == "-" or os.path.isfile(argument) or re.fullmatch(_FILE_NAME, argument):  # noqa: PTH113
+        import shlex
+
+        name = shlex.quote(argument) if argument != "-" and argument.isprintable() else "FILE"
+        raise LinkError(f"That is a file, not a link. To filter it, run: dejalink clean < {name}")
+
+
+def _of_input(rules: Rules, clean: Cleaner, keep_anchor: bool) -> Output:
+    from bot.links.filtering import TextFilter
+
+    text_filter = TextFilter(rules, clean, keep_anchor)
+    for text, outcomes in map(text_filter.line, input_lines(verbatim=True)):
+        results = [
+            _result(link, cleaned)._replace(warning=warning)
+            if cleaned
+            else Result(link, error=error)
+            for link, cleaned, error, warning in outcomes
+        ]
+        yield text, results
+
+
+def _result(link: str, cleaned: Cleaned) -> Result:
+    return Result(link, cleaned.url, cleaned.removed, anchor=cleaned.anchor)
 
 
 @contextmanager
-def _online(rules: Rules, environment: dict[str, str]) -> Iterator[Cleaner]:
+def _online(
+    rules: Rules, environment: dict[str, str], titles: dict[str, str | None]
+) -> Iterator[Cleaner]:
     import asyncio
 
     from bot.chat.answering.sightings import removals, with_reading
@@ -88,15 +115,16 @@ def _online(rules: Rules, environment: dict[str, str]) -> Iterator[Cleaner]:
     from bot.records import Sighting
     from bot.settings import load_settings
 
-    def clean(url: str) -> Result:
-        result = clean_offline(url)
-        if result.canonical is None:
-            return result
-        link = with_reading(Sighting(0, url), runner.run(reader.read(result.canonical)), rules)
-        return Result(url, link.url, removals(link, rules), link.title)
+    def clean(url: str) -> Cleaned:
+        reading = runner.run(reader.read(rules.clean(url).url))
+        link = with_reading(Sighting(0, url), reading, rules)
+        titles[link.url] = link.title
+        # An anchor can't follow a fragment that the target already has.
+        anchor = None if "#" in link.url else link.anchor
+        return Cleaned(link.url, anchor, tuple(removals(link, rules)))
 
     settings = load_settings(environment)
-    with asyncio.Runner() as runner, _offline(rules, environment) as clean_offline:
+    with asyncio.Runner() as runner:
         reader = Reader(rules, proxy=settings.fetch_proxy, allow=settings.fetch_allow)
         runner.run(reader.__aenter__())
         try:
@@ -105,23 +133,42 @@ def _online(rules: Rules, environment: dict[str, str]) -> Iterator[Cleaner]:
             runner.run(reader.__aexit__(None, None, None))
 
 
-def _explained(removal: Removal) -> str:
-    what = removal.what if removal.what.isprintable() else repr(removal.what)
-    return f"{what} ({removal.kind}; rule: {removal.rule})"
+def _print(text: str, results: list[Result], explain: bool, keep_anchor: bool) -> None:
+    click.echo(text.encode(), nl=False)  # as bytes, so that no line end or colour is changed
+    reasons = []
+    for result in results:
+        if problem := result.error or result.warning:
+            click.echo(f"dejalink: {result.input[:60]!r}: {problem}", err=True)
+        elif explain:
+            reasons += [f"{_inert(r.what)} ({r.kind}; rule: {r.rule})" for r in result.removed]
+            if result.anchor and not keep_anchor:
+                reasons.append(f"#{_inert(result.anchor)} (anchor; --keep-anchor keeps it)")
+    if reasons and not text.endswith("\n"):
+        click.echo()
+    for reason in reasons:
+        click.echo(f"  removed {reason}")
 
 
-def _json(result: Result, explain: bool) -> str:
+def _inert(text: str) -> str:
+    return text if text.isprintable() else repr(text)
+
+
+def _json(result: Result, explain: bool, keep_anchor: bool) -> str:
     import json
 
+    canonical = result.canonical
     fields: dict[str, object] = {
         "input": result.input,
-        "canonical": result.canonical,
-        "identity": result.canonical and identity(result.canonical),
+        "canonical": f"{canonical}#{result.anchor}" if keep_anchor and result.anchor else canonical,
+        "identity": canonical and identity(canonical),
         "removed": [removal.what for removal in result.removed],
         "title": result.title,
+        "anchor": result.anchor,
     }
     if result.error:
         fields["error"] = result.error
+    if result.warning:
+        fields["warning"] = result.warning
     if explain:
         fields["explain"] = [removal._asdict() for removal in result.removed]
     return json.dumps(fields)

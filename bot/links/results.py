@@ -21,3 +21,7 @@ class Cleaned(NamedTuple):
     url: str
     anchor: str | None  # a plain anchor that was dropped, without its "#"
     removed: tuple[Removal, ...]
+
+    @property
+    def with_anchor(self) -> str:
+        return f"{self.url}#{self.anchor}" if self.anchor else self.url

@@ -36,14 +36,15 @@ _TRAILING = re.compile(r"[.,:;!?'‘’|\\(\[{،؛؟।．\u200d\u2600-\u27bf\uf
 _OPENER = {")": "(", "]": "[", "}": "{"}
 
 
-def find_links(text: str) -> list[Found]:
-    """Every link, in order. Of a masked link, `[label](target)`, only the target counts."""
-    return _Scanner(text).scan() if "://" in text else []
+def find_links(text: str, labels: bool = False) -> list[Found]:
+    """Every link, in order. In `[label](target)`, a link in the label counts only with `labels`."""
+    return _Scanner(text, labels).scan() if "://" in text else []
 
 
 class _Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, keeps_labels: bool) -> None:
         self.text = text
+        self.keeps_labels = keeps_labels
         self.found: list[Found] = []
         # A mark opens something only if another comes later to close it.
         self.last_bars = text.rfind("||")
@@ -75,7 +76,9 @@ class _Scanner:
             self.labels.clear()
         elif token.lastgroup == "target":
             if self.labels:
-                del self.found[self.labels.pop() :]
+                label = self.labels.pop()
+                if not self.keeps_labels:
+                    del self.found[label:]
                 self.open["["] -= 1
                 self.target_at = end
             self.open["("] += 1

@@ -12,3 +12,4 @@ def read_cases(name):
 
 HARD_CASES = read_cases("urls.jsonl")
 RULE_CASES = read_cases("rules.jsonl")
+TEXT_CASES = read_cases("texts.jsonl")

@@ -1,0 +1,174 @@
+"""Cleans the links in a text, and changes nothing but their trackers and wrappers.
+
+The cleaner says what a link should lose. Those pieces are cut out of the link as it is written, and
+the result counts only if the cleaner then finds the same page and nothing more to remove.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from bot.links.cleaner import Rules
+from bot.links.fragments import HIGHLIGHT
+from bot.links.parse import parse
+from bot.links.results import Cleaned, LinkError
+from bot.links.written import AMPERSAND, Written, links_in, unescaped
+
+RUNS_ON = "Left as it is: its end may belong to the text around it. Put a space after the link."
+TEMPLATE = "Left as it is: a tracker's value is a template."
+TANGLED = "Left as it is: its trackers can't be cut out of the way it is written."
+
+# The "#" of an entity starts no fragment.
+_PARTS = re.compile(
+    r"([^/]*+/\\?/[^/?#\\]*+)((?:[^?#\\]|\\[^?#])*+)((?:&(?:amp;)*#\w+;|[^#])*+)(.*)"
+)
+_IN_PATH = re.compile(r"(\\?/|;)")
+_IN_QUERY = re.compile(rf"(^\\?\?|(?!&#0*61;|&#[xX]0*3[dD];)(?:{AMPERSAND}))")
+_IN_FRAGMENT = re.compile(rf"(^#|\?|{AMPERSAND})")
+_PAIR = re.compile(r"[\w%.\[\]\\-]++=", re.ASCII)
+_LAST_PIECE = re.compile(r"(?s:.*)(?:[?&](?=[\w%.-]++=)|://)", re.ASCII)
+_ANOTHER_LINK = r"(?i)[^=]https?://|#"
+_CELL_DELIMITER = re.compile(r",(?!_)|[;|]")
+
+
+class Outcome(NamedTuple):
+    """What became of one link in the text."""
+
+    link: str  # as it was written
+    cleaned: Cleaned | None = None  # its anchor is given only if the text lost it
+    error: str | None = None  # why it was refused
+    warning: str | None = None  # why it was left, although it has something to remove
+
+
+class _UnsafeError(Exception):
+    """Changing this link might change more than its trackers."""
+
+
+class TextFilter:
+    """`clean` stands in for the rules' own, for a caller that also follows shorteners."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        clean: Callable[[str], Cleaned] | None = None,
+        keep_anchor: bool = False,
+    ) -> None:
+        self._rules = rules
+        self._clean = clean or rules.clean
+        self._keep_anchor = keep_anchor
+
+    def line(self, line: str) -> tuple[str, list[Outcome]]:
+        pieces, outcomes, end = [], [], 0
+        for link in links_in(line):
+            text, outcome = self._link(link)
+            pieces += [line[end : link.start], text]
+            outcomes += [outcome] if outcome else []
+            end = link.end
+        return "".join([*pieces, line[end:]]), outcomes
+
+    def _link(self, link: Written) -> tuple[str, Outcome | None]:
+        if re.match(r"[^/]*//[^/?#]*?[${%]", link.text) and "?" not in link.text:
+            return link.text, None  # a template for a link, such as https://$HOST/a
+        try:
+            cleaned = self._clean(unescaped(link.text))
+        except LinkError as error:
+            return link.text, Outcome(link.text, error=str(error))
+        try:
+            text = self._without_removed(link, cleaned) if cleaned.removed else link.text
+        except _UnsafeError as reason:
+            return link.text, Outcome(link.text, cleaned, warning=str(reason))
+        if link.is_alone and _is_one_link(text, cleaned):
+            # Outside HTML, an "&amp;" that is left is the link's own.
+            final = self._rules.clean(text) if "&amp;" in text else cleaned
+            text = final.with_anchor if self._keep_anchor else final.url
+            return text, Outcome(link.text, cleaned)
+        return text, Outcome(link.text, cleaned._replace(anchor=None))
+
+    def _without_removed(self, link: Written, cleaned: Cleaned) -> str:
+        if any(removal.kind != "tracker" for removal in cleaned.removed):
+            return _target_in_place_of(link, cleaned)
+        try:
+            text = _without_trackers(link, cleaned)
+            if self._rules.clean(unescaped(text)) == cleaned._replace(removed=()):
+                return text
+        except LinkError:
+            pass
+        raise _UnsafeError(TANGLED)
+
+
+def _is_one_link(text: str, cleaned: Cleaned) -> bool:
+    """A line without spaces may also be a template, or a row whose first cell is a link."""
+    if re.search(r"^[^?#]*?(?:\{|\$[A-Z])", text):
+        return False
+    text = unescaped(text)
+    delimiter = _CELL_DELIMITER.search(text)
+    if not delimiter or HIGHLIGHT in text[: delimiter.start()]:
+        return True
+    cells = text[delimiter.start() :].partition("#" + HIGHLIGHT)[0].partition(HIGHLIGHT)[0]
+    return cleaned.with_anchor.endswith(cells) and not re.search("[,;|]#", cells)
+
+
+def _without_trackers(link: Written, cleaned: Cleaned) -> str:
+    parts = _PARTS.fullmatch(link.text)
+    if not parts:
+        raise _UnsafeError(TANGLED)
+    origin, path, query, fragment = parts.groups()
+    fragment, mark, highlight = fragment.partition(HIGHLIGHT)
+    old, new = parse(unescaped(link.text)), parse(cleaned.with_anchor)
+    old_fragment = old.fragment.partition(HIGHLIGHT)[0]
+    if old.path != new.path:
+        path = _cut(link, _IN_PATH, path, old.path, new.path)
+    if old.query != new.query:
+        query = _cut(link, _IN_QUERY, query, f"?{old.query}", new.query and f"?{new.query}")
+    if old_fragment != new.fragment:
+        kept = new.fragment and f"#{new.fragment}"
+        fragment = _cut(link, _IN_FRAGMENT, fragment, f"#{old_fragment}", kept) or "#" * bool(mark)
+    return origin + path + query + fragment + mark + highlight
+
+
+def _cut(link: Written, separators: re.Pattern[str], written: str, old: str, new: str) -> str:
+    """One part of the link as it is written, less the pieces that `old` has and `new` has not."""
+    _, *split = separators.split(written)
+    pieces = separators.split(old)[2::2]
+    wanted = separators.split(new)[:1:-2]  # the last one first
+    if len(split) != 2 * len(pieces):
+        raise _UnsafeError(TANGLED)
+    result, opening = [], ""
+    for i, piece in enumerate(pieces):
+        separator, text = split[2 * i : 2 * i + 2]
+        if wanted and wanted[-1] == piece:
+            wanted.pop()
+            result += [opening or separator, text]
+            opening = ""
+            continue
+        is_last = i + 1 == len(pieces) or not _PAIR.match(pieces[i + 1])
+        if link.has_template_in(text):
+            raise _UnsafeError(TEMPLATE)
+        plain = unescaped(text)
+        if re.search(_ANOTHER_LINK, plain) or (is_last and link.may_run_on(plain)):
+            raise _UnsafeError(RUNS_ON)
+        if separator[-1] in "?#":
+            opening = opening or separator
+    return "".join(result)
+
+
+def _target_in_place_of(link: Written, cleaned: Cleaned) -> str:
+    """The target, escaped so that it ends where its wrapper did."""
+    plain = unescaped(link.text)
+    last = _LAST_PIECE.match(plain)
+    if link.may_run_on(plain[last.end() if last else 0 :].rstrip("=")):
+        raise _UnsafeError(RUNS_ON)
+    if not link.is_alone and re.search(r"\{|\$[A-Z(]|%s", plain):
+        raise _UnsafeError(TEMPLATE)
+    target = cleaned.with_anchor
+    if link.is_alone:
+        return target
+    # Whatever stands next to the link may be a delimiter, and so may a bracket without its pair.
+    special = {"\\", "`", "|", *set(link.before[-1:] + link.after[:1]) & set("',;*")}
+    for pair in ("()", "[]"):
+        if target.count(pair[0]) != target.count(pair[1]):
+            special |= set(pair)
+    target = target.translate({ord(sign): f"%{ord(sign):02X}" for sign in special})
+    if ampersand := re.search(r"&amp;|&#0*38;|\\u0026|\\&", link.text):
+        target = target.replace("&", ampersand[0])
+    return target.replace("/", "\\/") if ":\\/" in link.text else target
