@@ -5,26 +5,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from sqlalchemy import ClauseElement, Connection, Engine, Table
+from sqlalchemy import ClauseElement, Connection, Delete, Engine, Table
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import DBAPIError
 
 from bot.model import Channel
 from bot.store import StoreUnavailable
+from storage.faults import cause, fault_in
 from storage.prepared import Values, prepare
 
-# Another chat's transaction dropped a link as nobody's just as this one used it.
-FOREIGN_KEY_VIOLATION = "23503"
-# A failover or a full disk. A new connection may reach a server that can write.
+# PostgreSQL's state after a failover. A new connection may reach a server that can write.
 READ_ONLY = "25006"
 
 AnyRow = Sequence[Any]
-
-
-def cause(error: BaseException) -> str:
-    """The driver's first line. The rest, and SQLAlchemy's own text, may quote stored values."""
-    return str(getattr(error, "orig", error)).strip().partition("\n")[0]
 
 
 class Session:
@@ -35,6 +29,7 @@ class Session:
         self._connection: Connection | None = None
         self.is_postgres = engine.dialect.name == "postgresql"
         self.driver = engine.dialect.loaded_dbapi
+        self.deletions = 0  # statements that deleted something, by which scrubbing sees new work
 
     @property
     def connection(self) -> Connection:
@@ -47,7 +42,10 @@ class Session:
         return postgresql.insert(table) if self.is_postgres else sqlite.insert(table)
 
     def run(self, statement: ClauseElement, /, **values: Any) -> DBAPICursor:
-        return self.sql(*prepare(statement, self._engine.dialect, values))
+        cursor = self.sql(*prepare(statement, self._engine.dialect, values))
+        if isinstance(statement, Delete) and cursor.rowcount:
+            self.deletions += 1
+        return cursor
 
     def rows(self, statement: ClauseElement, /, **values: Any) -> Sequence[AnyRow]:
         return self.run(statement, **values).fetchall()
@@ -56,8 +54,11 @@ class Session:
         """The first cell, or None if there is no row."""
         return next((row[0] for row in self.rows(statement, **values)), None)
 
+    def cursor(self, *options: str) -> DBAPICursor:
+        return self.connection.connection.cursor(*options)
+
     def sql(self, statement: str, parameters: Values | None = None) -> DBAPICursor:
-        cursor = self.connection.connection.cursor()
+        cursor = self.cursor()
         cursor.execute(statement, parameters or ())
         return cursor
 
@@ -70,12 +71,17 @@ class Session:
             if self._connection and self._is_broken(self._connection, error):
                 self._connection.invalidate()
                 self.close()
-            elif not (
-                isinstance(error, self.driver.OperationalError | self.driver.InterfaceError)
-                or getattr(error, "sqlstate", None) == FOREIGN_KEY_VIOLATION
-            ):
+            elif not fault_in(error):
                 raise
             raise StoreUnavailable(cause(error)) from None
+
+    def freeze(self) -> None:
+        """From now on, see the database as it is at this moment, and refuse to change it."""
+        if self.is_postgres:
+            self.sql("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        else:
+            self.sql("PRAGMA query_only = ON")
+            self.sql("BEGIN")
 
     def _is_broken(self, connection: Connection, error: Any) -> bool:
         if connection.invalidated or getattr(error, "sqlstate", None) == READ_ONLY:

@@ -111,6 +111,7 @@ def test_a_claim_lasts_until_it_is_released(postgres):
     ("url", "said"),
     [
         ("nonsense", "must look like"),
+        ("sqlite://my.db", "three slashes"),
         ("mysql://db/name", "must look like"),
         ("sqlite:///{folder}/text", "not a database"),
         ("sqlite:///{folder}/text/inside.db", "Cannot open"),

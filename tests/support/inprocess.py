@@ -1,0 +1,45 @@
+"""The `dejalink` command inside this process, which spares a test the start of a new one."""
+
+import asyncio
+import logging
+import os
+import sys
+from contextlib import chdir
+from subprocess import CompletedProcess
+from unittest.mock import patch
+
+from click.testing import CliRunner
+
+from bot.cli import main
+from tests.support.process import Dejalink
+
+
+def _run(environment, args, stdin):
+    with (
+        patch.dict(os.environ, environment, clear=True),
+        patch.object(sys, "argv", ["dejalink", *map(str, args)]),
+        patch.object(logging.getLogger(), "handlers", []),
+        CliRunner().isolation(input=stdin) as (stdout, stderr, _),
+    ):
+        try:
+            main()
+        except SystemExit as stop:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            said = stdout.getvalue().decode(), stderr.getvalue().decode()
+            return CompletedProcess(args, stop.code or 0, *said)
+
+
+async def run_command(environment, *args, stdin=b""):
+    """On a thread, so that this loop's stand-ins can answer it."""
+    return await asyncio.to_thread(_run, environment, args, stdin)
+
+
+class InProcess(Dejalink):
+    """An installation whose commands run here. Those that read lines need a real standard input."""
+
+    async def cli(self, *args, stdin=b"", **env):
+        if args[0] in ("chat", "clean") and stdin:
+            return await super().cli(*args, stdin=stdin, **env)
+        with chdir(self.folder):
+            return await run_command(self.env | env, *args, stdin=stdin)
