@@ -1,18 +1,27 @@
 """Reads DiscordChatExporter's JSON: one channel or thread a file."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, BinaryIO
 
 import ijson
 
 from adapters.discord.posts import Preview, channel_at, links_in
+from bot.links.scan import find_links
 from bot.model import Author, Channel, Post, UserError
 
 # The exporter writes a number for a type that it has no name for; 20 and 23 answer a command.
 _REPLIES = {"Reply", "19", "20", "23", "ChatInputCommand", "ContextMenuCommand"}
 _ORDINARY = {"Default", "0", *_REPLIES}
+# Discord's own notices. The exporter puts its own words in their content.
+_NOTICES = {
+    *("RecipientAdd", "RecipientRemove", "Call", "ChannelNameChange", "ChannelIconChange"),
+    *("ChannelPinnedMessage", "GuildMemberJoin", "ThreadCreated"),
+    *map(str, range(1, 19)),
+}
 _MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 _AGAIN = "Export the channel again with DiscordChatExporter, as JSON."
 
@@ -23,7 +32,10 @@ def recognises(head: bytes) -> bool:
     )
 
 
-def read(file: BinaryIO, chats: Collection[str]) -> Iterator[Post]:
+def read(
+    file: BinaryIO, chats: Collection[str], warn: Callable[[str], object] = lambda _: None
+) -> Iterator[Post]:
+    """`warn` is told of messages that have links and are left out."""
     start = file.tell()
 
     def items(prefix: str) -> Any:
@@ -36,30 +48,44 @@ def read(file: BinaryIO, chats: Collection[str]) -> Iterator[Post]:
         raise UserError(
             f"The export does not give its server's and channel's ids. {_AGAIN}"
         ) from None
+    left_out: Counter[str] = Counter()
     for number, message in enumerate(items("messages.item"), 1):
         try:
+            if reason := _why_left_out(message):
+                if str(message["type"]) not in _NOTICES and find_links(
+                    message.get("content") or ""
+                ):
+                    left_out[reason] += 1
+                continue
             post = _post(message, channel)
         except _MALFORMED:
             problem = "lacks a valid id, author or timestamp, or is damaged"
             raise UserError(f"Message {number} {problem}. {_AGAIN}") from None
-        if post:
-            yield post
+        yield post
+    for reason, count in left_out.items():
+        warn(f"{reason} were left out, with their links: {count:,}.")
 
 
 def _channel(guild: Any, channel: Any) -> Channel:
     # For anything but a thread, `categoryId` is a heading in the channel list.
     parent = channel.get("categoryId") if "Thread" in str(channel.get("type")) else None
-    return channel_at(_id(guild["id"]), _id(channel["id"]), _id(parent) if parent else None)
+    found = channel_at(_id(guild["id"]), _id(channel["id"]), _id(parent) if parent else None)
+    return replace(found, title=str(channel.get("name") or "") or None)
 
 
-def _post(message: Any, channel: Channel) -> Post | None:
+def _why_left_out(message: Any) -> str | None:
     kind = str(message.get("type") or "Default")
     if kind not in _ORDINARY:
-        return None
+        return "messages of an unknown type"
+    if kind in _REPLIES and message["author"].get("isBot"):
+        return "replies by bots, which may be dejalink's own,"  # the export can't say who we are
+    return None
+
+
+def _post(message: Any, channel: Channel) -> Post:
+    kind = str(message.get("type"))
     author = message["author"]
     automated = bool(author.get("isBot"))
-    if automated and kind in _REPLIES:
-        return None  # it may be one of our own answers, and the export does not say who we are
     links = links_in(message.get("content") or "", [] if automated else _previews(message))
     if forwarded := message.get("forwardedMessage"):
         # Its author is not given, so its embeds may be a bot's.

@@ -3,31 +3,33 @@
 import re
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from adapters.telegram.naming import SUPERGROUP_BASE, channel_for, web_address
-from bot.links.scan import find_links
-from bot.model import DAY, SECOND, Author, Post, PostedLink, UserError, now
+from adapters.telegram.export_links import links_of
+from adapters.telegram.naming import SUPERGROUP_BASE, channel_for
+from bot.model import DAY, SECOND, Author, Channel, Post, UserError, now
 
 # A basic group's ids are the exporter's own, and mean other messages to the bot. They are moved
 # below the ids from before an upgrade, which the export has made negative already.
 BASIC_GROUP_BASE = -2_000_000_000
 
+# Until May 2021 an export gave ids as plain numbers, with one of these added to tell their kind.
+OLD_USER_SHIFT, OLD_CHAT_SHIFT = 2**32, 2**33
+
 _MAX_ID = 2**31
 _GENERAL = 0
-# The export keeps only the outermost of nested entities, so a link in one of these is unmarked.
-_WRAPPERS = ("spoiler", "blockquote", "bold", "italic", "underline", "strikethrough")
 _PEER = re.compile(r"(user|chat|channel)(\d{1,19})")
 
 
 class History:
-    def __init__(self, chat_id: int, broadcast: bool) -> None:
+    def __init__(self, chat_id: int, title: str, broadcast: bool) -> None:
         self._chat_id = chat_id
         self._broadcast = broadcast
-        self._channels = {_GENERAL: channel_for(chat_id)}
+        self._channels = {_GENERAL: replace(channel_for(chat_id), title=title or None)}
         self._topics = _Topics()
+        self.unreadable = 0  # messages of a type that the exporter, or this reader, does not know
 
     def read(self, message: Any) -> Post | None:
         """None for a service message. Give them in the file's order."""
@@ -43,22 +45,35 @@ class History:
         replied = message.get("reply_to_message_id")
         replied = _id(replied) if replied and "reply_to_peer_id" not in message else None
         topic = self._topics.add(message_id, replied, message.get("action") == "topic_created")
-        if message.get("type", "message") != "message":
+        if (kind := message.get("type") or "message") != "message":
+            self.unreadable += kind != "service"
+            if topic == message_id:
+                self._name_topic(topic, message.get("title"))
             return None
         if (posted_at := _time(message, "date")) is None:
             raise UserError("it has no date. Export the chat again.")
-        if topic not in self._channels:
-            self._channels[topic] = channel_for(self._chat_id, topic)
+        sender, forwarded = self._author(message), "forwarded_from" in message
+        # The export marks no bots, but only a bot can put buttons under a message of its own.
+        own_words = not (forwarded or "via_bot" in message or sender.id.startswith("-"))
+        automated = own_words and "inline_bot_buttons" in message
         return Post(
-            self._channels[topic],
+            self._channels.get(topic) or self._name_topic(topic, None),
             self._our_id(message_id),
-            self._author(message),
+            sender,
             posted_at,
-            tuple(_links(message.get("text_entities") or message.get("text") or ())),
-            edited_at=_time(message, "edited"),
+            links_of(message, with_buttons=automated),
+            edited_at=_time(message, "edited") or None,
             reply_to=self._our_id(replied) if replied and replied != topic else None,
-            automated=self._broadcast,
+            automated=automated,
+            forwarded=forwarded,
+            broadcast=self._broadcast,
+            from_history=True,
         )
+
+    def _name_topic(self, topic: int, title: object) -> Channel:
+        channel = replace(channel_for(self._chat_id, topic), title=str(title) if title else None)
+        self._channels[topic] = channel
+        return channel
 
     def _our_id(self, exported: int) -> int:
         basic = self._chat_id > SUPERGROUP_BASE
@@ -67,6 +82,8 @@ class History:
     def _author(self, message: dict[str, Any]) -> Author:
         name = str(message.get("from") or "someone")
         sender = str(message.get("from_id") or (self._chat_id if self._broadcast else f"?{name}"))
+        if sender.isdecimal() and "date_unixtime" not in message:
+            sender = _spelled_as_today(int(sender))
         if peer := _PEER.fullmatch(sender):
             bare = int(peer[2])
             sender = str({"user": bare, "chat": -bare, "channel": SUPERGROUP_BASE - bare}[peer[1]])
@@ -101,6 +118,12 @@ class _Topics:
         return replied
 
 
+def _spelled_as_today(sender: int) -> str:
+    if sender >= OLD_CHAT_SHIFT:
+        return f"channel{sender - OLD_CHAT_SHIFT}"
+    return f"user{sender % OLD_USER_SHIFT}"
+
+
 def _id(value: Any) -> int:
     if abs(number := int(value)) >= _MAX_ID:
         raise ValueError
@@ -112,26 +135,13 @@ def _time(message: dict[str, Any], name: str) -> int | None:
         if unix := message.get(f"{name}_unixtime"):
             at = int(unix) * SECOND
         elif local := message.get(name):  # all that older exports have; it names no time zone
-            at = int(datetime.fromisoformat(local).timestamp()) * SECOND
+            moment = datetime.fromisoformat(local)
+            # They say "never edited" with the first day of 1970, which Windows cannot convert.
+            at = 0 if moment.year in (1969, 1970) else int(moment.timestamp()) * SECOND
         else:
             return None
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, OverflowError, OSError):
         raise UserError(f'its "{name}" is not a time. Export the chat again.') from None
     if not -DAY <= at <= now() + 365 * DAY:
         raise UserError(f'its "{name}" is out of range. Export the chat again.')
     return at
-
-
-def _links(parts: Any) -> Iterator[PostedLink]:
-    if isinstance(parts, str):
-        parts = [parts]
-    for place, part in enumerate(parts):
-        kind, text = ("plain", part) if isinstance(part, str) else (part["type"], part["text"])
-        if kind == "bot_command" and place == 0:
-            return  # a command is not a post
-        if kind in ("link", "text_link"):
-            if url := web_address(part.get("href") or text):
-                yield PostedLink(url)
-        elif kind in _WRAPPERS:
-            for found in find_links(text):
-                yield PostedLink(found.url, kind == "spoiler", kind == "blockquote")

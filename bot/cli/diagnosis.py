@@ -4,13 +4,11 @@ import asyncio
 from collections.abc import Iterator
 
 from bot.app import platforms
-from bot.chat.answering.answer import plural
 from bot.environment import configured_rules, read_environment
 from bot.model import Finding, UserError
 from bot.runtime.logs import start_logging
 from bot.settings import NO_TOKEN, Settings, load_settings, unknown_variables
-from bot.store import StoreUnavailable
-from storage.database import describe, open_store
+from storage.examining import examine
 
 
 def findings() -> Iterator[Finding]:
@@ -45,10 +43,6 @@ def findings() -> Iterator[Finding]:
 
 def _database(settings: Settings) -> Finding:
     try:
-        where = describe(settings.database_url)
-        with open_store(settings.database_url) as store, store.writing(None):
-            return Finding("Database", True, f"{where}, {plural(store.sightings.count(), 'link')}")
+        return Finding("Database", True, examine(settings.database_url))
     except UserError as error:
         return Finding("Database", False, str(error))
-    except StoreUnavailable as error:
-        return Finding("Database", False, f"Cannot write to {where}: {error}. Check its locks.")

@@ -1,10 +1,10 @@
 import click
 
 
-@click.command("doctor")
+@click.command("doctor", short_help="Check the set-up, and say what to fix.")
 def command() -> None:
     """Check the settings, rules, database and each platform, and say how to fix what is wrong."""
-    from bot.cli.checkup import findings
+    from bot.cli.diagnosis import findings
 
     healthy = True
     for finding in findings():

@@ -1,7 +1,7 @@
 import click
 
 
-@click.command("export")
+@click.command("export", short_help="Write out a backup, or links as CSV.")
 @click.option("--channel", "name", metavar="NAME", help="Only this one, such as discord:1234.")
 @click.option(
     "--format",
@@ -12,24 +12,18 @@ import click
 @click.option("--output", "-o", default="-", metavar="FILE", help="Default: standard output.")
 def command(name: str | None, form: str | None, output: str) -> None:
     """Write out everything that is stored, or one channel."""
-    from bot.chat.core import Core
-    from bot.cli.shared import channel_named, with_core
-    from bot.errors import UserError
+    from bot.cli.opening import channel_named, with_snapshot
+    from bot.cli.output import refuse_a_database, writing_to
     from bot.history.exporting import write_csv, write_json_lines
+    from bot.runtime.database import Worker
 
     as_csv = form == "csv" if form else output.lower().endswith(".csv")
 
-    async def export(core: Core) -> None:
-        only = await core.db.read(channel_named, name) if name else None
+    async def export(db: Worker) -> None:
+        only = await db.read(channel_named, name) if name else None
         # Spreadsheets read a file as UTF-8 only after a byte order mark.
-        encoding = "utf-8-sig" if as_csv and output != "-" else "utf-8"
-        try:
-            with click.open_file(output, "w", encoding=encoding) as out:
-                await (write_csv if as_csv else write_json_lines)(core.db, only, out)
-                out.flush()  # standard output is not closed, and would fail only at exit
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise UserError(f"Cannot write {output}: {error.strerror}.") from None
+        with writing_to(output, "utf-8-sig" if as_csv else "utf-8") as out:
+            await (write_csv if as_csv else write_json_lines)(db, only, out)
 
-    with_core(export)
+    refuse_a_database(output)
+    with_snapshot(export)

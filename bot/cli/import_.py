@@ -1,7 +1,7 @@
 import click
 
 
-@click.command("import")
+@click.command("import", short_help="Bring in a chat's history or a backup.")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option(
     "--chat",
@@ -14,10 +14,12 @@ import click
 def command(files: tuple[str, ...], chats: tuple[str, ...], resolve: bool) -> None:
     """Bring in history: Telegram Desktop's result.json, DiscordChatExporter's JSON, or our export.
 
+    A FILE may also be the export's folder, a zip of it, or - for standard input.
+
     Sends nothing, and is safe to repeat, to interrupt, and to run beside the bot.
     """
     from bot.cli.import_files import import_files
-    from bot.cli.shared import with_core
+    from bot.cli.opening import with_core
 
     if not with_core(lambda core: import_files(core, files, chats, resolve=resolve)):
         raise SystemExit(1)

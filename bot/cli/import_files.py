@@ -2,11 +2,11 @@
 
 import codecs
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import dataclass, field
+from functools import partial
 from typing import BinaryIO
 
 import click
-import ijson
 from rich.markup import escape
 
 from adapters.discord import export as discord
@@ -14,7 +14,9 @@ from adapters.telegram import export as telegram
 from bot.chat.answering.answer import plural
 from bot.chat.core import Core
 from bot.chat.importing import Importer, Tally
-from bot.cli.shared import progress_bar
+from bot.cli.import_refusals import UNREADABLE, what_it_is, what_went_wrong
+from bot.cli.import_sources import Source, sources
+from bot.cli.opening import progress_bar
 from bot.history import restoring
 from bot.model import UserError
 from bot.text import printable
@@ -27,58 +29,56 @@ async def import_files(
     core: Core, names: Sequence[str], chats: Sequence[str], *, resolve: bool
 ) -> bool:
     """Return whether all of them were read to the end. A bad one does not stop the rest."""
-    tally, failed = Tally(), 0
+    run = _Run(core, chats, resolve)
     for name in names:
         try:
-            with (
-                progress_bar() as bar,
-                bar.open(Path(name), "rb", description=escape(name)) as file,
-            ):
-                await _import(core, file, chats, resolve, tally)
-            continue
-        except UserError as error:
-            problem = str(error)
-        except ijson.JSONError:
-            problem = "it is cut off or damaged. Export it again; what came before is kept."
-        except IsADirectoryError:
-            problem = "it is a folder. Name the JSON file inside it, such as result.json."
-        except OSError as error:
-            problem = f"{error.strerror}."
-        click.echo(f"dejalink: {printable(f'{name}: {problem}', 2000)}", err=True)
-        failed += 1
-    if tally.messages or not failed:
-        click.echo(_summary(tally))
-    return not failed
+            for source in sources(name):
+                await run.take(source)
+        except UNREADABLE as error:
+            run.refuse(name, error)
+    if run.tally.messages or run.whole:
+        click.echo(_summary(run.tally))
+    return run.whole
 
 
-async def _import(
-    core: Core, file: BinaryIO, chats: Sequence[str], resolve: bool, tally: Tally
-) -> None:
-    start = file.read(HEAD)
-    head = start.removeprefix(codecs.BOM_UTF8)
-    file.seek(len(start) - len(head))
-    if restoring.recognises(head):
-        await restoring.restore(core, file, tally)
-        return
-    read = next((read for recognises, read in READERS if recognises(head)), None)
-    if read is None:
-        raise UserError(_why_not(head))
-    async with Importer(core, tally, resolve=resolve) as importer:
-        for post in read(file, chats):
-            await importer.add(post)
+@dataclass(slots=True)
+class _Run:
+    core: Core
+    chats: Sequence[str]
+    resolve: bool
+    tally: Tally = field(default_factory=Tally)
+    whole: bool = True
+
+    def refuse(self, name: str, error: Exception) -> None:
+        _tell(name, what_went_wrong(error))
+        self.whole = False
+
+    async def take(self, source: Source) -> None:
+        try:
+            with progress_bar() as bar:
+                label = escape(printable(source.name, 60))
+                file = bar.wrap_file(source.file, source.size, description=label)
+                await self._import(source.name, file)
+        except UNREADABLE as error:
+            self.refuse(source.name, error)
+
+    async def _import(self, name: str, file: BinaryIO) -> None:
+        start = file.read(HEAD)
+        head = start.removeprefix(codecs.BOM_UTF8)
+        file.seek(len(start) - len(head))
+        if restoring.recognises(head):
+            await restoring.restore(self.core, file, self.tally)
+            return
+        read = next((read for recognises, read in READERS if recognises(head)), None)
+        if read is None:
+            raise UserError(what_it_is(head))
+        async with Importer(self.core, self.tally, resolve=self.resolve) as importer:
+            for post in read(file, self.chats, partial(_tell, name)):
+                await importer.add(post)
 
 
-def _why_not(head: bytes) -> str:
-    if not head.strip():
-        return "it is empty. Export it again."
-    if head.lstrip().startswith(b"<"):
-        return "it is an HTML export. Export again, and choose JSON as the format."
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "it is UTF-16 text. Save it as UTF-8."
-    return (
-        "it is cut off, or is not Telegram Desktop's result.json, DiscordChatExporter's JSON "
-        "or dejalink's JSON Lines. Export again as JSON."
-    )
+def _tell(name: str, what: str) -> None:
+    click.echo(f"dejalink: {printable(f'{name}: {what}', 2000)}", err=True)
 
 
 def _summary(tally: Tally) -> str:

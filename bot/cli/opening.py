@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from typing import TypeVar
 
 from rich.console import Console
@@ -12,10 +13,12 @@ from bot.chat.core import Core
 from bot.environment import configured_rules, read_environment
 from bot.model import UserError
 from bot.records import StoredChannel
+from bot.runtime.database import Worker
 from bot.runtime.logs import start_logging
 from bot.settings import load_settings
 from bot.store import Store
 from bot.text import printable
+from storage.database import open_snapshot
 
 T = TypeVar("T")
 
@@ -32,6 +35,19 @@ def with_core(work: Callable[[Core], Awaitable[T]], *, rekey: bool = True) -> T:
             return await work(core)
 
     return asyncio.run(opened())
+
+
+def with_snapshot(work: Callable[[Worker], Awaitable[T]]) -> T:
+    """For a command that only reads."""
+    settings = load_settings(read_environment())
+    start_logging(settings.secrets)
+    with open_snapshot(settings.database_url) as store:
+
+        async def opened() -> T:
+            with closing(Worker(store)) as db:
+                return await work(db)
+
+        return asyncio.run(opened())
 
 
 def progress_bar() -> Progress:

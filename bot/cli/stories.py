@@ -1,7 +1,7 @@
 import click
 
 
-@click.command("stories")
+@click.command("stories", short_help="Show a channel's stories, each once.")
 @click.argument("words", nargs=-1, metavar="[24h|7d|forever] [WORD]...")
 @click.option("--channel", "name", metavar="NAME", help="Such as telegram:-1001234567890.")
 def command(words: tuple[str, ...], name: str | None) -> None:
@@ -13,7 +13,7 @@ def command(words: tuple[str, ...], name: str | None) -> None:
     from adapters.terminal.render import render
     from bot.chat.commands.stories import Query, entry, read_shelf
     from bot.chat.core import Core
-    from bot.cli.shared import channel_named, channels_with_posts, list_names, with_core
+    from bot.cli.opening import channel_named, channels_with_posts, list_names, with_core
 
     async def show(core: Core) -> None:
         if name:

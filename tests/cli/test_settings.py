@@ -63,6 +63,7 @@ def test_the_example_file_lists_every_variable_and_sets_none(dotenv):
         ("DEJALINK_DEFAULT_MODE", "sometimes"),
         ("DEJALINK_DATABASE_URL", "mysql://user:secret@host/name"),
         ("DEJALINK_DATABASE_URL", "sqlite:///."),
+        ("DEJALINK_DATABASE_URL", "sqlite://my.db"),
         ("DEJALINK_FETCH_ALLOW", "intranet"),
         ("DEJALINK_FETCH_PROXY", "user:secret@proxy"),
         ("DEJALINK_RETENTION_DAYS", "-1"),
@@ -71,14 +72,14 @@ def test_the_example_file_lists_every_variable_and_sets_none(dotenv):
         ("TELEGRAM_BOT_TOKEN", "Bot secret"),
     ],
 )
-async def test_a_wrong_setting_gets_one_line_that_names_it(dejalink, name, value):
-    done = await dejalink.cli("chat", **{name: value})
+async def test_a_wrong_setting_gets_one_line_that_names_it(here, name, value):
+    done = await here.cli("chat", **{name: value})
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2 and name in line and "secret" not in line
 
 
-async def test_run_without_a_token_says_how_to_get_one(dejalink):
-    done = await dejalink.cli("run")
+async def test_run_without_a_token_says_how_to_get_one(here):
+    done = await here.cli("run")
     assert done.returncode == 2 and "@BotFather" in done.stderr
 
 

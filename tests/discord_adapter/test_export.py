@@ -75,9 +75,16 @@ def test_notices_and_our_own_answers_are_left_out():
         message(type="ThreadCreated"),
         message(type="Reply", author=us),
         message(type="20", author=us),
+        message(type="77"),
+        message(type="46", content=""),
         message(id="901", content="no link"),
     )
-    assert [(post.message_id, post.links) for post in posts(data)] == [(901, ())]
+    warnings = []
+    found = read(io.BytesIO(data), (), warnings.append)
+    assert [(post.message_id, post.links) for post in found] == [(901, ())]
+    bots, unknown = warnings
+    assert bots.startswith("replies by bots") and bots.endswith(": 2.")
+    assert "unknown type" in unknown and unknown.endswith(": 1.")
 
 
 def test_the_form_of_the_file_changes_nothing():

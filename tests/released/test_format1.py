@@ -1,13 +1,10 @@
 """What release 0.1.0 stored gives the same jumps, shelves, settings and opt-outs today."""
 
-import asyncio
-
 import pytest
-from click.testing import CliRunner
 
-from bot.cli import dejalink
 from tests.released.fixtures import FORMAT1, SHOWN
 from tests.released.observing import observe
+from tests.support.inprocess import run_command
 
 
 @pytest.fixture
@@ -18,10 +15,9 @@ def environment(database_url, web, monkeypatch, tmp_path):
 
 
 async def bring_in(environment, *names):
-    arguments = ["import", *(str(FORMAT1 / name) for name in names)]
-    done = await asyncio.to_thread(CliRunner().invoke, dejalink, arguments, env=environment)
-    assert done.exit_code == 0, (done.output, done.exception)
-    return done.output
+    done = await run_command(environment, "import", *(FORMAT1 / name for name in names))
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
 
 
 async def assert_shows_the_same(environment):

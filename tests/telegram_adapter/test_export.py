@@ -14,6 +14,8 @@ from adapters.telegram.naming import channel_for
 from bot.model import Author, Post, PostedLink, UserError
 
 URL = "https://news.example/a?id=7"
+LINKS = (PostedLink(URL),)
+HIDDEN = PostedLink(URL, hidden=True)
 AT = 1_700_000_000
 
 
@@ -68,7 +70,7 @@ def test_a_message_becomes_the_post_that_the_live_bot_would_make(style):
     service = {"id": 8, "type": "service", "action": "pin_message"}
     channel, author = channel_for(-1_000_000_000_055), Author("7", "Аня")
     assert posts(chat(service, exported), **style) == [
-        Post(channel, 9, author, AT * 1000, (PostedLink(URL),), (AT + 5) * 1000, reply_to=4)
+        Post(channel, 9, author, AT * 1000, LINKS, (AT + 5) * 1000, reply_to=4, from_history=True)
     ]
 
 
@@ -77,6 +79,80 @@ def test_an_older_export_gives_the_same():
         message(9, "see ", {"type": "link", "text": URL}), "date_unixtime", "text_entities"
     )
     assert posts(chat(older)) == posts(chat(message(9)))
+
+
+@pytest.mark.parametrize("kind", ["private_group", "public_supergroup"])
+def test_an_export_from_before_may_2021_gives_the_same(kind):
+    def old(number, sender):
+        fields = message(number, from_id=sender, edited="1970-01-01T03:00:00")
+        return without(fields, "date_unixtime", "text_entities")
+
+    before = chat(old(1, 2**32 + 7), old(2, 7), old(3, 2**33 + 55), kind=kind, number=2**33 + 55)
+    today = chat(message(1), message(2), message(3, from_id="channel55"), kind=kind)
+    assert posts(before) == posts(today)
+
+
+def test_large_ids_in_a_recent_export_are_real():
+    (post,) = posts(chat(message(1, from_id=f"user{2**33 + 7}"), number=2**33 + 55))
+    assert (post.channel.id, post.author.id) == (str(-(10**12) - 2**33 - 55), str(2**33 + 7))
+
+
+def test_control_characters_as_telegram_desktop_writes_them():
+    name = "\x1b\\x1B\\\x07\\\\x" * 20_000  # long enough to cross the parser's reads
+    for padding in range(8):
+        data = json.dumps(chat(message(9, **{"from": " " * padding + name}))).encode()
+        data = data.replace(b"\\u001b", b"\\x1B").replace(b"\\u0007", b"\\x07")
+        (post,) = read(io.BytesIO(data), ())
+        assert post.author.name == " " * padding + name
+
+
+def test_a_formatted_post_has_its_links_in_blocks():
+    def link(text):
+        return {"type": "link", "text": {"type": "plain", "text": text}}
+
+    labelled = {"type": "text_link", "href": URL, "text": {"type": "plain", "text": "this"}}
+    spoiler = {"type": "spoiler", "text": link(f"{URL}1")}
+    blocks = [
+        {"type": "paragraph", "text": {"type": "concat", "text": [labelled, spoiler]}},
+        {"type": "quote", "blocks": [{"type": "list", "items": [{"text": link(f"{URL}2")}]}]},
+        {"type": "code", "text": link(f"{URL}3")},
+    ]
+    rich = without(message(9, rich_message={"blocks": blocks}), "text", "text_entities")
+    (post,) = posts(chat(rich))
+    assert post.links == (HIDDEN, PostedLink(f"{URL}1", True), PostedLink(f"{URL}2", quoted=True))
+
+
+def test_only_a_bots_own_buttons_count():
+    buttons = {"inline_bot_buttons": [[{"type": "url", "data": URL}, {"type": "callback"}]]}
+    found = posts(
+        chat(
+            message(1, "news", **buttons),
+            message(2, "news", **buttons, via_bot="@feed"),
+            message(3, "news", **buttons, forwarded_from=None),
+        )
+    )
+    assert [(post.links, post.automated, post.forwarded) for post in found] == [
+        *(((HIDDEN,), True, False), ((), False, False), ((), False, True))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("where", "kind", "senders", "warned"),
+    [
+        ("chats", "private_supergroup", (7, 7), True),
+        ("chats", "private_supergroup", (7, 8), False),
+        ("chats", "public_supergroup", (7, 8), True),
+        ("left_chats", "private_supergroup", (7, 8), True),
+        ("chats", "private_channel", (7, 7), False),
+        (None, "public_supergroup", (7, 7), False),
+    ],
+)
+def test_an_account_that_has_only_its_own_messages_says_so(where, kind, senders, warned):
+    group = chat(*(message(n, from_id=f"user{s}") for n, s in enumerate(senders, 1)), kind=kind)
+    data = json.dumps({where: {"list": [group]}} if where else group).encode()
+    warnings = []
+    assert len(list(read(io.BytesIO(data), ["Harbour"], warnings.append))) == 2
+    assert ["only your own messages" in each for each in warnings] == [True] * warned
 
 
 def test_reading_starts_where_the_file_is_positioned():
@@ -90,7 +166,8 @@ def test_reading_starts_where_the_file_is_positioned():
 @pytest.mark.parametrize(
     ("parts", "links"),
     [
-        ([{"type": "text_link", "text": "https://x.example", "href": URL}], [PostedLink(URL)]),
+        ([{"type": "text_link", "text": "https://x.example", "href": URL}], [HIDDEN]),
+        ([{"type": "text_link", "text": URL, "href": URL}], [PostedLink(URL)]),
         ([{"type": "link", "text": "news.example/a?id=7"}], [PostedLink(URL)]),
         ([{"type": "link", "text": "main.py"}, {"type": "code", "text": URL}], []),
         ([{"type": "spoiler", "text": f"it ends: {URL}."}], [PostedLink(URL, spoiler=True)]),
@@ -113,7 +190,7 @@ def test_text_and_author_are_optional():
 def test_channels_and_groups_post_under_their_chat_ids():
     found = posts(chat(message(1, from_id="channel55"), message(2, from_id="chat9")))
     assert [post.author.id for post in found] == ["-1000000000055", "-9"]
-    assert [post.automated for post in posts(chat(message(1), kind="public_channel"))] == [True]
+    assert [post.broadcast for post in posts(chat(message(1), kind="public_channel"))] == [True]
 
 
 def test_ids_that_the_bot_cannot_use_are_negative_and_apart():
@@ -127,7 +204,7 @@ def test_ids_that_the_bot_cannot_use_are_negative_and_apart():
 def test_topics_follow_from_chains_of_replies():
     found = posts(
         chat(
-            {"id": 10, "type": "service", "action": "topic_created"},
+            {"id": 10, "type": "service", "action": "topic_created", "title": "Tides"},
             message(11, reply_to_message_id=10),
             message(12),
             message(13, reply_to_message_id=11),
@@ -139,6 +216,7 @@ def test_topics_follow_from_chains_of_replies():
     assert [(p.channel.id.partition("/")[2], p.reply_to) for p in found] == [
         *(("10", None), ("", None), ("10", 11), ("", 12), ("3", None), ("", None))
     ]
+    assert [post.channel.title for post in found[:2]] == ["Tides", "Harbour"]
     assert found[0].channel.jump(11) == "https://t.me/c/55/10/11"
 
 
