@@ -1,25 +1,27 @@
-"""One guarded HTTP request, within limits of time, size and concurrency."""
+"""One guarded HTTP request, within limits of time and size."""
 
-import asyncio
+import errno
 import socket
 import ssl
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from string import punctuation
 from urllib.parse import quote
 
 import aiohttp
 import yarl
-from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.http import HttpProcessingError
+from aiohttp.http_exceptions import ContentEncodingError
 
 from bot.pages.guard import Networks, may_dial, may_request
+from bot.pages.meter import Meter, current_meter
+from bot.pages.pool import Pool
+from bot.pages.resolver import Resolver
 
 MAX_BODY = 2**20  # after decompression
 MAX_HEADER = 2**15  # aiohttp's own 8 kB is too little for big sites' security policies
-MAX_CONNECTIONS = 64
-MAX_CONNECTIONS_PER_HOST = 6
+# Requests at once: in all, and for one space. The fetcher holds its requests to these.
+MAX_CONNECTIONS, SHARE_OF_CONNECTIONS = 64, 8
+MAX_CONNECTIONS_PER_HOST = 6  # for one space
 
 HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; dejalink/0.1; link preview bot)",
@@ -36,28 +38,31 @@ class Response:
     ok: bool = False  # a 2xx status
     location: str | None = None  # of a redirect, as given
     content_type: str | None = None
-    html: bytes = b""
+    html: bytes = b""  # the body, or as much of it as came
+    failed: bool = False  # by a fault that may pass, before the body or in it
+    seconds: float = 0.0
+    cost: float = 0.0  # seconds of CPU
 
 
 class Client:
     """Keeps no cookies and follows no redirects. Create it inside the event loop."""
 
-    def __init__(self, proxy: str | None, allow: Networks) -> None:
+    def __init__(self, proxy: str | None, allow: Networks, language: str = "en") -> None:
         self._proxied = bool(proxy)
         self._allow = allow
-        self._resolver = _Resolver()
+        self._resolver = Resolver(MAX_CONNECTIONS, SHARE_OF_CONNECTIONS)
+        languages = "en" if language == "en" else f"{language.replace('_', '-')}, en;q=0.5"
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=MAX_CONNECTIONS,
-                limit_per_host=MAX_CONNECTIONS_PER_HOST,
-                force_close=True,  # idle connections would count against neither limit
+            connector=Pool(
                 resolver=self._resolver,
+                use_dns_cache=False,  # with it, one space would wait for another's look-up
                 socket_factory=None if proxy else self._guarded_socket,
                 ssl=ssl.create_default_context(),  # reads SSL_CERT_FILE now, not at import
             ),
             proxy=proxy or None,
-            headers=HEADERS,
+            headers=HEADERS | {"Accept-Language": languages},
             cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
             max_line_size=MAX_HEADER,
             max_field_size=MAX_HEADER,
         )
@@ -66,30 +71,37 @@ class Client:
         await self._session.close()
         await self._resolver.close()
 
-    async def get(self, url: str, seconds: float) -> Response:
-        """A refusal or a failure is an empty response. A body cut short is as much as came."""
+    async def get(self, url: str, seconds: float, *, json: bool = False) -> Response:
+        """Only HTML is read, unless `json` is asked for. Nothing that a site does raises."""
         if not may_request(url, self._allow, proxied=self._proxied):
             return Response()
-        with suppress(*_FAILURES):
-            async with self._session.get(
-                yarl.URL(url, encoded=True),
-                allow_redirects=False,
-                timeout=aiohttp.ClientTimeout(total=seconds, ceil_threshold=float("inf")),
-            ) as response:
+        ok = failed = False
+        location = content_type = None
+        body = bytearray()
+        current_meter.set(meter := Meter(seconds))
+        headers = {"Accept": "application/json"} if json else None
+        try:
+            async with (
+                meter.limit,
+                self._session.get(
+                    yarl.URL(url, encoded=True), headers=headers, allow_redirects=False
+                ) as response,
+            ):
+                ok, failed = 200 <= response.status < 300, _is_passing_status(response.status)
                 if response.status in _REDIRECTS:
-                    return Response(location=_location(response))
-                ok = 200 <= response.status < 300
-                if ok and response.content_type in _HTML:
-                    content_type = response.headers["Content-Type"]
-                    return Response(ok, None, content_type, await _body(response))
-                return Response(ok)
-        return Response()
+                    location = _location(response)
+                elif ok and (json or response.content_type in _HTML):
+                    content_type = response.headers.get("Content-Type")
+                    await _read(response.content, body)
+        except _FAILURES as error:
+            failed = _is_passing(error) and not meter.is_oversized
+        return Response(ok, location, content_type, bytes(body), failed, meter.seconds, meter.cost)
 
     def _guarded_socket(self, candidate: aiohttp.AddrInfoType) -> socket.socket:
         # Unlike a resolver, this hook also sees IP literals, and no second look-up follows it.
         family, kind, protocol, _, address = candidate
         if not may_dial(str(address[0]), int(address[1]), self._allow):
-            raise PermissionError("not a public web address")
+            raise PermissionError(errno.EACCES, "not a public web address")
         return socket.socket(family, kind, protocol)
 
 
@@ -99,36 +111,28 @@ def _location(response: aiohttp.ClientResponse) -> str:
     return quote(location, safe=punctuation, errors="surrogateescape")
 
 
-async def _body(response: aiohttp.ClientResponse) -> bytes:
-    body = bytearray()
-    with suppress(*_FAILURES):
-        while len(body) < MAX_BODY and (chunk := await response.content.read(2**16)):
-            body += chunk
-    return bytes(body[:MAX_BODY])
+async def _read(content: aiohttp.StreamReader, body: bytearray) -> None:
+    while len(body) < MAX_BODY and (piece := await content.read(min(2**16, MAX_BODY - len(body)))):
+        body += piece
 
 
-class _Resolver(AbstractResolver):
-    """Looks names up on threads of its own.
+def _is_passing_status(status: int) -> bool:
+    return status in (408, 429) or status >= 500
 
-    A few names that never resolve would fill the event loop's small pool, and with it hold up
-    every other host and the chat platforms.
-    """
 
-    def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(MAX_CONNECTIONS, "resolver")
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        found = await asyncio.get_running_loop().run_in_executor(
-            self._threads, socket.getaddrinfo, host, port, family, socket.SOCK_STREAM
-        )
-        return [
-            ResolveResult(
-                hostname=host, host=str(address[0]), port=port, family=kind, proto=proto, flags=0
-            )
-            for kind, _, proto, _, address in found
-        ]
-
-    async def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+def _is_passing(error: Exception) -> bool:
+    """Whether the same request could succeed a little later."""
+    match error:
+        case aiohttp.ClientResponseError():  # a proxy's refusal, or 400 for what is not HTTP
+            return _is_passing_status(error.status)
+        case aiohttp.ClientProxyConnectionError():
+            return True
+        case aiohttp.ClientSSLError() | ValueError() | HttpProcessingError():
+            return False
+        case aiohttp.ClientPayloadError():
+            return not isinstance(error.__cause__, ContentEncodingError)
+        case aiohttp.ClientConnectorDNSError():
+            return error.errno == socket.EAI_AGAIN
+        case OSError():
+            return error.errno != errno.EACCES  # the guard's refusal
+    return True

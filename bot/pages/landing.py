@@ -5,14 +5,17 @@ that would make all those links one story.
 """
 
 import re
-from collections import OrderedDict
 from urllib.parse import unquote, urlsplit
 
+from cachetools import LRUCache
+
 from bot.model import Page
+from bot.runtime.turns import current_space
 from bot.stories.addresses import site
 from bot.stories.titles import story_key
 
-REMEMBERED = 4096
+REMEMBERED = 4096  # landings, for each space
+REMEMBERED_IN_ALL = 32_768  # past it, the space that was quiet longest is forgotten
 
 _WORD = re.compile(r"[^\W_]+")
 _NOISE = frozenset(("index", "html", "htm", "php", "asp", "aspx", "amp"))
@@ -28,7 +31,8 @@ _LISTING = re.compile(
 class Landings:
     def __init__(self) -> None:
         # For a site and a landing page, the words of the first link that went there, hashed.
-        self._first_arrivals: OrderedDict[int, int] = OrderedDict()
+        # Each space has its own, or a link posted in one would cost another its repeat.
+        self._first_arrivals = LRUCache[str, LRUCache[int, int]](REMEMBERED_IN_ALL, len)
 
     def is_meant(self, link: str, landing: str, page: Page | None) -> bool:
         start, end = urlsplit(link), urlsplit(landing)
@@ -45,10 +49,9 @@ class Landings:
 
     def _arrived_first(self, place: int, words: frozenset[str]) -> bool:
         """A second link of one site that ends at the same unrelated page shows a catch-all."""
-        first = self._first_arrivals.setdefault(place, hash(words))
-        self._first_arrivals.move_to_end(place)
-        if len(self._first_arrivals) > REMEMBERED:
-            self._first_arrivals.popitem(last=False)
+        arrivals = self._first_arrivals.pop(current_space(), None) or LRUCache(REMEMBERED)
+        first = arrivals.setdefault(place, hash(words))
+        self._first_arrivals[current_space()] = arrivals  # put back, to be weighed anew
         return first == hash(words)
 
 

@@ -4,42 +4,38 @@ Any step can fail, and what was learned before it still counts. A shortener that
 that is slow, walled or not ours to fetch gives the publisher's link all the same.
 """
 
-import asyncio
 import logging
 import re
+import sys
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
 from bot.links import LinkError, Rules
-from bot.model import Reading
+from bot.model import Page, Reading
 from bot.pages.cache import Cache
-from bot.pages.client import Client
 from bot.pages.guard import Networks
+from bot.pages.hop import Hop
 from bot.pages.landing import Landings, is_section
-from bot.pages.metadata import Document, absolute, read_document
+from bot.pages.process import FetcherProcess
 from bot.pages.signs import is_dead_end, is_single_use
+from bot.runtime.turns import current_space
 from bot.stories.addresses import address_key, is_home_page, site
+
+if TYPE_CHECKING:
+    from bot.pages.fetcher import Fetcher
 
 MAX_REDIRECTS = 5
 MAX_SECONDS = 10.0
-CACHE_SIZE = 2048
+CACHE_SIZE = 2048  # hops of ordinary size
+HOP_BYTES = 2048  # a larger hop counts as several
 SUCCESS_SECONDS = 3600
-FAILURE_SECONDS = 60
+FAILURE_SECONDS = 60  # for what will not pass, such as a 404
 
 _GIFT = re.compile("gift|unlock|token|share", re.IGNORECASE)  # a canonical would drop it
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class _Hop:
-    """What one address answered."""
-
-    ok: bool = False
-    target: str | None = None  # where it sends its visitors
-    document: Document | None = None
 
 
 @dataclass(slots=True)
@@ -48,39 +44,60 @@ class _Visit:
 
     url: str  # where it is now, cleaned
     link: str | None  # the first address that is no shell, cleaned
+    seconds_left: float
+    cost: float = 0.0
     resolved_url: str | None = None  # `link` as a shell gave it
     landing_url: str | None = None  # `url` as the publisher's redirect gave it
-    end: _Hop = field(default_factory=_Hop)
+    end: Hop = field(default_factory=Hop)
 
 
 class Reader:
-    """The `PageReader`. Use with `async with`."""
+    """The `PageReader`. Use with `async with`.
 
-    def __init__(self, rules: Rules, *, proxy: str | None = None, allow: Networks = ()) -> None:
+    Pages are fetched and parsed in another process. `isolated=False` saves starting it, for a
+    caller that trusts its pages.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        *,
+        proxy: str | None = None,
+        allow: Networks = (),
+        language: str = "en",
+        isolated: bool = True,
+    ) -> None:
         self._rules = rules
-        self._proxy = proxy
-        self._allow = allow
+        self._settings = proxy, allow, language
+        self._isolated = isolated
         self._landings = Landings()
         # By hop, not by link, so that every way to one page shares one request for it.
-        self._hops = Cache(
-            self._fetch, lambda hop: SUCCESS_SECONDS if hop.ok else FAILURE_SECONDS, CACHE_SIZE
-        )
+        self._hops = Cache(self._fetch, _lifetime, CACHE_SIZE, _weight)
 
     async def __aenter__(self) -> Self:
-        self._client = Client(self._proxy, self._allow)
+        self._fetcher: FetcherProcess | Fetcher
+        if self._isolated:
+            self._fetcher = FetcherProcess(*self._settings)
+        else:
+            from bot.pages import fetcher
+
+            self._fetcher = fetcher.Fetcher(*self._settings)
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._hops.close()
-        await self._client.close()
+        await self._fetcher.close()
+
+    def warm(self) -> None:
+        """Start the process now, in the background, rather than at the first visit."""
+        self._fetcher.start()
 
     async def read(self, url: str) -> Reading:
         try:
-            visit = _Visit(url, link=None if self._rules.is_shell(url) else url)
-            with suppress(TimeoutError, LinkError):
-                async with asyncio.timeout(MAX_SECONDS):
-                    await self._follow(visit)
-            return self._reading(visit)
+            visit = _Visit(url, None if self._rules.is_shell(url) else url, MAX_SECONDS)
+            with suppress(LinkError):
+                await self._follow(visit)
+            return replace(self._reading(visit), failed=visit.end.failed, cost=visit.cost)
         except Exception as error:  # its message could hold the URL
             log.warning("Reading a page failed with %s", type(error).__name__)
             return Reading()
@@ -89,7 +106,10 @@ class Reader:
         for redirects in range(MAX_REDIRECTS + 1):
             if self._rules.is_signed(visit.url) or is_single_use(visit.url):
                 return
-            hop = await self._hops.get(visit.url.partition("#")[0])
+            # Spaces share no hop. One could otherwise fix what another is told about a page, make
+            # it wait behind a flood, or tell from a quick answer what was posted there.
+            address = visit.url.partition("#")[0]
+            hop = await self._hops.get(f"{current_space()} {address}", address, visit)
             if not hop.target:
                 visit.end = hop
                 return
@@ -103,26 +123,18 @@ class Reader:
             elif not self._rules.is_shell(url):
                 visit.link, visit.resolved_url = url, target
 
-    async def _fetch(self, url: str) -> _Hop:
-        # Ending a little before the visit does leaves time to read what a dripping page has sent.
-        response = await self._client.get(url, MAX_SECONDS * 0.95)
-        if target := absolute(response.location, url):
-            return _Hop(True, target)
-        if not response.html:
-            return _Hop(response.ok)
-        document = await asyncio.to_thread(read_document, response.html, response.content_type, url)
-        target = document.refresh if self._rules.is_shell(url) else document.forward
-        if target and target.partition("#")[0] != url:
-            return _Hop(True, target)
+    async def _fetch(self, _: str, url: str, visit: _Visit) -> Hop:
+        hop = await self._fetcher.fetch(url, visit.seconds_left, self._rules.is_shell(url))
+        visit.seconds_left -= hop.seconds
+        visit.cost += hop.cost
         # A shortener's own page is a notice or an advertisement.
-        if self._rules.is_shortener(url):
-            return _Hop()
-        return _Hop(document.page is not None, document=document)
+        if not hop.target and self._rules.is_shortener(url):
+            return Hop(failed=hop.failed)
+        return hop
 
     def _reading(self, visit: _Visit) -> Reading:
-        document = visit.end.document or Document(None)
-        page, link, landing_url = document.page, visit.link, visit.landing_url
-        declared_url = document.canonical if page else None
+        page, link, landing_url = visit.end.page, visit.link, visit.landing_url
+        declared_url = visit.end.canonical if page else None
         if urlsplit(visit.url).fragment.startswith(("/", "!")):
             # The server never saw the route, so these describe the whole app.
             page = declared_url = None
@@ -132,18 +144,18 @@ class Reader:
             landing_url = None
         elif not (visit.end.ok and self._landings.is_meant(link, visit.url, page)):
             return Reading(visit.resolved_url)
-        if canonical := self._own_canonical(document, visit.url):
+        if canonical := self._own_canonical(visit.end, visit.url):
             if site(link) == site(visit.url) and not _GIFT.search(urlsplit(link).query):
                 return Reading(canonical, landing_url, page, declared_url)
             landing_url = canonical
         return Reading(visit.resolved_url, landing_url, page, declared_url)
 
-    def _own_canonical(self, document: Document, url: str) -> str | None:
+    def _own_canonical(self, hop: Hop, url: str) -> str | None:
         """An AMP page's canonical, if it is another page of the same site."""
-        if not (canonical := document.amp_canonical):
+        if not (hop.amp and hop.canonical):
             return None
         try:
-            cleaned = self._rules.clean(canonical).url
+            cleaned = self._rules.clean(hop.canonical).url
         except LinkError:
             return None
         if site(cleaned) != site(url) or is_home_page(cleaned) or is_dead_end(cleaned):
@@ -151,7 +163,17 @@ class Reader:
         # A page that exists only as AMP names itself, less the query that it was opened with.
         path, _, query = url.partition("#")[0].partition("?")
         is_itself = cleaned == url or (cleaned == path and "amp" not in query.lower())
-        return None if is_itself else canonical
+        return None if is_itself else hop.canonical
+
+
+def _lifetime(hop: Hop) -> float:
+    return 0 if hop.failed else SUCCESS_SECONDS if hop.ok else FAILURE_SECONDS
+
+
+def _weight(key: str, hop: Hop) -> int:
+    page = hop.page or Page()
+    texts = key, hop.target, hop.canonical, page.title, page.summary, page.picture
+    return 1 + sum(map(sys.getsizeof, texts)) // HOP_BYTES
 
 
 def _is_wrong_turn(visit: _Visit, target: str) -> bool:

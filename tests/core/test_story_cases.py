@@ -22,7 +22,7 @@ async def test_pair(case, web, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", web.env["SSL_CERT_FILE"])
     rules = built_in_rules()
     async with (
-        Reader(rules, proxy=web.proxy) as reader,
+        Reader(rules, proxy=web.proxy, isolated=False) as reader,
         open_chat("sqlite://", reader=reader) as chat,
     ):
         for side in (case["a"], case["b"]):

@@ -19,7 +19,7 @@ async def web(monkeypatch):
 
 @pytest.fixture
 async def reader(rules, web, caplog):
-    async with Reader(rules, proxy=web.proxy) as reader:
+    async with Reader(rules, proxy=web.proxy, isolated=False) as reader:
         yield reader
     # The reader logs what it did not expect, and answers as if the page were unreadable.
     assert not [r for r in caplog.get_records("call") if r.name.startswith("bot.pages")]

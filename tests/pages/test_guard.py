@@ -70,7 +70,7 @@ async def server():
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 @pytest.mark.parametrize(("allow", "page"), [((), None), (OFFICE, None), (LOOPBACK, Page(TITLE))])
 async def test_loopback_is_reached_only_if_allowed(rules, server, host, allow, page):
-    async with Reader(rules, allow=allow) as reader:
+    async with Reader(rules, allow=allow, isolated=False) as reader:
         assert await reader.read(f"http://{host}:{server.port}/a") == Reading(page=page)
     assert server.requests == (["/a"] if page else [])
 
@@ -84,6 +84,14 @@ async def test_a_redirect_to_a_refused_address_is_not_followed(web, reader, serv
 async def test_the_environments_proxy_is_not_used(rules, web, server, monkeypatch):
     monkeypatch.setenv("http_proxy", web.proxy)
     monkeypatch.setenv("no_proxy", "")
-    async with Reader(rules, allow=LOOPBACK) as reader:
+    async with Reader(rules, allow=LOOPBACK, isolated=False) as reader:
         await reader.read(f"http://127.0.0.1:{server.port}/a")
     assert (web.requests, server.requests) == ([], ["/a"])
+
+
+async def test_the_guard_goes_with_the_readers_process(rules, server):
+    url = f"http://localhost:{server.port}/a"
+    async with Reader(rules, allow=OFFICE) as closed, Reader(rules, allow=LOOPBACK) as opened:
+        assert await closed.read(url) == Reading()
+        assert await opened.read(url) == Reading(page=Page(TITLE))
+    assert server.requests == ["/a"]

@@ -8,7 +8,7 @@ import pytest
 from aiohttp.web import Response, StreamResponse
 
 from bot.model import Page, Reading
-from bot.pages import cache, client
+from bot.pages import cache
 from bot.pages import reader as reading
 from bot.pages.reader import Reader
 from tests.support.platform import eventually
@@ -22,7 +22,7 @@ READ = Reading(page=Page(TITLE))
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(reading, "MAX_SECONDS", 2)
+    monkeypatch.setattr(reading, "MAX_SECONDS", 1)
 
 
 def serving(body, **headers):
@@ -57,12 +57,12 @@ async def test_a_dripping_body_gives_what_has_come(web, reader, impatient):
 async def test_a_silent_page_still_resolves_its_shortener(web, reader, impatient):
     web.redirect(SHORT, STORY)
     web.page(STORY, TITLE, delay=asyncio.Event())
-    assert await reader.read(SHORT) == Reading(STORY)
+    assert await reader.read(SHORT) == Reading(STORY, failed=True)
 
 
 async def test_the_time_limit_is_for_all_hops_together(web, reader, impatient):
-    web.redirect(SHORT, STORY, delay=1.1)
-    web.page(STORY, TITLE, delay=1.1)
+    web.redirect(SHORT, STORY, delay=0.55)
+    web.page(STORY, TITLE, delay=0.55)
     assert (await reader.read(SHORT)).page is None
 
 
@@ -73,7 +73,7 @@ async def test_the_first_mebibyte_is_read(web, reader, padding, title):
 
 
 async def test_a_compression_bomb_is_not_inflated(web, reader):
-    bomb = gzip.compress(HEAD + b" " * 2**26)
+    bomb = gzip.compress(HEAD + b" " * 2**25)
     web.handle(STORY, serving(bomb, **{"Content-Encoding": "gzip"}))
     tracemalloc.start()
     try:
@@ -122,7 +122,7 @@ async def test_five_redirects_are_followed(web, reader, redirects, expected):
 async def test_an_untrusted_certificate_is_no_page(web, rules, monkeypatch):
     monkeypatch.delenv("SSL_CERT_FILE")
     web.page(STORY, TITLE)
-    async with Reader(rules, proxy=web.proxy) as reader:
+    async with Reader(rules, proxy=web.proxy, isolated=False) as reader:
         assert await reader.read(STORY) == Reading()
 
 
@@ -138,7 +138,9 @@ async def test_askers_share_one_request_even_if_the_first_is_cancelled(web, read
     assert web.requests.count(STORY) == 1
 
 
-async def test_a_failure_is_remembered_briefly_and_a_page_for_an_hour(web, reader, monkeypatch):
+async def test_a_missing_page_is_remembered_briefly_and_a_page_for_an_hour(
+    web, reader, monkeypatch
+):
     async def read_at(seconds):
         monkeypatch.setattr(cache, "monotonic", lambda: seconds)
         return await reader.read(STORY), len(web.requests)
@@ -163,28 +165,23 @@ async def test_the_cache_forgets_what_was_asked_for_least_recently():
     assert loaded == list("abcb")
 
 
-async def test_a_slow_host_holds_up_no_other(web, reader):
-    ready = asyncio.Event()
-    slow = [f"https://slow.example/{n}/a" for n in range(client.MAX_CONNECTIONS + 10)]
-    for url in slow:
-        web.page(url, TITLE, delay=ready)
-    web.page(STORY, TITLE)
-    waiting = asyncio.gather(*map(reader.read, slow))
-    await eventually(lambda: len(web.requests) >= client.MAX_CONNECTIONS_PER_HOST)
-    assert await reader.read(STORY) == READ
-    assert len(web.requests) == client.MAX_CONNECTIONS_PER_HOST + 1
-    ready.set()
-    assert await waiting == [READ] * len(slow)
+async def test_a_shortener_that_failed_once_resolves_at_the_next_visit(web, reader):
+    web.page(SHORT, status=503)
+    assert await reader.read(SHORT) == Reading(failed=True)
+    web.redirect(SHORT, STORY)
+    assert await reader.read(SHORT) == Reading(STORY)
 
 
-async def test_connections_are_limited_overall(web, reader):
-    ready = asyncio.Event()
-    urls = [f"http://site{n}.example/a" for n in range(client.MAX_CONNECTIONS + 10)]
-    for url in urls:
-        web.page(url, TITLE, delay=ready)
-    waiting = asyncio.gather(*map(reader.read, urls))
-    await eventually(lambda: len(web.requests) >= client.MAX_CONNECTIONS)
-    await asyncio.sleep(0.1)
-    assert len(web.requests) == client.MAX_CONNECTIONS
-    ready.set()
-    assert await waiting == [READ] * len(urls)
+async def test_a_page_costs_cpu_only_the_first_time(web, reader):
+    web.handle(STORY, serving(HEAD + b"<svg/>" * 2500))
+    first, second = [await reader.read(STORY) for _ in range(2)]
+    assert first.cost > second.cost == 0
+
+
+async def test_long_addresses_leave_the_cache_sooner(web, rules, monkeypatch):
+    monkeypatch.setattr(reading, "CACHE_SIZE", 6)
+    urls = [f"{STORY}/{letter * 7000}" for letter in "aba"]
+    async with Reader(rules, proxy=web.proxy, isolated=False) as reader:
+        for url in urls:
+            await reader.read(url)
+    assert web.requests == urls

@@ -4,6 +4,7 @@ import pytest
 from aiohttp.web import Response
 
 from bot.model import Page, Reading
+from bot.pages.reader import Reader
 
 SHORT = "https://bit.ly/3xYz"
 STORY = "https://news.example/2031/harbour-tides-turn"
@@ -27,10 +28,23 @@ async def test_a_page_is_read_in_its_own_words(web, reader):
     assert await reader.read(STORY) == Reading(page=page)
 
 
-@pytest.mark.parametrize("status", [304, 403, 404, 500])
-async def test_only_a_2xx_page_has_a_title(web, reader, status):
+@pytest.mark.parametrize(
+    ("status", "may_pass"), [(304, False), (403, False), (404, False), (429, True), (503, True)]
+)
+async def test_only_a_2xx_page_has_a_title(web, reader, status, may_pass):
     web.page(STORY, TITLE, status=status)
-    assert await reader.read(STORY) == Reading()
+    assert await reader.read(STORY) == Reading(failed=may_pass)
+
+
+@pytest.mark.parametrize(("language", "header"), [("en", "en"), ("pt-BR", "pt-BR, en;q=0.5")])
+async def test_a_page_is_asked_for_in_the_bots_language(web, rules, language, header):
+    async def echo(request):
+        title = f"<title>Tides for {request.headers['Accept-Language']}</title>"
+        return Response(text=title, content_type="text/html")
+
+    web.handle(STORY, echo)
+    async with Reader(rules, proxy=web.proxy, language=language, isolated=False) as reader:
+        assert (await reader.read(STORY)).page.title == f"Tides for {header}"
 
 
 async def test_only_html_is_read(web, reader):
