@@ -10,6 +10,7 @@ MAX_TITLE = 1000  # characters looked at
 MAX_NAME = 120
 MAX_PARTS = 10
 LONGER_THAN_A_NAME = 30
+STANDS_ALONE = 40  # a headline this long tells its story without the kicker before it
 
 _WIDE = r"[\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef]"  # scripts that put no space around a dash
 _SEPARATOR = re.compile(
@@ -20,9 +21,19 @@ _SEPARATOR = re.compile(
     | (?<={_WIDE})[-–－_/／:・～~>]+ | [-–－_/／:]+(?={_WIDE})""",
     re.VERBOSE,
 )
+_KICKER_END = re.compile(r" ?[:：] ?")
+_SLUG_WORD = re.compile(r"(?<=[-_+ ])[^\W\d_]{2}")
 _BRACKETED_END = re.compile(r" ?[(\[（【]([^()\[\]（）【】]+)[)\]）】]$")
 _BRACKETED_START = re.compile(r"[(\[（【]([^()\[\]（）【】]+)[)\]）】] ?")
 _NUMBER = re.compile(r"(?<![a-zA-Z\d])\d+(?![a-zA-Z\d])")
+# 12.03.2031, 2031-03-12, March 12, 2031, 12 de marzo de 2031; perhaps after a word, or with a time.
+_DATE = re.compile(
+    r"""(?:[^\W\d]+,?\ ){0,2}(?:
+        \d{1,2}[./-]\d{1,2}[./-]\d{2,4} | \d{4}[./年-]\ ?\d{1,2}[./月-]\ ?\d{1,2}日?
+      | (?:\d{1,2}\.?(?:\ [^\W\d]+\.?){1,3} | [^\W\d]+\.?\ \d{1,2},?)\ \d{4}
+    )(?:,?\ \d{1,2}[:.]\d\d)?""",
+    re.VERBOSE,
+)
 _ARTICLE = re.compile(r"^(?:(?:the|der|die|das|le|la|les|el|il|de|het|o|a) |l['’])", re.IGNORECASE)
 # Labels of a host that name no site.
 _PLAIN_LABEL = re.compile(
@@ -91,7 +102,7 @@ class Site:
 def without_labels(title: str, headlines: Sequence[str], url: str) -> str:
     """The part of the title that the page gives as its headline elsewhere, or else all of it.
 
-    This removes what no name covers: a section, an author, a tagline.
+    This removes what no name covers: a kicker, a section, a date, an author, a tagline.
     """
     declared = {_fold(headline[:MAX_TITLE]) for headline in headlines}
     cuts = list(_SEPARATOR.finditer(title))
@@ -100,21 +111,50 @@ def without_labels(title: str, headlines: Sequence[str], url: str) -> str:
     starts = [0, *(cut.end() for cut in cuts)]
     ends = [*(cut.start() for cut in cuts), len(title)]
     parts = [title[start:end] for start, end in zip(starts, ends, strict=True)]
-    slug = _unaccented(max(unquote(urlsplit(url).path).split("/"), key=len))
+    slug = _slug(url)
     for size in range(len(parts), 0, -1):
         for first in range(len(parts) - size + 1):
             headline = title[starts[first] : ends[first + size - 1]]
             if _fold(headline) not in declared:
                 continue
-            labels = parts[:first] + parts[first + size :]
-            # "Part 2", or a town that the address names too, tells one story from another.
-            if any(_NUMBER.search(label) or _is_in(slug, label, but=headline) for label in labels):
-                continue
-            # Many sites put their own name in an <h1>; a headline comes first and is longer.
-            is_long = len(headline) > min(LONGER_THAN_A_NAME, max(map(len, labels), default=0))
-            if (first == 0 and is_long) or _is_in(slug, headline):
+            has_kicker = first > 0 and _KICKER_END.fullmatch(cuts[first - 1][0]) is not None
+            if _is_whole(headline, parts[:first], parts[first + size :], slug, has_kicker):
                 return headline
     return title
+
+
+def _is_whole(
+    headline: str, before: list[str], after: list[str], slug: str, has_kicker: bool
+) -> bool:
+    """Whether the parts around a headline can go, with no loss of what tells stories apart."""
+    labels = before + after
+    if len(headline) > LONGER_THAN_A_NAME:  # a short one may be a daily column's name
+        labels = [label for label in labels if not _DATE.fullmatch(label)]
+    if any(map(_NUMBER.search, labels)):  # "Part 2"
+        return False
+    in_slug = _is_in(slug, headline)
+    stands_alone = len(headline) >= STANDS_ALONE and (in_slug or has_kicker)
+    if stands_alone:
+        labels = [label for label in labels if label in after]
+    if any(_is_in(slug, label, but=headline) for label in labels):  # such as the town
+        return False
+    # Many sites put their own name in an <h1>; a headline is longer, and seldom comes last.
+    is_long = len(headline) > min(LONGER_THAN_A_NAME, max(map(len, labels), default=0))
+    return in_slug or stands_alone or (is_long and not any(label in labels for label in before))
+
+
+def is_headline(app_name: str, titles: Sequence[str], url: str) -> bool:
+    """Whether what a page gives as its app's name is rather its headline, as on MSN."""
+    name = app_name[:MAX_TITLE]
+    leads = any(title.startswith(name) and len(title) < 2 * len(name) for title in titles)
+    in_slug = len(name.split()) > 2 and _is_in(_slug(url), name)
+    return leads and (len(name) > LONGER_THAN_A_NAME or in_slug)
+
+
+def _slug(url: str) -> str:
+    """The step of the path with the most words. Of equals the last, as sections come first."""
+    steps = unquote(urlsplit(url).path).strip("/").split("/")
+    return _unaccented(max(reversed(steps), key=lambda step: len(_SLUG_WORD.findall(step))))
 
 
 def _is_in(slug: str, text: str, but: str = "") -> bool:

@@ -9,7 +9,7 @@ from w3lib.encoding import html_to_unicode
 from bot.model import Page
 from bot.pages.markup import Markup, read_markup
 from bot.pages.title import find_title
-from bot.stories.titles import is_generic
+from bot.stories.titles import is_generic_on
 from bot.text import printable
 
 MAX_TITLE = 300
@@ -64,15 +64,17 @@ def _refresh(content: str | None, url: str, within: int) -> str | None:
 
 def _page(markup: Markup, url: str) -> Page | None:
     title = find_title(markup, url)
-    if title and is_generic(title):
+    site_name = markup.first("og:site_name")
+    if title and is_generic_on(url, site_name, title):
         return None
     picture = absolute(
         markup.first("og:image", "og:image:url", "twitter:image", "twitter:image:src"), url
     )
-    summary = markup.first("og:description", "twitter:description", "description")
+    # A page with no title of its own has only its site's blurb for a summary.
+    summary = title and markup.first("og:description", "twitter:description", "description")
     return Page(
         title=printable(title, MAX_TITLE) or None,
-        site_name=printable(markup.first("og:site_name"), MAX_SITE_NAME) or None,
+        site_name=printable(site_name, MAX_SITE_NAME) or None,
         summary=printable(summary, MAX_SUMMARY) or None,
         picture=picture if picture and len(picture) <= MAX_PICTURE else None,
     )

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from bot.pages.headline import MAX_TITLE, Site, without_labels
+from bot.pages.headline import MAX_TITLE, Site, is_headline, without_labels
 from bot.pages.markup import Heading, Markup
 from bot.stories.addresses import is_home_page, site
-from bot.stories.titles import is_generic
+from bot.stories.titles import is_generic_on
 from bot.text import printable
 
 MAX_THINGS = 32  # read from each JSON-LD script
@@ -17,8 +17,11 @@ def find_title(markup: Markup, url: str) -> str:
     """Empty if the page has none but its site's name, and generic only if it has no other."""
     things = list(_things(markup.linked_data))
     logos = [heading for heading in markup.headings if _links_home(heading, url)]
+    given = markup.first("og:title"), markup.first("twitter:title"), markup.title
+    apps = map(markup.first, ("application-name", "apple-mobile-web-app-title"))
     names = [
-        *map(markup.first, ("og:site_name", "application-name", "apple-mobile-web-app-title")),
+        markup.first("og:site_name"),
+        *(name for name in apps if not is_headline(name, given, url)),
         *map(markup.unescaped, _site_names(things)),
         *(logo.text for logo in logos),
     ]
@@ -29,8 +32,9 @@ def find_title(markup: Markup, url: str) -> str:
 
     stated = [markup.unescaped(_string(thing, "headline")) for thing in things]
     stated = bare(*list(filter(None, stated))[:2])
-    titles = bare(markup.first("og:title"), markup.first("twitter:title"), markup.title) or stated
-    title = next((title for title in titles if not is_generic(title)), None)
+    titles = bare(*given) or stated
+    site_name = markup.first("og:site_name")
+    title = next((title for title in titles if not is_generic_on(url, site_name, title)), None)
     if not title:
         return titles[0] if titles else ""
     shown = bare(*(heading.text for heading in markup.headings))

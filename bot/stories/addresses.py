@@ -66,8 +66,9 @@ def address_key(url: str) -> str:
     known = known_site(host)
     ignore = known.ignore | {"t"} if address.path.endswith(_MEDIA_FILES) else known.ignore
     path, parameters = _path(address), _parameters(address, ignore)
-    if (item := find_item(known, path, parameters)) and item.whole:
-        key = f"{item.domain}{address.port} {item.id}"  # no URL has a space
+    issuer, item = find_item(known, path, parameters)
+    if item and item.whole:
+        key = f"{issuer.domain}{address.port} {item.id}"  # no URL has a space
     else:
         host = known.domain if known.mirrors else host
         key = f"{address.user}{host}{address.port}{_without_ending(path)}"
@@ -88,8 +89,8 @@ def item_id(url: str) -> tuple[str, str] | None:
     """The site and the id, where ids are known. A linked comment is an item of its own."""
     address = split(url)
     known = known_site(_site(address.host))
-    item = find_item(known, _path(address), _parameters(address, known.ignore))
-    return (item.site, item.id) if item else None
+    issuer, item = find_item(known, _path(address), _parameters(address, known.ignore))
+    return (issuer.name, item.id) if item else None
 
 
 @lru_cache(maxsize=256)

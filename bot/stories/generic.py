@@ -73,19 +73,20 @@ def is_generic(title: str) -> bool:
     if len(title) > _LONGEST_TITLE:
         return False
     known = _vocabulary()
-    if _joined(title) in known.taglines or _is_wall(title) or known.labels.cover(_words(title)):
+    if _joined(title) in known.taglines or is_wall(title) or known.labels.cover(_words(title)):
         return True
     if not re.search(_SEPARATOR, title):
         return False
     parts = [part for part in re.split(_SEPARATOR, title) if _words(part)]
-    others = [part for part in parts if not _is_wall(part)]
+    others = [part for part in parts if not is_wall(part)]
     if len(others) == len(parts):
         return False
     names = {part.strip() for part in others if not known.labels.cover(_words(part))}
     return len(names) <= 1 and all(map(_is_name, names))
 
 
-def _is_wall(text: str) -> bool:
+def is_wall(text: str) -> bool:
+    """Whether it is made wholly of the phrases of errors and walls."""
     known = _vocabulary()
     if known.walls.cover(_words(text)):
         return True

@@ -14,37 +14,35 @@ _DATE = re.compile(r"20[0-3]\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    site: str
-    domain: str  # in keys: the site, or one country's store
     id: str
-    whole: bool = True  # the address is the item itself, not a page under it
+    whole: bool  # the address is the item itself, not a page under it
 
 
 @dataclass(frozen=True, slots=True)
 class Site:
     name: str
-    domain: str
+    domain: str  # in keys: the name, or one country's store
     mirrors: bool
     ignore: frozenset[str]
     items: tuple[re.Pattern[str], ...]
-    articles: tuple[re.Pattern[str], ...]
     parts: tuple[re.Pattern[str], ...]
     queries: dict[str, str]
-    prefix: str
     keep: frozenset[str]
     any_case: bool
+    prefix: str = ""
+    articles: tuple[re.Pattern[str], ...] = ()
 
     def item(self, path: str, parameters: list[str]) -> Item | None:
         if found := self._id_in_query(path, parameters) or _id_in_path(self.items, path):
             found = self.prefix + (found.lower() if self.any_case else found)
             kept = [pair for pair in parameters if pair.partition("=")[0] in self.keep]
-            return Item(self.name, self.domain, _with_query(found, kept))
+            return Item(_with_query(found, kept), whole=True)
         if self.articles and (found := _id_in_path(self.articles, _ARTICLE_ENDING.sub("", path))):
             kept = list(filter(is_selector, parameters))
             if not _DATE.fullmatch(found):
-                return Item(self.name, self.domain, _with_query(found, kept))
+                return Item(_with_query(found, kept), whole=True)
         found = _id_in_path(self.parts, path)
-        return Item(self.name, self.domain, found, whole=False) if found else None
+        return Item(found, whole=False) if found else None
 
     def _id_in_query(self, path: str, parameters: list[str]) -> str:
         names = [name for pattern, name in self.queries.items() if re.fullmatch(pattern, path)]
@@ -52,11 +50,11 @@ class Site:
         return "&".join(value for name, _, value in pairs if name in names)
 
 
-def find_item(site: Site, path: str, parameters: list[str]) -> Item | None:
-    """What the address is known to name: an item of its site, or on any site a DOI."""
+def find_item(site: Site, path: str, parameters: list[str]) -> tuple[Site, Item | None]:
+    """What an address is known to name, and whose id that is. Any site may have a DOI."""
     if "/doi/" in path and (doi := _id_in_path(_listed().dois, path)):
-        return Item("doi.org", "doi.org", doi.lower())
-    return site.item(path, parameters)
+        return known_site("doi.org"), Item(doi.lower(), whole=True)
+    return site, site.item(path, parameters)
 
 
 def is_selector(parameter: str) -> bool:

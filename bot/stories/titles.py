@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from bot.stories.addresses import is_front_page, site
 from bot.stories.folding import fold, title_key, width, without_punctuation
-from bot.stories.generic import is_generic
+from bot.stories.generic import is_generic, is_wall
 from bot.stories.stock_titles import names_only_the_author, without_stock_labels
 
 __all__ = ["is_generic", "story_key", "title_key"]
@@ -30,10 +30,18 @@ def story_key(title: str, site_name: str | None, url: str) -> str | None:
         return None
     if is_generic(title) or names_only_the_author(title):
         return None
-    # A wall may name its site anywhere: "Subscribe to Harbour Post to continue reading".
     if (rest := without_name(title, site_name, url)) != title and is_generic(rest):
         return None
     return key.translate(_GREEK_ACCENTS)
+
+
+def is_generic_on(url: str, site_name: str | None, title: str) -> bool:
+    """Also of a wall that names its site: "Subscribe to Harbour Post to continue reading".
+
+    "Harbour Post release notes" is not: it names no story, but is the page's real title.
+    """
+    rest = without_name(title, site_name, url)
+    return is_generic(title) or (rest != title and is_wall(rest))
 
 
 def accents_differ(one: str, other: str) -> bool:

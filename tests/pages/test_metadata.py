@@ -47,6 +47,12 @@ FINDS_THE_HEADLINE = {
     "json-ld alone": linked([7, {"headline": TIDES, "publisher": []}]),
     "broken json-ld": f"<script type='application/ld+json'>{'[' * 9999}</script>{TITLE}",
     "a shorter title": meta("og:title", f"{TIDES} - Local") + TITLE,
+    "app name that is the headline": TITLE + meta("application-name", TIDES),
+    "app name that leads": f"<title>{TIDES} - Post</title>{meta('application-name', TIDES)}"
+    + meta("og:site_name", "Post"),
+    "not a wall that names its site": meta("og:title", "Log in to Post to keep reading")
+    + meta("og:site_name", "Post")
+    + TITLE,
     "cut short": meta("og:title", "Harbour tides tu…") + TITLE,
 }
 
@@ -61,6 +67,8 @@ def test_finds_the_headline(html):
     [
         (f"{TIDES} - Local", "Something else"),
         (f"{TIDES} - Part 2", TIDES),
+        ("Morning tides | 12.03.2031", "Morning tides"),
+        ("Harbour: Tides turn early", "Tides turn early"),
         ("Tides turn early - Harbour", "Tides turn early"),
         ("Mira Solen - Live at the Winter Festival", "Live at the Winter Festival"),
         (
@@ -105,6 +113,46 @@ def test_any_charset(title, charset):
     assert page(f"<meta charset={charset}>{html}".encode(charset), "text/html").title == title
     assert page(html.encode("utf-16"), "text/html").title == title
     assert page(f"{html}<p>é".encode()[:-1], "text/html").title == title  # cut at the size limit
+
+
+LONG = "Harbour tides turn early for the third spring running"
+
+
+@pytest.mark.parametrize(
+    ("title", "path"),
+    [
+        (f"Odd weather: {LONG}", "/a/81"),
+        (f"Odd weather: {LONG} - Local", "/local/81"),
+        (f"Odd weather | {LONG}", "/odd-weather-harbour-tides-turn-early-third-spring"),
+        (f"{LONG} - Environment", "/environment/81"),
+        (f"{LONG} | 12.03.2031", "/a/81"),
+        (f"{LONG} - March 12, 2031 - Local", "/a/81"),
+        (f"2031-03-12: {LONG}", "/a/81"),
+        (f"{LONG} · 12 de marzo de 2031", "/a/81"),
+    ],
+)
+def test_a_kicker_section_or_date_goes_where_a_heading_has_the_headline(title, path):
+    html = f"<title>{title}</title><h1>{LONG}</h1>".encode()
+    assert (
+        read_document(html, "text/html; charset=utf-8", f"https://a.example{path}").page.title
+        == LONG
+    )
+
+
+def test_an_app_name_that_titles_every_page_is_the_sites_name():
+    assert page("<title>Salt Notes</title>" + meta("application-name", "Salt Notes")).title is None
+    name = "The Harbour and Estuary Evening Post"
+    assert page(f"<title>{TIDES} | {name}</title>" + meta("application-name", name)).title == TIDES
+
+
+def test_a_summary_without_a_title_is_dropped():
+    assert page(meta("og:description", "All the news of the harbour")).summary is None
+
+
+def test_a_wall_that_names_its_site_is_no_page():
+    name = meta("og:site_name", "Salt Notes")
+    assert page(f"<title>Subscribe to Salt Notes to keep reading</title>{name}") is None
+    assert page(f"<title>Salt Notes release notes</title>{name}").title
 
 
 def test_a_wall_is_no_page():
