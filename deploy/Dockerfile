@@ -11,7 +11,13 @@ RUN pip install --no-cache-dir '/src[postgres]' \
     && install -d -o dejalink /data
 
 USER dejalink
-ENV XDG_DATA_HOME=/data
+# A published port cannot reach a listener on the container's own loopback.
+ENV XDG_DATA_HOME=/data \
+    DEJALINK_HEALTH_LISTEN=0.0.0.0:9464 \
+    DEJALINK_TELEGRAM_WEBHOOK_LISTEN=0.0.0.0:8443
+EXPOSE 8443 9464
+HEALTHCHECK --start-period=60s CMD ["python", "-c", \
+    "import http.client as h; c = h.HTTPConnection('127.0.0.1', 9464); c.request('GET', '/health'); exit(c.getresponse().status != 200)"]
 WORKDIR /data
 VOLUME /data
 ENTRYPOINT ["dejalink"]

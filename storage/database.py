@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
-from bot.model import UserError
+from bot.errors import DatabaseDown, UserError
 from bot.store import StoreUnavailable
 from storage import connecting, schema
 from storage.channels import Channels
@@ -92,7 +92,12 @@ def explaining(url: URL) -> Iterator[None]:
         yield
     except (StoreUnavailable, DBAPIError, sqlite3.Error, OSError) as error:
         where, why = connecting.describe(url), cause(error)
-        raise UserError(f"Cannot open the database {where}: {why}. Check {SETTING}.") from None
+        # A server may still be starting. Of a file's faults, only a lock ends by itself.
+        may_pass = (
+            "locked" in why if connecting.file_of(url) else isinstance(error, StoreUnavailable)
+        )
+        kind = DatabaseDown if may_pass else UserError
+        raise kind(f"Cannot open the database {where}: {why}. Check {SETTING}.") from None
 
 
 def require_unicode(session: Session) -> None:

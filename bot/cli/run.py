@@ -1,9 +1,38 @@
+import signal
+import sys
+import time
+
 import click
+
+from bot.errors import DatabaseDown, UserError
 
 
 @click.command("run")
-def command() -> None:
+@click.option(
+    "--hold-on-error",
+    is_flag=True,
+    help="After a wrong setting or token, wait to be stopped. For Docker, which restarts any exit.",
+)
+def command(hold_on_error: bool) -> None:
     """Serve each platform that has a token."""
+    try:
+        if _serve():
+            return
+    except UserError as error:
+        click.echo(f"dejalink: {error}", err=True)
+        if isinstance(error, DatabaseDown):
+            sys.exit(1)  # not 2, after which a supervisor gives up
+    if hold_on_error:
+        # The first process of a container ignores any signal that it has no handler for.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(2))
+        click.echo("dejalink: Waiting to be stopped. Put this right, then start again.", err=True)
+        while True:
+            time.sleep(3600)
+    sys.exit(2)
+
+
+def _serve() -> bool:
+    """Return whether it ended because it was asked to."""
     import asyncio
 
     from bot.app import run
@@ -14,5 +43,4 @@ def command() -> None:
     environment = read_environment()
     settings = load_settings(environment)
     start_logging(settings.secrets, timestamps=True)
-    if not asyncio.run(run(settings, configured_rules(environment))):
-        raise SystemExit(2)
+    return asyncio.run(run(settings, configured_rules(environment)))

@@ -1,0 +1,65 @@
+"""What the package and the files in `deploy/` rely on."""
+
+import asyncio
+import re
+import socket
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
+
+from bot.settings import load_settings
+from tests.support.process import COMMAND
+from tests.test_architecture import ROOT, imports
+
+OURS = ("bot", "adapters", "storage")
+
+
+def spelled_alike(name):
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def test_every_package_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    required = project["dependencies"] + [
+        each for name in extras.keys() - {"dev", "bench"} for each in extras[name]
+    ]
+    declared = {spelled_alike(re.match(r"[\w.-]+", each)[0]) for each in required}
+    files = (file for package in OURS for file in (ROOT / package).rglob("*.py"))
+    modules = {name.partition(".")[0] for file in files for name in imports(file)}
+    providers = packages_distributions()
+    assert not [
+        module
+        for module in modules - sys.stdlib_module_names - set(OURS)
+        if declared.isdisjoint(map(spelled_alike, providers.get(module, [module])))
+    ]
+
+
+def test_the_container_listens_where_its_ports_are_published():
+    compose = (ROOT / "deploy" / "compose.yaml").read_text()
+    settings = load_settings(dict(re.findall(r"(DEJALINK_\w+): (\S+)", compose)))
+    published = {("0.0.0.0", int(port)) for port in re.findall(r"- 127.0.0.1:\d+:(\d+)", compose)}
+    assert {settings.health_listen, settings.telegram_webhook_listen} == published
+
+
+async def test_a_database_that_is_down_is_not_taken_for_a_wrong_setting(dejalink, telegram):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        down = f"postgresql://test@127.0.0.1:{unanswered.getsockname()[1]}/dejalink"
+        done = await dejalink.cli(
+            "run", "--hold-on-error", **telegram.env, DEJALINK_DATABASE_URL=down
+        )
+    assert done.returncode == 1 and "Cannot open the database" in done.stderr
+
+
+async def test_a_wrong_setting_can_hold_the_process_until_it_is_stopped(here):
+    process = await asyncio.create_subprocess_exec(
+        *(COMMAND, "run", "--hold-on-error"),
+        stderr=asyncio.subprocess.PIPE,
+        env=here.env,
+        cwd=here.folder,
+    )
+    said = await asyncio.wait_for(process.stderr.readuntil(b"start again."), 60)
+    process.terminate()
+    await process.communicate()
+    assert b"No token" in said and process.returncode == 2
