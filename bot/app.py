@@ -8,15 +8,16 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from bot.chat import preferences
 from bot.chat.core import Core
+from bot.chat.preferences.inheritance import change, platform_scope
 from bot.chat.privacy import retention
 from bot.history import rebuild
 from bot.links import Rules
-from bot.model import DAY, SECOND, Finding, UserError, now
+from bot.model import DAY, SECOND, Finding, UserError
 from bot.pages.reader import Reader
-from bot.runtime.database import Worker
+from bot.runtime.database import Database
 from bot.runtime.health import serving_health
+from bot.runtime.tasks import Tasks, repeat
 from bot.settings import NO_TOKEN, Settings
 from storage.database import open_store
 
@@ -66,15 +67,32 @@ def platforms(settings: Settings) -> list[Platform]:
 
 
 @asynccontextmanager
-async def open_core(settings: Settings, rules: Rules, *, rekey: bool = True) -> AsyncIterator[Core]:
+async def open_core(
+    settings: Settings, rules: Rules, *, rekey: bool = True, serving: bool = False
+) -> AsyncIterator[Core]:
     """With `rekey`, stored keys are first brought in line with the rules."""
-    with open_store(settings.database_url) as store, closing(Worker(store)) as db:
+    with open_store(settings.database_url) as store, closing(Database(store)) as db:
         if rekey and not await db.read(rebuild.is_current, rules):
             if stored := await db.read(lambda store: store.sightings.count()):
                 log.info("The rules have changed: updating %s stored links.", f"{stored:,}")
             await rebuild.rebuild(db, rules, lambda _: None)
-        async with Reader(rules, proxy=settings.fetch_proxy, allow=settings.fetch_allow) as reader:
-            yield Core(db, reader, rules, settings.default_mode)
+        async with Reader(
+            rules,
+            proxy=settings.fetch_proxy,
+            allow=settings.fetch_allow,
+            language=settings.default_language,
+        ) as reader:
+            if serving:
+                reader.warm()
+            yield Core(
+                db,
+                reader,
+                rules,
+                settings.default_mode,
+                default_language=settings.default_language,
+                allowed_chats=settings.allowed_chats,
+                retention=settings.retention_days and settings.retention_days * DAY,
+            )
 
 
 async def run(settings: Settings, rules: Rules) -> bool:
@@ -96,11 +114,14 @@ async def run(settings: Settings, rules: Rules) -> bool:
 
 async def _serve_all(settings: Settings, rules: Rules) -> None:
     async with AsyncExitStack() as stack:
-        core = await stack.enter_async_context(open_core(settings, rules))
+        core = await stack.enter_async_context(open_core(settings, rules, serving=True))
         if settings.health_listen:
             await stack.enter_async_context(serving_health(core, *settings.health_listen))
-        tidying = asyncio.create_task(_tidy_forever(core, settings.retention_days))
-        stack.callback(tidying.cancel)
+        periodic = Tasks()
+        stack.push_async_callback(periodic.stop)
+        periodic.start(
+            repeat(core.clock, "erase old data", partial(retention.tidy, core), TIDY_EVERY)
+        )
         async with asyncio.TaskGroup() as group:
             for platform in platforms(settings):
                 group.create_task(_serve(platform, core))
@@ -109,9 +130,9 @@ async def _serve_all(settings: Settings, rules: Rules) -> None:
 async def _serve(platform: Platform, core: Core) -> None:
     """Whatever happens to one platform, the other goes on."""
     core.metrics.connected.labels(platform.name).set(0)
-    scope = preferences.platform_scope(platform.name)
-    at = now() // SECOND * SECOND  # no later than Telegram's date for the next post
-    await core.db.write(scope, preferences.change, scope, "mode", core.default_mode, at)
+    scope = platform_scope(platform.name)
+    at = core.clock.now() // SECOND * SECOND  # no later than Telegram's date for the next post
+    await core.db.write(scope, change, scope, "mode", core.default_mode, at)
     while True:
         try:
             await platform.serve(core)
@@ -120,13 +141,4 @@ async def _serve(platform: Platform, core: Core) -> None:
             return
         except Exception:
             log.exception("The %s adapter failed; it will be started again.", platform.name)
-        await asyncio.sleep(RESTART_AFTER_A_BUG)
-
-
-async def _tidy_forever(core: Core, retention_days: int | None) -> None:
-    while True:
-        try:
-            await retention.tidy(core.db, retention_days and retention_days * DAY)
-        except Exception:
-            log.exception("Could not erase old data; it will be retried.")
-        await asyncio.sleep(TIDY_EVERY)
+        await core.clock.sleep(RESTART_AFTER_A_BUG)

@@ -35,6 +35,8 @@ class Channel:
     private: bool = False  # one person and the bot
     jump_prefix: str | None = None  # plus a message id, a link to that message
     title: str | None = field(default=None, compare=False)  # what people call it, if known
+    # Known to be a thread that everyone who can read its parent can read.
+    public_thread: bool = field(default=False, compare=False)
 
     @property
     def name(self) -> str:

@@ -77,6 +77,7 @@ class Caveat(Enum):
     CANNOT_SEND = auto()
     CANNOT_SEND_IN_THREADS = auto()
     CANNOT_READ_HISTORY = auto()
+    NOT_IN_THREAD = auto()  # a private one, which it joins only when it is mentioned
     ENCRYPTED = auto()  # and yet its links are stored and visited
 
 

@@ -1,8 +1,11 @@
 """What is stored. Named tuples, because a verdict or a shelf reads them by the hundred."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
-from bot.model import Channel, Page
+from bot.model import Channel, MessageId, Page
+
+# How an answer is shown. With "preview", it carries the preview that was taken off its post.
+Form = Literal["reply", "preview", "reaction"]
 
 
 class StoredChannel(NamedTuple):
@@ -15,30 +18,59 @@ class StoredChannel(NamedTuple):
 class StoredPost(NamedTuple):
     id: int
     channel_id: int
-    message_id: int
+    message_id: MessageId | None  # of an album, its first item's
     author_id: str  # empty once erased; the row then lasts only until its answer is deleted
     author_name: str
     posted_at: int
     edited_at: int | None = None
-    reply_to: int | None = None
+    reply_to: MessageId | None = None
     links_skipped: int = 0  # past the limit for one message
     imported: bool = False  # from a file, which is taken at its word that the post exists
     muted: bool = False  # never send it a new answer
-    answer_id: int | None = None
-    answer_reply_to: int | None = None
+    answer_id: MessageId | None = None
+    answer_reply_to: MessageId | None = None
     answer_digest: int | None = None
     answers_sent: int = 0
     due_at: int | None = None  # since when its answer may be out of date; None when settled
     revision: int = 0  # counts changes, so that work on an older state settles nothing
+    sequence: int = 0  # breaks ties in time: Telegram's clock counts whole seconds
+    permalink: str | None = None
+    album: str | None = None
+    repost_id: MessageId | None = None  # the bot's message that stands in its place
+    answer_form: Form = "reply"
+    cites_elsewhere: bool = False  # its answer tells of posts in other channels
 
     @property
-    def order(self) -> tuple[int, int]:
-        """Telegram's clock counts whole seconds, so the id breaks ties."""
-        return self.posted_at, self.message_id
+    def order(self) -> tuple[int, int, int]:
+        return self.posted_at, self.sequence, self.id
+
+    @property
+    def shown_id(self) -> MessageId | None:
+        """The message that members see."""
+        return self.repost_id or self.message_id
+
+    def jump(self, channel: Channel) -> str | None:
+        return self.permalink or channel.jump(self.shown_id)
+
+
+class PostChanges(TypedDict, total=False):
+    author_id: str
+    author_name: str
+    edited_at: int | None
+    links_skipped: int
+    muted: bool
+    answer_id: MessageId | None
+    answer_reply_to: MessageId | None
+    answer_digest: int | None
+    answers_sent: int
+    due_at: int | None
+    repost_id: MessageId | None
+    answer_form: Form
+    cites_elsewhere: bool
 
 
 class Sighting(NamedTuple):
-    """One link in one post: first the facts, then what the current rules derive from them."""
+    """One link in one post: facts, and what the current rules derive from them."""
 
     position: int
     posted_url: str
@@ -51,6 +83,7 @@ class Sighting(NamedTuple):
     page_title: str | None = None  # when it was posted: pages get retitled
     site_wide: bool | None = None  # the home page has the same title; None until that matters
 
+    # Derived
     url: str = ""
     anchor: str | None = None
     tidied: bool = False  # something real was removed
@@ -58,6 +91,15 @@ class Sighting(NamedTuple):
     address_key: int = 0
     landing_key: int | None = None
     title_key: int | None = None
+    declared_key: int | None = None
+
+    # More facts
+    declared_url: str | None = None  # the page's rel=canonical
+    seen_at: int | None = None  # when the link came into its post, if an edit brought it
+    item_id: MessageId | None = None  # the message that holds it, in an album
+    implied: bool = False  # the address of a forwarded post
+    failed_visits: int = 0
+    retry_at: int | None = None  # when a failed visit is to be made again
 
     @property
     def title(self) -> str | None:
@@ -66,17 +108,31 @@ class Sighting(NamedTuple):
     @property
     def keys(self) -> set[int]:
         """All that it can be found by."""
-        keys = self.posted_key, self.address_key, self.landing_key, self.title_key
-        return {key for key in keys if key is not None}
+        keys = self.landing_key, self.title_key, self.declared_key
+        return {self.posted_key, self.address_key, *(key for key in keys if key is not None)}
+
+    @property
+    def addresses(self) -> set[int]:
+        """The keys of the link as it was posted and as it resolved."""
+        return {self.posted_key, self.address_key}
 
 
 class Copy(NamedTuple):
-    """A stored sighting, with its post and what is known of its page."""
+    """A stored sighting, with its post and what a visit for it found."""
 
     id: int
     post: StoredPost
     sighting: Sighting
     page: Page | None
+
+    @property
+    def seen_at(self) -> int:
+        return self.sighting.seen_at or self.post.posted_at
+
+    @property
+    def order(self) -> tuple[int, int, int]:
+        """Who was first."""
+        return self.seen_at, self.post.sequence, self.post.id
 
 
 class Mark(NamedTuple):

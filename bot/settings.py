@@ -21,6 +21,7 @@ from pydantic import (
 
 from bot.chat.preferences import Mode
 from bot.model import UserError
+from bot.wording.languages import ENGLISH, LANGUAGES, language_for
 
 NO_TOKEN = (
     "No token is set. Put TELEGRAM_BOT_TOKEN (send /newbot to @BotFather) or DISCORD_BOT_TOKEN "
@@ -73,6 +74,21 @@ def _shards(text: str) -> list[int]:
     return sorted({shard for each in ranges for shard in each})
 
 
+def _language(text: str) -> str:
+    if not (tag := language_for(text)):
+        raise ValueError(f"must be one of {', '.join(LANGUAGES)}")
+    return tag
+
+
+def _chats(text: str) -> list[str]:
+    found = [
+        re.fullmatch(r"([A-Za-z]+):(\S+)", name) for name in re.split(r"[,;\s]+", text) if name
+    ]
+    if not (found and all(found)):
+        raise ValueError("must be chats such as telegram:-1001234,discord:5678")
+    return [f"{match[1].lower()}:{match[2]}" for match in found if match]
+
+
 def _default_database() -> str:
     return f"sqlite:///{user_data_path('dejalink', appauthor=False) / 'dejalink.db'}"
 
@@ -95,6 +111,8 @@ class Settings(BaseModel):
     discord_bot_token: Token | None = Field(None, repr=False)
     database_url: str = Field(default_factory=_default_database, repr=False)
     default_mode: Annotated[Mode, BeforeValidator(str.lower)] = Mode.AUTO
+    default_language: Annotated[str, AfterValidator(_language)] = ENGLISH
+    allowed_chats: Annotated[frozenset[str], BeforeValidator(_chats)] | None = None
     retention_days: int | None = Field(None, gt=0, le=100_000)
     health_listen: Listen | None = None
     fetch_proxy: Annotated[str, _url("http", "https")] | None = Field(None, repr=False)

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, Protocol, Unpack
 
-from bot.model import Channel, Page
-from bot.records import Copy, Mark, Sighting, StoredChannel, StoredPost
+from bot.model import Channel, MessageId, Page
+from bot.records import Copy, Mark, PostChanges, Sighting, StoredChannel, StoredPost
 
 
 class StoreUnavailable(Exception):
@@ -15,17 +15,19 @@ class StoreUnavailable(Exception):
 class Channels(Protocol):
     def find(self, platform: str, ids: Sequence[str]) -> dict[str, StoredChannel]: ...
 
+    def get(self, channel: Channel) -> StoredChannel | None: ...
+
     def all(self, platform: str | None = None, space: str | None = None) -> list[StoredChannel]: ...
 
+    def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:
+        """The other channels of its space in which one of these keys was seen since then."""
+
     def save(self, channel: Channel) -> int:
-        """Add or update, keeping its settings, and return its row id."""
+        """Add or update, and return its row id. Settings stay, as does what `channel` omits."""
 
     def set_settings(self, channel_id: int, settings: dict[str, Any]) -> None: ...
 
     def set_removed(self, platform: str, space: str, at: int | None) -> None: ...
-
-    def merge(self, old_id: int, new_id: int, id_shift: int) -> None:
-        """Move every post across, muted and with its message id shifted, and drop the old row."""
 
     def delete(self, channel_id: int) -> None:
         """It must hold no posts."""
@@ -34,32 +36,51 @@ class Channels(Protocol):
 class Posts(Protocol):
     def get(self, post_id: int) -> StoredPost | None: ...
 
-    def find(self, channel_id: int, message_id: int) -> StoredPost | None: ...
+    def find(self, channel_id: int, message_id: MessageId | None) -> StoredPost | None: ...
 
-    def find_by_answer(self, channel_id: int, answer_id: int) -> StoredPost | None: ...
+    def find_album(self, channel_id: int, album: str) -> StoredPost | None: ...
+
+    def behind(self, channel_id: int, message_id: MessageId | None) -> StoredPost | None:
+        """The post that a message is, is an item of, stands in for, or answers."""
 
     def batch(
-        self, channel_id: int, *, after: int, until: int, author_id: str | None, limit: int
+        self,
+        channel_id: int,
+        limit: int,
+        *,
+        past: StoredPost | None = None,
+        until: int = ...,
+        author_id: str | None = None,
+        newest_first: bool = False,
     ) -> list[StoredPost]:
-        """Those posted up to `until`, in order of message id, starting past `after`."""
+        """Those posted up to `until`, in order of time, starting beyond `past`."""
 
     def add(self, post: StoredPost) -> StoredPost:
         """Return it with its row id."""
 
-    def update(self, post_id: int, **changes: object) -> None:
+    def update(self, post_id: int, **changes: Unpack[PostChanges]) -> None:
         """Counts as a revision."""
+
+    def move(self, copies: Sequence[Copy], post: StoredPost) -> None:
+        """Overwrite a stored post with one in another channel. Its copies go with it."""
 
     def delete(self, post_id: int) -> None:
         """It must have no sightings."""
 
-    def due(self, platform: str, per_channel: int) -> list[tuple[Channel, int, int]]:
+    def due(self, platform: str, per_space: int) -> list[tuple[Channel, int, int]]:
         """The unsettled posts that have waited longest: channel, row id and revision."""
 
-    def unsettle_later(self, post: StoredPost, keys: Collection[int], since: int, now: int) -> int:
-        """Unsettle and count the later posts with one of these keys whose answer may change.
+    def unsettle_later(self, copy: Copy, keys: Collection[int], since: int, now: int) -> int:
+        """Unsettle and count the posts with a later copy under these keys whose answer may change.
 
         Those are the answered ones, and the ones posted `since` that are not muted.
         """
+
+    def unsettle_across(self, channel: Channel, keys: Collection[int] | None, now: int) -> int:
+        """The same for its space's answers that tell of other channels, or may be about to."""
+
+    def unsettle_retries(self, now: int) -> int:
+        """The same for the posts whose failed visits are due to be made again."""
 
     def settle(self, post: StoredPost) -> bool:
         """False if it has been revised since it was read."""
@@ -76,9 +97,14 @@ class Sightings(Protocol):
     def of_post(self, post_id: int) -> list[Copy]: ...
 
     def with_keys(
-        self, channel_id: int, keys: Collection[int], since: int, until: int, per_key: int
+        self,
+        channel_ids: Collection[int],
+        keys: Collection[int],
+        since: int,
+        until: int,
+        per_key: int,
     ) -> list[Copy]:
-        """The earliest copies under each of up to four keys, in no particular order."""
+        """The earliest copies under each of one sighting's keys, in no particular order."""
 
     def latest(self, channel_id: int, since: int, limit: int) -> list[Copy]:
         """Newest first."""
@@ -90,7 +116,8 @@ class Sightings(Protocol):
 
     def add(self, post: StoredPost, sighting: Sighting, page: Page | None = None) -> Copy: ...
 
-    def replace(self, copy: Copy, sighting: Sighting, page: Page | None = None) -> None: ...
+    def replace(self, copy: Copy, sighting: Sighting, page: Page | None = None) -> Copy:
+        """Without a page, it keeps the one it has."""
 
     def delete(self, copies: Sequence[Copy]) -> None:
         """Links that nobody else posted go with them."""
@@ -102,11 +129,15 @@ class Marks(Protocol):
 
     def all(self) -> list[Mark]: ...
 
+    def spaces(self) -> set[tuple[str, str]]:
+        """Each platform and space that has any."""
+
     def of_space(self, platform: str, space: str) -> list[Mark]: ...
 
     def put(self, mark: Mark) -> None: ...
 
-    def delete_space(self, platform: str, space: str) -> None: ...
+    def delete_space(self, platform: str, space: str, ended_by: int = ...) -> None:
+        """All of its marks, or those that cover nothing posted after a time."""
 
 
 class Notes(Protocol):
@@ -136,5 +167,5 @@ class Store(Protocol):
     def writing(self, channel: Channel | None) -> AbstractContextManager[None]:
         """One durable transaction, alone in the channel's space or, with None, everywhere."""
 
-    def scrub(self) -> None:
-        """Clear deleted rows out of the database's own files, as far as it allows."""
+    def scrub(self) -> bool:
+        """Clear deleted rows out of the database's own files. False if that has to wait."""

@@ -98,3 +98,8 @@ def printable(text: str, limit: int) -> str:
 
 def foreign(text: str, limit: int = 64, style: Style = Style.FOREIGN) -> Span:
     return Span(printable(text, limit), style)
+
+
+def plural(number: int, noun: str) -> str:
+    """For the operator, who is addressed in English."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

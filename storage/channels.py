@@ -1,39 +1,61 @@
 """Channels and their settings."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import bindparam, case, delete, select, update
+from sqlalchemy import bindparam, delete, exists, func, select, update
 
 from bot.model import Channel
 from bot.records import StoredChannel
 from storage.session import AnyRow, Session
-from storage.tables import channel, lookup, post
+from storage.tables import channel, lookup
+
+IN_SPACE = (channel.c.platform == bindparam("platform")) & (channel.c.space == bindparam("space"))
 
 _FIND = select(channel).where(
     channel.c.platform == bindparam("platform"),
     channel.c.name.in_(bindparam("names", expanding=True)),
 )
+_WITH_KEYS = select(channel).where(
+    IN_SPACE,
+    channel.c.name != bindparam("name"),
+    exists().where(
+        lookup.c.channel_id == channel.c.id,
+        lookup.c.key.in_(bindparam("keys", expanding=True)),
+        lookup.c.seen_at >= bindparam("since"),
+    ),
+)
+_THIS = channel.c.id == bindparam("channel_id")
+_UPDATE = update(channel).where(_THIS)
+_DELETE = delete(channel).where(_THIS)
 
 
 def stored_channel(row: AnyRow) -> StoredChannel:
-    row_id, platform, name, space, parent, private, jump_prefix, settings, removed_at = row
-    return StoredChannel(
-        row_id,
-        Channel(platform, name, space, parent, private, jump_prefix),
-        json.loads(settings),
-        removed_at,
-    )
+    row_id, *before, settings, removed_at, title, public_thread = row
+    described = Channel(*[*before, title, public_thread])
+    return StoredChannel(row_id, described, json.loads(settings), removed_at)
 
 
 class Channels:
     def __init__(self, session: Session) -> None:
         self._session = session
+        upsert = session.upsert(channel)
+        given = {name: upsert.excluded[name] for name in ("space", "private", "jump_prefix")}
+        if_given: dict[str, Any] = {
+            n: func.coalesce(upsert.excluded[n], channel.c[n]) for n in ("parent", "title")
+        }
+        if_given["public_thread"] = upsert.excluded.public_thread | channel.c.public_thread
+        self._save = upsert.on_conflict_do_update(
+            index_elements=["platform", "name"], set_=given | if_given
+        ).returning(channel.c.id)
 
     def find(self, platform: str, ids: Sequence[str]) -> dict[str, StoredChannel]:
         found = map(stored_channel, self._session.rows(_FIND, platform=platform, names=list(ids)))
         return {stored.channel.id: stored for stored in found}
+
+    def get(self, wanted: Channel) -> StoredChannel | None:
+        return self.find(wanted.platform, [wanted.id]).get(wanted.id)
 
     def all(self, platform: str | None = None, space: str | None = None) -> list[StoredChannel]:
         query = select(channel).order_by(channel.c.id)
@@ -43,25 +65,28 @@ class Channels:
             query = query.where(channel.c.space == space)
         return [stored_channel(row) for row in self._session.rows(query)]
 
+    def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:
+        place = {"platform": beside.platform, "space": beside.space, "name": beside.id}
+        rows = self._session.rows(_WITH_KEYS, keys=list(keys), since=since, **place)
+        return [stored_channel(row) for row in rows]
+
     def save(self, new: Channel) -> int:
-        facts = {
-            "space": new.space,
-            "parent": new.parent,
-            "private": new.private,
-            "jump_prefix": new.jump_prefix,
-        }
-        statement = (
-            self._session.upsert(channel)
-            .values(platform=new.platform, name=new.id, settings="{}", **facts)
-            .on_conflict_do_update(index_elements=["platform", "name"], set_=facts)
-            .returning(channel.c.id)
+        row_id: int = self._session.value(
+            self._save,
+            platform=new.platform,
+            name=new.id,
+            space=new.space,
+            parent=new.parent,
+            private=new.private,
+            jump_prefix=new.jump_prefix,
+            title=new.title,
+            public_thread=new.public_thread,
+            settings="{}",
         )
-        return int(self._session.value(statement))
+        return row_id
 
     def set_settings(self, channel_id: int, settings: dict[str, Any]) -> None:
-        self._session.run(
-            update(channel).where(channel.c.id == channel_id), settings=json.dumps(settings)
-        )
+        self._session.run(_UPDATE, channel_id=channel_id, settings=json.dumps(settings))
 
     def set_removed(self, platform: str, space: str, at: int | None) -> None:
         in_space = (channel.c.platform == platform) & (channel.c.space == space)
@@ -69,24 +94,5 @@ class Channels:
         changes = channel.c.removed_at.is_(None) if at else channel.c.removed_at.is_not(None)
         self._session.run(update(channel).where(in_space & changes), removed_at=at)
 
-    def merge(self, old_id: int, new_id: int, id_shift: int) -> None:
-        message_id = post.c.message_id
-        self._session.run(
-            update(post)
-            .where(post.c.channel_id == old_id)
-            .values(
-                channel_id=new_id,
-                message_id=case((message_id > 0, message_id + id_shift), else_=message_id),
-                reply_to=None,
-                muted=True,
-                answer_id=None,
-                revision=post.c.revision + 1,
-            )
-        )
-        self._session.run(
-            update(lookup).where(lookup.c.channel_id == old_id).values(channel_id=new_id)
-        )
-        self.delete(old_id)
-
     def delete(self, channel_id: int) -> None:
-        self._session.run(delete(channel).where(channel.c.id == channel_id))
+        self._session.run(_DELETE, channel_id=channel_id)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import bindparam, delete, select
 
-from bot.model import Channel
+from bot.model import FOREVER, Channel
 from bot.records import Mark
 from storage.session import Session
 from storage.tables import mark
@@ -16,6 +16,8 @@ _FIND = select(mark.c.subject, mark.c.until).where(
     (mark.c.channel == bindparam("channel")) | (mark.c.channel == ""),
 )
 _ALL = select(*(mark.c[name] for name in Mark._fields)).order_by(*mark.primary_key)
+_SPACES = select(mark.c.platform, mark.c.space).distinct()
+_DELETE = delete(mark).where(_IN_SPACE, mark.c.until <= bindparam("time"))
 
 
 class Marks:
@@ -39,6 +41,9 @@ class Marks:
     def all(self) -> list[Mark]:
         return [Mark._make(row) for row in self._session.rows(_ALL)]
 
+    def spaces(self) -> set[tuple[str, str]]:
+        return {(row[0], row[1]) for row in self._session.rows(_SPACES)}
+
     def of_space(self, platform: str, space: str) -> list[Mark]:
         rows = self._session.rows(_ALL.where(_IN_SPACE), platform=platform, space=space)
         return [Mark._make(row) for row in rows]
@@ -46,5 +51,5 @@ class Marks:
     def put(self, new: Mark) -> None:
         self._session.run(self._put, **new._asdict())
 
-    def delete_space(self, platform: str, space: str) -> None:
-        self._session.run(delete(mark).where(_IN_SPACE), platform=platform, space=space)
+    def delete_space(self, platform: str, space: str, ended_by: int = FOREVER) -> None:
+        self._session.run(_DELETE, platform=platform, space=space, time=ended_by)

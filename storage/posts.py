@@ -1,115 +1,243 @@
 """Posts, and the state of their answers. The unsettled ones are the work queue."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any, Unpack
 
-from sqlalchemy import BigInteger, ClauseElement, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    BigInteger,
+    ClauseElement,
+    bindparam,
+    delete,
+    func,
+    insert,
+    literal_column,
+    select,
+    tuple_,
+    union_all,
+    update,
+)
 
-from bot.model import Channel
-from bot.records import StoredPost
-from storage.channels import stored_channel
-from storage.session import Session
+from bot.model import FOREVER, Channel, MessageId
+from bot.records import Copy, PostChanges, StoredPost
+from storage import ids
+from storage.channels import IN_SPACE, stored_channel
+from storage.session import AnyRow, Session
 from storage.tables import channel, lookup, post, sighting
 
 POST_COLUMNS = [post.c[name] for name in StoredPost._fields]
+_ID_PLACES = ids.places_in(StoredPost._fields)
 
 _THIS = post.c.id == bindparam("post_id")
 _IN_CHANNEL = select(*POST_COLUMNS).where(post.c.channel_id == bindparam("channel"))
 _GET = select(*POST_COLUMNS).where(_THIS)
 _FIND = _IN_CHANNEL.where(post.c.message_id == bindparam("message"))
-_FIND_BY_ANSWER = _IN_CHANNEL.where(post.c.answer_id == bindparam("message"))
+_FIND_ALBUM = _IN_CHANNEL.where(post.c.album == bindparam("album"))
+_BEHIND = union_all(
+    _FIND,
+    _IN_CHANNEL.where(post.c.repost_id == bindparam("message")),
+    _IN_CHANNEL.where(post.c.answer_id == bindparam("message")),
+    _IN_CHANNEL.where(
+        post.c.id.in_(select(sighting.c.post_id).where(sighting.c.item_id == bindparam("message")))
+    ),
+)
 _ADD = insert(post).returning(post.c.id)
 _UPDATE = update(post).where(_THIS).values(revision=post.c.revision + 1)
+_OVERWRITE = update(post).where(_THIS)
+_MOVE_KEY = update(lookup).where(*(c == bindparam(f"old_{c.name}") for c in lookup.c))
 _DELETE = delete(post).where(_THIS)
 _SETTLE = update(post).where(_THIS, post.c.revision == bindparam("seen")).values(due_at=None)
 _CLAIM = select(func.pg_try_advisory_lock(bindparam("post_id", type_=BigInteger)))
 _RELEASE = select(func.pg_advisory_unlock(bindparam("post_id", type_=BigInteger)))
 
+# Every channel's longest-waiting post comes before any channel's second, up to a limit a space.
 _IS_DUE = post.c.due_at.is_not(None)
-_CHANNELS_DUE = select(channel).where(
-    channel.c.id.in_(select(post.c.channel_id).where(_IS_DUE)),
-    channel.c.platform == bindparam("platform"),
+_BY_CHANNEL = (
+    select(
+        post.c.id,
+        post.c.revision,
+        post.c.channel_id,
+        func.row_number().over(partition_by=post.c.channel_id, order_by=post.c.due_at).label("n"),
+    )
+    .where(_IS_DUE)
+    .subquery()
+)
+_BY_SPACE = (
+    select(
+        _BY_CHANNEL,
+        func.row_number().over(partition_by=channel.c.space, order_by=_BY_CHANNEL.c.n).label("m"),
+    )
+    .join(channel, channel.c.id == _BY_CHANNEL.c.channel_id)
+    .where(channel.c.platform == bindparam("platform"))
+    .subquery()
 )
 _DUE = (
-    select(post.c.id, post.c.revision)
-    .where(post.c.channel_id == bindparam("channel"), _IS_DUE)
-    .order_by(post.c.due_at)
-    .limit(bindparam("limit"))
+    select(_BY_SPACE.c.channel_id, _BY_SPACE.c.id, _BY_SPACE.c.revision)
+    .where(_BY_SPACE.c.m <= bindparam("limit"))
+    .order_by(_BY_SPACE.c.m)
 )
-_UNSETTLE_LATER = (
-    update(post)
-    .where(
-        post.c.id.in_(
-            select(sighting.c.post_id)
-            .join(lookup, lookup.c.sighting_id == sighting.c.id)
-            .where(
-                lookup.c.channel_id == bindparam("channel"),
-                lookup.c.key.in_(bindparam("keys", expanding=True)),
-                lookup.c.posted_at >= bindparam("time"),
+_CHANNELS_DUE = select(channel).where(channel.c.id.in_(select(post.c.channel_id).where(_IS_DUE)))
+
+_UNSETTLE = update(post).values(
+    due_at=func.coalesce(post.c.due_at, bindparam("now")), revision=post.c.revision + 1
+)
+_HAS_KEY = lookup.c.key.in_(bindparam("keys", expanding=True))
+_UNSETTLE_LATER = _UNSETTLE.where(
+    post.c.id.in_(
+        select(sighting.c.post_id)
+        .join(lookup, lookup.c.sighting_id == sighting.c.id)
+        .where(
+            lookup.c.channel_id == bindparam("channel"),
+            _HAS_KEY,
+            lookup.c.seen_at >= bindparam("time"),
+        )
+    ),
+    post.c.id != bindparam("post_id"),
+    (post.c.posted_at != bindparam("time")) | (post.c.sequence >= bindparam("tie")),
+    post.c.answer_id.is_not(None) | (~post.c.muted & (post.c.posted_at >= bindparam("since"))),
+)
+_OF_SPACE = select(channel.c.id).where(IN_SPACE)
+# Spelled as its index is, which SQLite would not use for `cites_elsewhere = 1`.
+_CITES_ELSEWHERE: Any = literal_column("cites_elsewhere")
+_UNSETTLE_ACROSS = _UNSETTLE.where(
+    post.c.id.in_(
+        union_all(
+            *(
+                select(post.c.id).where(post.c.channel_id.in_(_OF_SPACE), condition)
+                for condition in (_CITES_ELSEWHERE, _IS_DUE)
             )
-        ),
-        (post.c.posted_at > bindparam("time")) | (post.c.message_id > bindparam("message")),
-        post.c.answer_id.is_not(None) | (~post.c.muted & (post.c.posted_at >= bindparam("since"))),
+        )
     )
-    .values(due_at=func.coalesce(post.c.due_at, bindparam("now")), revision=post.c.revision + 1)
 )
+_UNSETTLE_ACROSS_KEYS = _UNSETTLE.where(
+    post.c.id.in_(
+        select(sighting.c.post_id)
+        .join(lookup, lookup.c.sighting_id == sighting.c.id)
+        .where(
+            lookup.c.channel_id.in_(_OF_SPACE.where(channel.c.name != bindparam("name"))), _HAS_KEY
+        )
+    ),
+    post.c.cites_elsewhere | _IS_DUE,
+)
+_UNSETTLE_RETRIES = _UNSETTLE.where(
+    post.c.id.in_(select(sighting.c.post_id).where(sighting.c.retry_at <= bindparam("now"))),
+    post.c.due_at.is_(None),
+)
+
+
+def stored_post(cells: AnyRow) -> StoredPost:
+    return StoredPost._make(ids.as_fields(cells, _ID_PLACES))
+
+
+@cache
+def _batch(by_author: bool, newest_first: bool) -> ClauseElement:
+    order = post.c.posted_at, post.c.id
+    past = tuple_(bindparam("time", type_=BigInteger), bindparam("post_id", type_=BigInteger))
+    query = _IN_CHANNEL.where(
+        tuple_(*order) < past if newest_first else tuple_(*order) > past,
+        post.c.posted_at <= bindparam("until"),
+    )
+    if by_author:
+        query = query.where(post.c.author_id == bindparam("author"))
+    query = query.order_by(*(column.desc() if newest_first else column for column in order))
+    return query.limit(bindparam("limit"))
+
+
+def _columns(new: StoredPost) -> dict[str, Any]:
+    values = ids.as_columns(new._asdict())
+    del values["id"]
+    return values
 
 
 class Posts:
     def __init__(self, session: Session) -> None:
         self._session = session
 
+    def _all(self, query: ClauseElement, **values: Any) -> list[StoredPost]:
+        return [stored_post(row) for row in self._session.rows(query, **values)]
+
     def _one(self, query: ClauseElement, **values: Any) -> StoredPost | None:
-        row = self._session.run(query, **values).fetchone()
-        return StoredPost._make(row) if row else None
+        return next(iter(self._all(query, **values)), None)
 
     def get(self, post_id: int) -> StoredPost | None:
         return self._one(_GET, post_id=post_id)
 
-    def find(self, channel_id: int, message_id: int) -> StoredPost | None:
-        return self._one(_FIND, channel=channel_id, message=message_id)
+    def find(self, channel_id: int, message_id: MessageId | None) -> StoredPost | None:
+        return self._one(_FIND, channel=channel_id, message=ids.written(message_id))
 
-    def find_by_answer(self, channel_id: int, answer_id: int) -> StoredPost | None:
-        return self._one(_FIND_BY_ANSWER, channel=channel_id, message=answer_id)
+    def find_album(self, channel_id: int, album: str) -> StoredPost | None:
+        return self._one(_FIND_ALBUM, channel=channel_id, album=album)
+
+    def behind(self, channel_id: int, message_id: MessageId | None) -> StoredPost | None:
+        return self._one(_BEHIND, channel=channel_id, message=ids.written(message_id))
 
     def batch(
-        self, channel_id: int, *, after: int, until: int, author_id: str | None, limit: int
+        self,
+        channel_id: int,
+        limit: int,
+        *,
+        past: StoredPost | None = None,
+        until: int = FOREVER,
+        author_id: str | None = None,
+        newest_first: bool = False,
     ) -> list[StoredPost]:
-        query = _IN_CHANNEL.where(post.c.message_id > after, post.c.posted_at <= until)
-        if author_id is not None:
-            query = query.where(post.c.author_id == author_id)
-        query = query.order_by(post.c.message_id).limit(limit)
-        return [StoredPost._make(row) for row in self._session.rows(query, channel=channel_id)]
+        start = (until, FOREVER) if newest_first else (0, 0)
+        time, post_id = (past.posted_at, past.id) if past else start
+        values = {"time": time, "post_id": post_id, "until": until, "author": author_id}
+        query = _batch(author_id is not None, newest_first)
+        return self._all(query, channel=channel_id, limit=limit, **values)
 
     def add(self, new: StoredPost) -> StoredPost:
-        values = new._asdict()
-        del values["id"]
-        return new._replace(id=self._session.value(_ADD, **values))
+        return new._replace(id=self._session.value(_ADD, **_columns(new)))
 
-    def update(self, post_id: int, **changes: object) -> None:
-        self._session.run(_UPDATE, post_id=post_id, **changes)
+    def update(self, post_id: int, **changes: Unpack[PostChanges]) -> None:
+        self._session.run(_UPDATE, post_id=post_id, **ids.as_columns(changes))
+
+    def move(self, copies: Sequence[Copy], moved: StoredPost) -> None:
+        self._session.run(_OVERWRITE, post_id=moved.id, **_columns(moved))
+        for copy in copies:
+            old = {"old_channel_id": copy.post.channel_id, "old_seen_at": copy.seen_at}
+            for key in copy.sighting.keys:
+                self._session.run(
+                    _MOVE_KEY,
+                    channel_id=moved.channel_id,
+                    old_key=key,
+                    old_sighting_id=copy.id,
+                    **old,
+                )
 
     def delete(self, post_id: int) -> None:
         self._session.run(_DELETE, post_id=post_id)
 
-    def due(self, platform: str, per_channel: int) -> list[tuple[Channel, int, int]]:
-        rows = self._session.rows
+    def due(self, platform: str, per_space: int) -> list[tuple[Channel, int, int]]:
+        due = self._session.rows(_DUE, platform=platform, limit=per_space)
+        found = map(stored_channel, self._session.rows(_CHANNELS_DUE) if due else ())
+        channels = {stored.id: stored.channel for stored in found}
         return [
-            (stored.channel, post_id, revision)
-            for stored in map(stored_channel, rows(_CHANNELS_DUE, platform=platform))
-            for post_id, revision in rows(_DUE, channel=stored.id, limit=per_channel)
+            (channels[at], post_id, revision) for at, post_id, revision in due if at in channels
         ]
 
-    def unsettle_later(self, first: StoredPost, keys: Collection[int], since: int, now: int) -> int:
+    def unsettle_later(self, copy: Copy, keys: Collection[int], since: int, now: int) -> int:
         return self._session.run(
             _UNSETTLE_LATER,
-            channel=first.channel_id,
+            channel=copy.post.channel_id,
             keys=list(keys),
-            time=first.posted_at,
-            message=first.message_id,
+            time=copy.seen_at,
+            post_id=copy.post.id,
+            tie=copy.post.sequence,
             since=since,
             now=now,
         ).rowcount
+
+    def unsettle_across(self, beside: Channel, keys: Collection[int] | None, now: int) -> int:
+        place = {"platform": beside.platform, "space": beside.space, "now": now}
+        if keys is None:
+            return self._session.run(_UNSETTLE_ACROSS, **place).rowcount
+        run = self._session.run
+        return run(_UNSETTLE_ACROSS_KEYS, keys=list(keys), name=beside.id, **place).rowcount
+
+    def unsettle_retries(self, now: int) -> int:
+        return self._session.run(_UNSETTLE_RETRIES, now=now).rowcount
 
     def settle(self, seen: StoredPost) -> bool:
         return self._session.run(_SETTLE, post_id=seen.id, seen=seen.revision).rowcount == 1

@@ -1,8 +1,7 @@
 """Sightings, with the two tables that follow from them: links and the lookup index."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict
-from itertools import zip_longest
+from functools import cache
 from typing import Any
 
 from sqlalchemy import (
@@ -20,36 +19,26 @@ from sqlalchemy import (
 from bot.links import identity
 from bot.model import Page
 from bot.records import Copy, Sighting, StoredPost
-from storage.posts import POST_COLUMNS
+from storage import ids
+from storage.posts import POST_COLUMNS, stored_post
 from storage.session import AnyRow, Session
 from storage.tables import link, lookup, post, sighting
 
 _SIGHTING_COLUMNS = [link.c.url if name == "url" else sighting.c[name] for name in Sighting._fields]
-_PAGE_COLUMNS = [link.c.was_read, link.c.title, link.c.site_name, link.c.summary, link.c.picture]
+_PAGE_FACTS = "site_name", "summary", "picture"
+_PAGE_COLUMNS = [sighting.c[name] for name in ("was_read", *_PAGE_FACTS)]
 _SIGHTING_AT = 1 + len(POST_COLUMNS)
 _PAGE_AT = _SIGHTING_AT + len(_SIGHTING_COLUMNS)
-_KEY_NAMES = "key0", "key1", "key2", "key3"
+_ID_PLACES = ids.places_in(Sighting._fields)
 
 _COPIES = select(sighting.c.id, *POST_COLUMNS, *_SIGHTING_COLUMNS, *_PAGE_COLUMNS).select_from(
     sighting.join(post).join(link)
 )
 _THIS = sighting.c.id == bindparam("sighting_id")
 _GET = _COPIES.where(_THIS)
-_OF_POST = _COPIES.where(sighting.c.post_id == bindparam("post_id")).order_by(sighting.c.position)
-# A limit on each key keeps the cost flat however often a link was posted.
-_EARLIEST = [
-    select(lookup.c.sighting_id)
-    .where(
-        lookup.c.channel_id == bindparam("channel"),
-        lookup.c.key == bindparam(name),
-        lookup.c.posted_at.between(bindparam("since"), bindparam("until")),
-    )
-    .order_by(lookup.c.posted_at, lookup.c.sighting_id)
-    .limit(bindparam("limit"))
-    .subquery()
-    for name in _KEY_NAMES
-]
-_WITH_KEYS = _COPIES.where(sighting.c.id.in_(union_all(*map(select, _EARLIEST))))
+_OF_POST = _COPIES.where(sighting.c.post_id == bindparam("post_id")).order_by(
+    sighting.c.position, sighting.c.id
+)
 _LATEST = (
     _COPIES.where(post.c.channel_id == bindparam("channel"), post.c.posted_at >= bindparam("since"))
     .order_by(post.c.posted_at.desc())
@@ -71,30 +60,42 @@ _DELETE_UNSEEN_LINK = delete(link).where(
 )
 
 
-def _copy(row: AnyRow) -> Copy:
-    return Copy(
-        row[0],
-        StoredPost._make(row[1:_SIGHTING_AT]),
-        Sighting._make(row[_SIGHTING_AT:_PAGE_AT]),
-        Page(*row[_PAGE_AT + 1 :]) if row[_PAGE_AT] else None,
+@cache
+def _with_keys(count: int) -> ClauseElement:
+    """A limit on each key keeps the cost flat however often a link was posted."""
+    earliest = (
+        select(lookup.c.sighting_id)
+        .where(
+            lookup.c.channel_id.in_(bindparam("channels", expanding=True)),
+            lookup.c.key == bindparam(f"key{number}"),
+            lookup.c.seen_at.between(bindparam("since"), bindparam("until")),
+        )
+        .order_by(lookup.c.seen_at, lookup.c.sighting_id)
+        .limit(bindparam("limit"))
+        .subquery()
+        for number in range(count)
     )
+    return _COPIES.where(sighting.c.id.in_(union_all(*map(select, earliest))))
 
 
-def _columns(new: Sighting) -> dict[str, Any]:
-    values = new._asdict()
+def _copy(row: AnyRow) -> Copy:
+    found = Sighting._make(ids.as_fields(row[_SIGHTING_AT:_PAGE_AT], _ID_PLACES))
+    page = Page(found.page_title, *row[_PAGE_AT + 1 :]) if row[_PAGE_AT] else None
+    return Copy(row[0], stored_post(row[1:_SIGHTING_AT]), found, page)
+
+
+def _columns(copy: Copy) -> dict[str, Any]:
+    values = copy.sighting._asdict()
+    values["item_id"] = ids.written(values["item_id"])
     values["identity"] = identity(values.pop("url"))
-    return values
+    values["was_read"] = copy.page is not None
+    return values | {name: getattr(copy.page, name, None) for name in _PAGE_FACTS}
 
 
 class Sightings:
     def __init__(self, session: Session) -> None:
         self._session = session
-        upsert = session.upsert(link)
-        self._add_link = upsert.on_conflict_do_nothing()
-        self._save_page = upsert.on_conflict_do_update(
-            index_elements=["identity"],
-            set_={column.name: upsert.excluded[column.name] for column in _PAGE_COLUMNS},
-        )
+        self._add_link = session.upsert(link).on_conflict_do_nothing()
 
     def _copies(self, query: ClauseElement, **values: Any) -> list[Copy]:
         return [_copy(row) for row in self._session.rows(query, **values)]
@@ -106,12 +107,16 @@ class Sightings:
         return self._copies(_OF_POST, post_id=post_id)
 
     def with_keys(
-        self, channel_id: int, keys: Collection[int], since: int, until: int, per_key: int
+        self,
+        channel_ids: Collection[int],
+        keys: Collection[int],
+        since: int,
+        until: int,
+        per_key: int,
     ) -> list[Copy]:
-        named = dict(zip_longest(_KEY_NAMES, keys))
-        return self._copies(
-            _WITH_KEYS, channel=channel_id, since=since, until=until, limit=per_key, **named
-        )
+        named = {f"key{number}": key for number, key in enumerate(keys)}
+        bounds = {"since": since, "until": until, "limit": per_key}
+        return self._copies(_with_keys(len(keys)), channels=list(channel_ids), **bounds, **named)
 
     def latest(self, channel_id: int, since: int, limit: int) -> list[Copy]:
         return self._copies(_LATEST, channel=channel_id, since=since, limit=limit)
@@ -123,21 +128,22 @@ class Sightings:
         return int(self._session.value(select(func.count()).select_from(sighting)))
 
     def add(self, of: StoredPost, new: Sighting, page: Page | None = None) -> Copy:
-        self._save_link(new.url, page)
-        row_id = self._session.value(_ADD, post_id=of.id, **_columns(new))
-        copy = Copy(row_id, of, new, page)
+        self._save_link(new.url)
+        copy = Copy(0, of, new, page)
+        copy = copy._replace(id=self._session.value(_ADD, post_id=of.id, **_columns(copy)))
         self._for_keys(_ADD_KEY, copy, new.keys)
         return copy
 
-    def replace(self, copy: Copy, new: Sighting, page: Page | None = None) -> None:
-        old = copy.sighting
-        if page or new.url != old.url:
-            self._save_link(new.url, page)
-        self._session.run(_UPDATE, sighting_id=copy.id, **_columns(new))
+    def replace(self, copy: Copy, new: Sighting, page: Page | None = None) -> Copy:
+        old, replaced = copy.sighting, copy._replace(sighting=new, page=page or copy.page)
+        if new.url != old.url:
+            self._save_link(new.url)
+        self._session.run(_UPDATE, sighting_id=copy.id, **_columns(replaced))
         self._for_keys(_DELETE_KEY, copy, old.keys - new.keys)
         self._for_keys(_ADD_KEY, copy, new.keys - old.keys)
         if new.url != old.url:
             self._session.run(_DELETE_UNSEEN_LINK, identity=identity(old.url))
+        return replaced
 
     def delete(self, copies: Sequence[Copy]) -> None:
         for copy in copies:
@@ -146,15 +152,9 @@ class Sightings:
             self._session.run(_DELETE_UNSEEN_LINK, identity=identity(copy.sighting.url))
 
     def _for_keys(self, statement: ClauseElement, copy: Copy, keys: Iterable[int]) -> None:
-        place = {"channel_id": copy.post.channel_id, "posted_at": copy.post.posted_at}
+        place = {"channel_id": copy.post.channel_id, "seen_at": copy.seen_at}
         for key in keys:
             self._session.run(statement, key=key, sighting_id=copy.id, **place)
 
-    def _save_link(self, url: str, page: Page | None) -> None:
-        self._session.run(
-            self._save_page if page else self._add_link,
-            identity=identity(url),
-            url=url,
-            was_read=page is not None,
-            **(asdict(page) if page else {}),
-        )
+    def _save_link(self, url: str) -> None:
+        self._session.run(self._add_link, identity=identity(url), url=url)

@@ -2,17 +2,15 @@
 
 from bot.text import Line, Span, Text
 
-HIDDEN = "(spoiler)"
 
-
-def render(text: Text, *, hide_spoilers: bool) -> list[str]:
+def render(text: Text, *, hide_spoilers: bool, hidden: str = "(spoiler)") -> list[str]:
     """A terminal has nothing to tap, so a spoiler is marked as it was typed, or left out."""
     rows: list[str] = []
     for line in text:
         if not (line.spoiler and hide_spoilers):
             rows.append(_plain(line))
-        elif rows[-1:] != [HIDDEN]:
-            rows.append(HIDDEN)
+        elif rows[-1:] != [hidden]:
+            rows.append(hidden)
     return rows
 
 

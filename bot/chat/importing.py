@@ -1,22 +1,25 @@
 """Records old posts in batches. They are never answered, and no answer changes because of them."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple, Self
 
-from bot.chat.answering.record import OWN_ID, admit, apply_reading, new_post
+from bot.chat.answering.record import OWN_ID, admit, known_post, new_post, save_channel
 from bot.chat.answering.sightings import removals
 from bot.chat.answering.verdict import judge
+from bot.chat.answering.visit import apply_reading
 from bot.chat.core import Core
+from bot.chat.moving import successor
 from bot.chat.preferences import Mode, Preferences
 from bot.links import Rules
 from bot.model import Channel, Post, Reading
 from bot.records import Copy, Sighting, StoredPost
 from bot.store import Store
 
-BATCH = 200  # posts in one transaction: a running bot waits for no longer than that takes
+BATCH = 200
 VISITS_AT_ONCE = 8
 
 
@@ -27,17 +30,27 @@ class Tally:
     trackers: int = 0
     repeats: int = 0
     known: int = 0  # posts that were stored already
-    withheld: int = 0  # posts that were forgotten, or made while their channel was off
+    withheld: int = 0  # forgotten, past the retention, or made while their channel was off
 
-    def add(self, other: Self) -> None:
-        for name, value in asdict(other).items():
-            setattr(self, name, getattr(self, name) + value)
+    def add(self, *others: Self) -> None:
+        for other in others:
+            for name, value in asdict(other).items():
+                setattr(self, name, getattr(self, name) + value)
 
-    def count(self, store: Store, rules: Rules, copy: Copy, prefs: Preferences) -> None:
-        self.links += 1
-        if copy.sighting.tidied:
+    def count(self, store: Store, rules: Rules, copies: Sequence[Copy], prefs: Preferences) -> None:
+        self.links += len(copies)
+        for copy in (copy for copy in copies if copy.sighting.tidied):
             self.trackers += sum(r.kind == "tracker" for r in removals(copy.sighting, rules))
-        self.repeats += judge(store, rules, copy, prefs, may_fetch=False).first is not None
+        channels = {copy.post.channel_id: prefs.channel for copy in copies}
+        verdicts = judge(store, rules, copies, prefs, channels, unreadable_homes=None)
+        self.repeats += sum(verdict.first is not None for verdict in verdicts)
+
+
+class _Admitted(NamedTuple):
+    post: Post
+    prefs: Preferences
+    sightings: list[Sighting] | None  # None if it must stay out
+    known: StoredPost | None
 
 
 class Importer:
@@ -62,95 +75,89 @@ class Importer:
     async def add(self, post: Post) -> None:
         self._tally.messages += 1
         if post.links:
-            self._batch.append(post)
+            self._batch.append(replace(post, from_history=True))
         if len(self._batch) >= BATCH:
             await self._flush()
 
     async def _flush(self) -> None:
         posts, self._batch = self._batch, []
-        db, rules = self._core.db, self._core.rules
-        for _, group in groupby(posts, key=lambda post: post.channel.space):
-            batch = list(group)
+        db = self._core.db
+        for channel, group in groupby(posts, key=lambda post: post.channel):
+            batch = await db.read(_addressed, channel, list(group))
             readings = await self._visit(batch) if self._resolve else {}
-            self._tally.add(
-                await db.write(batch[0].channel, _store, rules, batch, readings, self._from_file)
-            )
+            for post in batch[:1]:
+                store_post = partial(self._store, readings)
+                self._tally.add(*await db.write_each(post.channel, store_post, batch))
 
     async def _visit(self, posts: list[Post]) -> dict[str, Reading]:
-        urls = await self._core.db.read(_unvisited, self._core.rules, posts)
-        turn = asyncio.Semaphore(VISITS_AT_ONCE)
+        def unvisited(store: Store) -> set[str]:
+            urls: set[str] = set()
+            for _, prefs, sightings, known in (self._admitted(store, post) for post in posts):
+                if known:
+                    sightings = [copy.sighting for copy in store.sightings.of_post(known.id)]
+                wanted = (s for s in sightings or () if not (s.visited or s.implied))
+                urls.update(s.url for s in wanted if prefs.fetch)
+            return urls
+
+        at_once = asyncio.Semaphore(VISITS_AT_ONCE)
 
         async def read(url: str) -> tuple[str, Reading]:
-            async with turn:
+            async with at_once:
                 return url, await self._core.reader.read(url)
 
-        return dict(await asyncio.gather(*map(read, urls)))
+        return dict(await asyncio.gather(*map(read, await self._core.db.read(unvisited))))
 
-
-class _Admitted(NamedTuple):
-    post: Post
-    prefs: Preferences
-    sightings: list[Sighting] | None  # None if it must stay out
-    known: StoredPost | None
-
-
-def _admitted(store: Store, rules: Rules, posts: list[Post]) -> Iterator[_Admitted]:
-    # Importing is asked for in so many words, so the operator's default mode does not stop it.
-    loaded: dict[Channel, Preferences] = {}
-    own_id = store.notes.get(f"{posts[0].channel.platform} {OWN_ID}")
-    for post in posts:
-        if post.author.id == own_id:
-            continue
-        prefs = loaded.get(post.channel)
-        if prefs is None or prefs.channel_id is None:
-            prefs = loaded[post.channel] = Preferences.load(store, post.channel, Mode.AUTO)
+    def _admitted(self, store: Store, post: Post) -> _Admitted:
+        # Importing is asked for in so many words, so the operator's default mode does not stop it.
+        prefs = Preferences.load(store, post.channel)
         off = prefs.mode is Mode.OFF or prefs.was_off(post.posted_at, by_default_too=False)
-        sightings = None if off else admit(store, post, prefs, rules)
-        known = None
-        if sightings and prefs.channel_id:
-            known = known_post(store, new_post(prefs.channel_id, post), sightings)
-        yield _Admitted(post, prefs, sightings, known)
+        sightings = None if off else admit(store, self._core, post, prefs)
+        is_new = not (sightings and prefs.channel_id)
+        known = None if is_new else known_post(store, new_post(post, prefs), sightings or ())
+        return _Admitted(post, prefs, sightings, known)
 
+    def _store(self, readings: dict[str, Reading], store: Store, post: Post) -> Tally:
+        def with_page(copy: Copy) -> Copy | None:
+            reading = None if copy.sighting.visited else readings.get(copy.sighting.url)
+            return (
+                apply_reading(store, self._core, post.channel, copy, reading) if reading else copy
+            )
 
-def known_post(store: Store, post: StoredPost, sightings: Sequence[Sighting]) -> StoredPost | None:
-    """An id below zero is not the live bot's, so such a post is known by author, time and link."""
-    known = store.posts.find(post.channel_id, post.message_id)
-    if known or post.message_id > 0 or not sightings:
-        return known
-    at, key = post.posted_at, sightings[0].posted_key
-    twins = store.sightings.with_keys(post.channel_id, {key}, at, at, BATCH)
-    return next((copy.post for copy in twins if copy.post.author_id == post.author_id), None)
-
-
-def _unvisited(store: Store, rules: Rules, posts: list[Post]) -> set[str]:
-    urls: set[str] = set()
-    for _, prefs, sightings, known in _admitted(store, rules, posts):
-        if known:
-            sightings = [copy.sighting for copy in store.sightings.of_post(known.id)]
-        urls.update(s.url for s in sightings or () if prefs.fetch and not s.visited)
-    return urls
-
-
-def _store(
-    store: Store, rules: Rules, posts: list[Post], readings: dict[str, Reading], from_file: bool
-) -> Tally:
-    def with_page(copy: Copy, channel: Channel) -> Copy | None:
-        reading = None if copy.sighting.visited else readings.get(copy.sighting.url)
-        return apply_reading(store, rules, channel, copy, reading) if reading else copy
-
-    tally = Tally()
-    for post, prefs, sightings, known in _admitted(store, rules, posts):
+        _, prefs, sightings, known = self._admitted(store, post)
         if sightings is None:
-            tally.withheld += 1
-        elif known:
-            tally.known += 1
-            for copy in store.sightings.of_post(known.id) if readings else ():
-                with_page(copy, post.channel)
-        elif sightings:
-            channel_id = prefs.channel_id or store.channels.save(post.channel)
-            new = new_post(channel_id, post)._replace(imported=from_file, muted=True)
-            stored = store.posts.add(new)
-            for sighting in sightings:
-                if added := with_page(store.sightings.add(stored, sighting), post.channel):
-                    tally.count(store, rules, added, prefs)
-    return tally
+            return Tally(withheld=1)
+        stored = store.sightings.of_post(known.id) if known and (readings or post.album) else []
+        for copy in stored:
+            with_page(copy)
+        if known:
+            sightings = _new_in_album(sightings, stored) if post.album else []
+        if not sightings:
+            return Tally(known=int(bool(known)))
+        if not known:
+            new = new_post(post, prefs)._replace(imported=self._from_file, muted=True)
+            known = store.posts.add(
+                new._replace(channel_id=save_channel(store, post.channel, prefs))
+            )
+        added = (with_page(store.sightings.add(known, sighting)) for sighting in sightings)
+        tally = Tally()
+        tally.count(store, self._core.rules, list(filter(None, added)), prefs)
+        return tally
+
+
+def _addressed(store: Store, channel: Channel, posts: list[Post]) -> list[Post]:
+    """Without the bot's own, and sent on to the new chat if this one has been upgraded."""
+    own_id = store.notes.get(f"{channel.platform} {OWN_ID}")
+    posts = [post for post in posts if post.author.id != own_id]
+    if new := successor(store, channel):
+        return [replace(post, channel=new, message_id=None, reply_to=None) for post in posts]
+    return posts
+
+
+def _new_in_album(sightings: list[Sighting], stored: list[Copy]) -> list[Sighting]:
+    have = {copy.sighting.posted_url for copy in stored}
+    has_origin = any(copy.sighting.implied for copy in stored)
+    return [
+        sighting._replace(position=len(stored) + sighting.position)
+        for sighting in sightings
+        if sighting.posted_url not in have and not (sighting.implied and has_origin)
+    ]

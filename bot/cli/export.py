@@ -15,11 +15,11 @@ def command(name: str | None, form: str | None, output: str) -> None:
     from bot.cli.opening import channel_named, with_snapshot
     from bot.cli.output import refuse_a_database, writing_to
     from bot.history.exporting import write_csv, write_json_lines
-    from bot.runtime.database import Worker
+    from bot.runtime.database import Database
 
     as_csv = form == "csv" if form else output.lower().endswith(".csv")
 
-    async def export(db: Worker) -> None:
+    async def export(db: Database) -> None:
         only = await db.read(channel_named, name) if name else None
         # Spreadsheets read a file as UTF-8 only after a byte order mark.
         with writing_to(output, "utf-8-sig" if as_csv else "utf-8") as out:

@@ -11,7 +11,6 @@ from rich.markup import escape
 
 from adapters.discord import export as discord
 from adapters.telegram import export as telegram
-from bot.chat.answering.answer import plural
 from bot.chat.core import Core
 from bot.chat.importing import Importer, Tally
 from bot.cli.import_refusals import UNREADABLE, what_it_is, what_went_wrong
@@ -19,7 +18,7 @@ from bot.cli.import_sources import Source, sources
 from bot.cli.opening import progress_bar
 from bot.history import restoring
 from bot.model import UserError
-from bot.text import printable
+from bot.text import plural, printable
 
 READERS = (telegram.recognises, telegram.read), (discord.recognises, discord.read)
 HEAD = 64 << 10

@@ -13,7 +13,7 @@ from bot.chat.core import Core
 from bot.environment import configured_rules, read_environment
 from bot.model import UserError
 from bot.records import StoredChannel
-from bot.runtime.database import Worker
+from bot.runtime.database import Database
 from bot.runtime.logs import start_logging
 from bot.settings import load_settings
 from bot.store import Store
@@ -37,14 +37,14 @@ def with_core(work: Callable[[Core], Awaitable[T]], *, rekey: bool = True) -> T:
     return asyncio.run(opened())
 
 
-def with_snapshot(work: Callable[[Worker], Awaitable[T]]) -> T:
+def with_snapshot(work: Callable[[Database], Awaitable[T]]) -> T:
     """For a command that only reads."""
     settings = load_settings(read_environment())
     start_logging(settings.secrets)
     with open_snapshot(settings.database_url) as store:
 
         async def opened() -> T:
-            with closing(Worker(store)) as db:
+            with closing(Database(store)) as db:
                 return await work(db)
 
         return asyncio.run(opened())

@@ -4,10 +4,10 @@ import click
 @click.command("rebuild", short_help="Apply the current rules to stored links.")
 def command() -> None:
     """Recompute identities and keys under the current rules. Offline, and safe to interrupt."""
-    from bot.chat.answering.answer import plural
     from bot.chat.core import Core
     from bot.cli.opening import progress_bar, with_core
     from bot.history.rebuild import rebuild
+    from bot.text import plural
 
     async def with_progress(core: Core) -> None:
         total = await core.db.read(lambda store: store.sightings.count())

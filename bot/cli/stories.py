@@ -9,11 +9,13 @@ def command(words: tuple[str, ...], name: str | None) -> None:
 
     Without --channel: the only channel there is, or else the terminal's.
     """
-    from adapters.terminal.app import CHANNEL
+    from adapters.terminal.outlet import CHANNEL
     from adapters.terminal.render import render
-    from bot.chat.commands.stories import Query, entry, read_shelf
+    from bot.chat.commands.stories import entry, parse, read_shelf
     from bot.chat.core import Core
     from bot.cli.opening import channel_named, channels_with_posts, list_names, with_core
+    from bot.ports import Extras
+    from bot.wording.voice import Voice
 
     async def show(core: Core) -> None:
         if name:
@@ -21,10 +23,13 @@ def command(words: tuple[str, ...], name: str | None) -> None:
         else:
             channels = await core.db.read(channels_with_posts)
         channel = channels[0].channel if len(channels) == 1 else CHANNEL
-        shelf = await read_shelf(core, channel, Query.parse(" ".join(words)))
-        click.echo(f"{channel.name} · {shelf.heading}")
+        prefs, query = await core.db.read(core.preferences, channel), parse(" ".join(words))
+        period = str(query["period"] or prefs["window"])
+        shelf = await read_shelf(core, Extras(), prefs, Voice(), period, str(query["words"]))
+        click.echo(f"{channel.name} · {render((shelf.heading,), hide_spoilers=True)[0]}")
         for story in shelf.stories:
-            rows = render(entry(story, shelf.channel, fits=lambda _: True), hide_spoilers=True)
+            text = entry(story, shelf, Voice(), core.clock.now(), fits=lambda _: True)
+            rows = render(text, hide_spoilers=True)
             click.echo("\n".join(["", *rows]))
         if len(channels) > 1:
             click.echo(f"\nFor another shelf, add --channel with: {list_names(channels)}", err=True)

@@ -1,29 +1,25 @@
 """The lines of dejalink's own export. Every later release must read all that this one writes.
 
 Only facts are needed to restore; canonical URLs and keys are derived again on the way in.
+Version 2 only added to version 1, so one set of models reads both.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, TypeAdapter, model_validator
 
-from bot.chat.preferences import Mode, period
+from bot.chat.preferences.table import SETTINGS, Mode
 from bot.model import FOREVER, LAST_DATE
+from bot.records import Form
 
-VERSION = 1
+VERSION = 2
 
-
-def _is_period(text: str) -> str:
-    if not period(text):
-        raise ValueError("must be a length such as 7d, or forever")
-    return text
-
-
-Id = Annotated[int, Field(gt=-FOREVER, lt=2**63)]
+Number = Annotated[StrictInt, Field(gt=-FOREVER, lt=2**63)]
 Time = Annotated[int, Field(ge=0, le=FOREVER)]
 Count = Annotated[int, Field(ge=0, lt=2**30)]
 Words = Annotated[str, Field(pattern=r"^[^\x00]*$")]
-Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]*$", max_length=200)]
+Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]*$", max_length=1000)]
+Id = Number | Name
 
 
 class Header(BaseModel):
@@ -32,12 +28,24 @@ class Header(BaseModel):
 
 
 class ScopeSettings(BaseModel):
-    mode: Mode | None = None
+    """Besides these, every setting of the table."""
+
+    model_config = ConfigDict(extra="allow")
+
     earlier_modes: list[tuple[Time, Mode | None]] | None = None
-    window: Annotated[str, AfterValidator(_is_period)] | None = None
-    headlines: Literal["on", "off"] | None = None
-    fetch: Literal["on", "off"] | None = None
     ignore: dict[str, bool] | None = None
+    greeted: bool | None = None
+    moved: bool | None = None
+
+    @model_validator(mode="after")
+    def _check_by_the_table(self) -> Self:
+        given: dict[str, Any] = self.__pydantic_extra__ or {}
+        for name, value in list(given.items()):
+            if name not in SETTINGS or value is None:
+                del given[name]
+            elif not (isinstance(value, str) and SETTINGS[name].parse(value) == value):
+                raise ValueError(f"{name} cannot have this value")
+        return self
 
 
 class ChannelLine(BaseModel):
@@ -50,6 +58,8 @@ class ChannelLine(BaseModel):
     parent: Name | None = None
     private: bool = False
     jump_prefix: Name | None = None
+    title: Name | None = None
+    public_thread: bool = False
     settings: ScopeSettings = ScopeSettings()
     removed_at: Time | None = None
 
@@ -88,11 +98,17 @@ class SightingFacts(BaseModel):
     page_title: Words | None = None
     site_wide: bool | None = None
     page: PageFacts | None = None
+    declared_url: Words | None = None
+    seen_at: Annotated[int, Field(ge=0, le=LAST_DATE)] | None = None
+    item_id: Id | None = None
+    implied: bool = False
+    failed_visits: Count = 0
+    retry_at: Time | None = None
 
 
 class PostLine(BaseModel):
     type: Literal["post"] = "post"
-    message_id: Id
+    message_id: Id | None = None
     author_id: Name
     author_name: Words
     posted_at: Annotated[int, Field(ge=0, le=LAST_DATE)]
@@ -106,6 +122,12 @@ class PostLine(BaseModel):
     answer_digest: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
     answers_sent: Count = 0
     due_at: Time | None = None
+    sequence: Number | None = None  # in version 1, the message id
+    permalink: Words | None = None
+    album: Name | None = None
+    repost_id: Id | None = None
+    answer_form: Form = "reply"
+    cites_elsewhere: bool = False
     sightings: list[SightingFacts] = []
 
 

@@ -6,13 +6,13 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import IO
 
-from bot.chat.preferences import server_scope
+from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy.forgetting import batches
 from bot.history import archive
 from bot.history.rebuild import NOTE
 from bot.links import identity
 from bot.records import Copy, StoredChannel, StoredPost
-from bot.runtime.database import Worker
+from bot.runtime.database import Database
 from bot.store import Store
 from bot.stories.shelf import shown_title
 from bot.text import printable
@@ -31,7 +31,9 @@ CSV_COLUMNS = (
 )
 
 
-async def _posts(db: Worker, stored: StoredChannel) -> AsyncIterator[tuple[StoredPost, list[Copy]]]:
+async def _posts(
+    db: Database, stored: StoredChannel
+) -> AsyncIterator[tuple[StoredPost, list[Copy]]]:
     def with_copies(store: Store, posts: list[StoredPost]) -> list[tuple[StoredPost, list[Copy]]]:
         return [(post, store.sightings.of_post(post.id)) for post in posts]
 
@@ -40,7 +42,7 @@ async def _posts(db: Worker, stored: StoredChannel) -> AsyncIterator[tuple[Store
             yield pair
 
 
-async def write_json_lines(db: Worker, only: StoredChannel | None, out: IO[str]) -> None:
+async def write_json_lines(db: Database, only: StoredChannel | None, out: IO[str]) -> None:
     def write(record: archive.AnyLine) -> None:
         out.write(record.model_dump_json(exclude_none=True) + "\n")
 
@@ -76,7 +78,7 @@ def _sighting(copy: Copy) -> dict[str, object]:
     return copy.sighting._asdict() | {"page": copy.page and asdict(copy.page)}
 
 
-async def write_csv(db: Worker, only: StoredChannel | None, out: IO[str]) -> None:
+async def write_csv(db: Database, only: StoredChannel | None, out: IO[str]) -> None:
     rows = csv.writer(out, quoting=csv.QUOTE_ALL)
     rows.writerow(CSV_COLUMNS)
     for stored in [only] if only else await db.read(lambda store: store.channels.all()):
@@ -85,7 +87,7 @@ async def write_csv(db: Worker, only: StoredChannel | None, out: IO[str]) -> Non
             for copy in copies:
                 cells = (
                     stored.channel.name,
-                    str(post.message_id),
+                    "" if post.message_id is None else str(post.message_id),
                     posted_at.isoformat(timespec="seconds"),
                     post.author_name,
                     copy.sighting.url,
@@ -93,7 +95,7 @@ async def write_csv(db: Worker, only: StoredChannel | None, out: IO[str]) -> Non
                     shown_title(copy) or "",
                     copy.sighting.posted_url,
                     "yes" if copy.sighting.spoiler else "no",
-                    stored.channel.jump(post.message_id) or "",
+                    post.jump(stored.channel) or "",
                 )
                 rows.writerow(map(_inert, cells))
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from bot.chat.answering.sightings import derive
 from bot.links import Rules
-from bot.runtime.database import Worker
+from bot.runtime.database import Database
 from bot.store import Store
 from bot.stories import version
+from bot.stories.keys import derive
 
 # Holds the fingerprint that stored keys follow; during a rebuild, also how far it has come.
 NOTE = "keys"
@@ -21,7 +21,7 @@ def is_current(store: Store, rules: Rules) -> bool:
     return store.notes.get(NOTE) == _fingerprint(rules)
 
 
-async def rebuild(db: Worker, rules: Rules, advance: Callable[[int], object]) -> int:
+async def rebuild(db: Database, rules: Rules, advance: Callable[[int], object]) -> int:
     """Return how many sightings changed. One that was interrupted goes on where it stopped."""
     changed = 0
     while True:
@@ -40,7 +40,7 @@ def _next_batch(store: Store, rules: Rules) -> tuple[int, int]:
     for copy in copies:
         new = derive(copy.sighting, rules)
         if new and new != copy.sighting:  # a link that the new rules refuse stays as it is
-            store.sightings.replace(copy, new, copy.page)
+            store.sightings.replace(copy, new)
             changed += 1
     more = len(copies) == BATCH
     store.notes.put(NOTE, f"{fingerprint} after {copies[-1].id}" if more else fingerprint)

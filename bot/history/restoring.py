@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO
 
 from pydantic import ValidationError
 
-from bot.chat.answering.record import MAX_NAME
-from bot.chat.answering.sightings import derive
+from bot.chat.answering.record import MAX_NAME, known_post
 from bot.chat.core import Core
-from bot.chat.importing import BATCH, Tally, known_post
-from bot.chat.preferences import Mode, Preferences
+from bot.chat.importing import BATCH, Tally
+from bot.chat.preferences import Preferences
 from bot.chat.privacy.marks import not_forgotten
 from bot.history import archive
-from bot.links import Rules
 from bot.model import Channel, Page, UserError
 from bot.records import Mark, Sighting, StoredPost
 from bot.store import Store
+from bot.stories.keys import derive
 from bot.text import printable
 
 MAX_LINE = 8 << 20
@@ -35,7 +35,9 @@ async def restore(core: Core, file: BinaryIO, tally: Tally) -> None:
         posts = batch.copy()
         batch.clear()
         if channel and posts:
-            tally.add(await core.db.write(channel, _restore_posts, core.rules, channel, posts))
+            tally.add(
+                *await core.db.write_each(channel, partial(_restore_post, core, channel), posts)
+            )
 
     try:
         for record in _lines(file):
@@ -101,28 +103,30 @@ def _restore_channel(store: Store, record: archive.ChannelLine) -> Channel:
     return channel
 
 
-def _restore_posts(
-    store: Store, rules: Rules, channel: Channel, records: list[archive.PostLine]
-) -> Tally:
-    tally = Tally(messages=len(records))
-    prefs = Preferences.load(store, channel, Mode.AUTO)
-    channel_id = prefs.channel_id or store.channels.save(channel)
-    for record in records:
-        post = StoredPost(0, channel_id, **record.model_dump(exclude={"type", "sightings"}))
-        post = post._replace(author_name=printable(post.author_name, MAX_NAME))
-        derived = [
-            derive(Sighting(position, **facts.model_dump(exclude={"page", "url"})), rules)
-            for position, facts in enumerate(record.sightings)
-        ]
-        sightings = not_forgotten(store, channel, post, [s for s in derived if s])
-        if sightings is None:
-            tally.withheld += 1
-        elif known_post(store, post, sightings):
-            tally.known += 1
-        else:
-            post = store.posts.add(post)
-            for sighting in sightings:
-                facts = record.sightings[sighting.position].page
-                page = Page(**facts.model_dump()) if facts else None
-                tally.count(store, rules, store.sightings.add(post, sighting, page), prefs)
+def _restore_post(core: Core, channel: Channel, store: Store, record: archive.PostLine) -> Tally:
+    prefs = Preferences.load(store, channel)
+    fields = record.model_dump(exclude={"type", "sightings"})
+    fields["author_name"] = printable(record.author_name, MAX_NAME)
+    if record.sequence is None:
+        fields["sequence"] = record.message_id if isinstance(record.message_id, int) else 0
+    post = StoredPost(0, prefs.channel_id or store.channels.save(channel), **fields)
+    derived = [
+        derive(Sighting(position, **facts.model_dump(exclude={"page", "url"})), core.rules)
+        for position, facts in enumerate(record.sightings)
+    ]
+    sightings = not_forgotten(store, channel, post, [s for s in derived if s])
+    if sightings is None or post.posted_at < core.kept_since:
+        return Tally(messages=1, withheld=1)
+    if known_post(store, post, sightings):
+        return Tally(messages=1, known=1)
+    post, tally = store.posts.add(post), Tally(messages=1)
+    copies = [store.sightings.add(post, s, _page(record.sightings[s.position])) for s in sightings]
+    tally.count(store, core.rules, copies, prefs)
     return tally
+
+
+def _page(facts: archive.SightingFacts) -> Page | None:
+    """In version 1 a sighting came with whatever any chat's visit to its link had found."""
+    page = facts.page
+    is_its_own = page and facts.visited and (facts.page_title or not page.title)
+    return Page(**page.model_dump()) if page and is_its_own else None

@@ -12,12 +12,15 @@ class Metrics:
         )
         self.answers = Counter(
             "dejalink_answers",
-            "Answers by outcome: sent, edited, deleted, dropped, refused or retried.",
+            "Answers by outcome, such as sent, edited, deleted, dropped, refused or retried.",
             ["platform", "outcome"],
             registry=registry,
         )
         self.in_hand = Gauge(
             "dejalink_posts_in_hand", "Posts being worked on.", ["platform"], registry=registry
+        )
+        self.paced = Gauge(
+            "dejalink_chats_paced", "Chats answered lately.", ["platform"], registry=registry
         )
         self.connected = Gauge(
             "dejalink_connected", "1 while the platform is heard.", ["platform"], registry=registry

@@ -46,7 +46,7 @@ def _same_headline(a: Copy, b: Copy, rules: Rules) -> bool:
     x, y = a.sighting, b.sighting
     if x.title_key is None or x.title_key != y.title_key or x.site_wide or y.site_wide:
         return False
-    apart = abs(a.post.posted_at - b.post.posted_at)
+    apart = abs(a.seen_at - b.seen_at)
     title = x.title or ""
     if apart > HEADLINE_SPAN or accents_differ(title, y.title or ""):
         return False
@@ -80,10 +80,10 @@ def earlier_matches(copy: Copy, candidates: Iterable[Copy], rules: Rules) -> lis
         return is_repeat(copy, match), match.reason is Reason.LINK
 
     matches: dict[int, Match] = {}
-    for other in sorted(candidates, key=lambda candidate: candidate.post.order):
-        if other.post.order >= copy.post.order:
+    for other in sorted(candidates, key=lambda candidate: candidate.order):
+        if other.order >= copy.order:
             break
-        if reason := same_story(copy, other, rules):
+        if other.post.id != copy.post.id and (reason := same_story(copy, other, rules)):
             match = Match(other, reason)
             rival = matches.get(other.post.id)
             matches[other.post.id] = max(rival, match, key=strength) if rival else match
@@ -94,7 +94,7 @@ def is_repeat(copy: Copy, match: Match) -> bool:
     """False for another section of the same page, and for a home page or profile on another day."""
     if is_another_section(copy, match):
         return False
-    apart = copy.post.posted_at - match.earlier.post.posted_at
+    apart = copy.seen_at - match.earlier.seen_at
     return apart <= SAME_DAY or not is_front_page(copy.sighting.url)
 
 
@@ -106,8 +106,10 @@ def is_another_section(copy: Copy, match: Match) -> bool:
 
 def is_deliberate(copy: Copy, matches: Iterable[Match]) -> bool:
     """Whether the poster surely means to repeat it, so that a notice would only nag."""
+    link, parent = copy.sighting, copy.post.reply_to
+    in_reply = (parent in (m.earlier.post.shown_id, m.earlier.sighting.item_id) for m in matches)
     return (
-        copy.sighting.quoted
-        or never_repeats(copy.sighting.url)
-        or any(match.earlier.post.message_id == copy.post.reply_to for match in matches)
+        link.quoted
+        or (never_repeats(link.url) and not link.implied)
+        or (parent is not None and any(in_reply))
     )

@@ -43,7 +43,7 @@ def shown_title(copy: Copy) -> str | None:
 
 def dedupe_stories(copies: Iterable[Copy], rules: Rules, *, headlines: bool = True) -> list[Story]:
     """Stories in the order of their first copies. A copy joins its earliest direct match."""
-    ordered = sorted(copies, key=lambda copy: (copy.post.order, copy.sighting.position))
+    ordered = sorted(copies, key=lambda copy: (copy.order, copy.sighting.position))
     stories: list[list[Copy]] = []
     story_at: list[list[Copy]] = []
     places_by_key: dict[int, list[int]] = defaultdict(list)

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from bot.chat.answering.answer import ago
 from bot.model import DAY, HOUR, MINUTE, PostedLink, Reading
+from bot.wording.phrases import Age
+from bot.wording.voice import Voice
 from tests.support.chat import BASIC_GROUP, ELSEWHERE, OTHER_ROOM, ROOM, THREAD
 
 LINK = "https://news.example/tides?id=7"
@@ -64,7 +65,7 @@ async def test_counting_stops_at_a_hundred(chat):
     [(0, "moments"), (MINUTE, "1 minute"), (47 * HOUR, "1 day"), (800 * DAY, "2 years")],
 )
 def test_ages(age, words):
-    assert ago(age) == f"{words} ago"
+    assert Voice().plain(Age(age)) == f"{words} ago"
 
 
 @pytest.mark.parametrize("channel", [OTHER_ROOM, THREAD, ELSEWHERE])

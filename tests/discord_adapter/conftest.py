@@ -9,7 +9,7 @@ from adapters.discord.app import Config, serve
 from bot.chat.core import Core
 from bot.links import load_rules
 from bot.model import Reading
-from bot.runtime.database import Worker
+from bot.runtime.database import Database
 from storage.database import open_store
 from tests.support.platform import eventually
 
@@ -66,7 +66,7 @@ class Bot:
 async def bot(discord, tmp_path, monkeypatch):
     monkeypatch.setattr(identifies, "SPACING_SECONDS", 0)
     database = tmp_path / "dejalink.db"
-    with open_store(f"sqlite:///{database}") as store, closing(Worker(store)) as worker:
+    with open_store(f"sqlite:///{database}") as store, closing(Database(store)) as worker:
         bot = Bot(discord, Core(worker, WalledWeb(), load_rules()), database)
         yield bot
         await bot.stop()

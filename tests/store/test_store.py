@@ -8,9 +8,9 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from bot.chat.answering.sightings import derive
 from bot.model import FOREVER, Page, UserError
 from bot.records import Sighting, StoredPost
+from bot.stories.keys import derive
 from storage.database import open_store
 from storage.tables import metadata
 from tests.support.chat import ROOM, built_in_rules

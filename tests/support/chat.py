@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from contextlib import asynccontextmanager, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from adapters.terminal.render import render
@@ -13,9 +13,11 @@ from bot.chat.preferences import Mode
 from bot.chat.service import Service
 from bot.links import load_rules
 from bot.links.scan import find_links
-from bot.model import HOUR, Author, Channel, Page, Post, PostedLink, Reading, Request, now
-from bot.runtime.database import Worker
+from bot.model import HOUR, Author, Channel, Page, Post, PostedLink, Reading, Request
+from bot.ports import Ability, Extras, PostGone
+from bot.runtime.database import Database
 from storage.database import open_store
+from tests.support.clock import MovableClock
 
 ROOM = Channel("test", "room", "server", jump_prefix="jump/")
 OTHER_ROOM = replace(ROOM, id="other", jump_prefix="other/")
@@ -37,9 +39,10 @@ class Message:
     reply_to: int
     nonce: str
     edits: int = 0
+    preview: bool = False
 
 
-class FakeOutlet:
+class FakeOutlet(Extras):
     platform = "test"
 
     def __init__(self):
@@ -50,6 +53,15 @@ class FakeOutlet:
         self.per_minute = None
         self.limit = 2000
         self._ids = itertools.count(10**6)
+        self.able = ~Ability.MESSAGE_MENU
+        self.forbidden = Ability(0)  # in every channel, although the platform has it
+        self.restricted = set()  # the ids of channels that fewer people can read
+        self.hindrances = []
+        self.greetings = []
+        self.reactions = set()
+        self.previews_hidden = set()
+        self.removed = set()  # members' posts that are gone
+        self.earlier = []  # the posts in its history
 
     def serves(self, channel):
         return True
@@ -68,13 +80,15 @@ class FakeOutlet:
     async def send(self, channel, text, reply_to, nonce):
         await self._call()
         self.nonces.append(nonce)
-        self.messages[answer_id := next(self._ids)] = Message(channel, plain(text), reply_to, nonce)
+        message = Message(channel, plain(text), reply_to, nonce, 0, text[0].preview)
+        self.messages[answer_id := next(self._ids)] = message
         return answer_id
 
     async def edit(self, channel, answer_id, text):
         await self._call()
         self.messages[answer_id].text = plain(text)
         self.messages[answer_id].edits += 1
+        self.messages[answer_id].preview = text[0].preview
 
     async def delete(self, channel, answer_id):
         await self._call()
@@ -82,6 +96,82 @@ class FakeOutlet:
 
     async def is_deleted(self, channel, message_id):
         return message_id in self.deleted_unnoticed
+
+    def abilities(self, channel):
+        return self.able & ~self.forbidden if channel else self.able
+
+    async def caveats(self, channel):
+        return self.hindrances
+
+    async def announce(self, channel, reply):
+        self.greetings.append(plain(reply.text))
+
+    async def react(self, channel, message_id, nonce):
+        await self._call()
+        self.reactions.add(message_id)
+        return message_id
+
+    async def unreact(self, channel, reaction_id):
+        await self._call()
+        self.reactions.remove(reaction_id)
+
+    async def hide_preview(self, channel, message_id):
+        await self._call()
+        self.previews_hidden.add(message_id)
+
+    async def repost(self, post, links, byline, nonce):
+        await self._call()
+        words = " ".join(links.get(word, word) for word in post.body.split())
+        message = Message(
+            post.channel, f"{plain(byline)}\n{words}", post.reply_to, f"repost {nonce}"
+        )
+        self.messages[repost_id := next(self._ids)] = message
+        return repost_id
+
+    async def remove(self, channel, message_id):
+        await self._call()
+        if message_id in self.removed:
+            raise PostGone
+        self.removed.add(message_id)
+
+    def reveals_nothing(self, source, shown_in):
+        return source.id not in self.restricted
+
+    async def history(self, channel, since):
+        await self._call()
+        for post in self.earlier:
+            if post.channel == channel and post.posted_at >= since:
+                yield post
+
+    async def channels_in(self, space, since):
+        for channel in dict.fromkeys(post.channel for post in self.earlier):
+            if channel.space == space:
+                yield channel
+
+
+@dataclass
+class FakeResponder:
+    admin: bool = False
+    private: bool = False
+    calls: list = field(default_factory=list)  # each one's name and text
+
+    def fits(self, text):
+        return True
+
+    async def is_admin(self):
+        return self.admin
+
+    async def defer(self):
+        self.calls.append(("defer", None))
+
+    async def reply(self, reply):
+        self.calls.append(("reply", plain(reply.text)))
+
+    async def replace(self, reply):
+        self.calls.append(("replace", plain(reply.text)))
+
+    async def tell_asker(self, reply):
+        self.calls.append(("tell_asker", plain(reply.text)))
 
 
 class FakeReader:
@@ -113,11 +203,12 @@ class Chat:
     def __init__(self, service):
         self.service = service
         self.core, self.outlet, self.web = service.core, service.outlet, service.core.reader
+        self.clock = service.core.clock
         self._ids = itertools.count(1)
 
     def compose(self, name, text, channel=ROOM, *, hours_ago=0, **fields):
-        at = now() - int(hours_ago * HOUR)
-        post = Post(channel, next(self._ids), Author(name, name), at, links_in(text))
+        at = self.clock.now() - int(hours_ago * HOUR)
+        post = Post(channel, next(self._ids), Author(name, name), at, links_in(text), body=text)
         return replace(post, **fields)
 
     async def deliver(self, post, *, wait=True):
@@ -130,17 +221,26 @@ class Chat:
         return await self.deliver(self.compose(*args, **fields), wait=wait)
 
     async def edit(self, post, text):
-        return await self.deliver(replace(post, links=links_in(text), edited_at=now()))
+        return await self.deliver(replace(post, links=links_in(text), edited_at=self.clock.now()))
 
     async def delete(self, channel, *message_ids):
         await self.service.deleted(channel, message_ids)
         await self.settled()
 
-    async def reply(self, name, text, channel=ROOM, **fields):
+    def request(self, name, text, channel=ROOM, **fields):
         command, _, argument = text[1:].partition(" ")
-        admin = name == "admin"
-        request = Request(channel, Author(name, name), command, argument, now(), admin, admin)
-        reply = await Commands(self.service).run(replace(request, **fields))
+        admin, now = name == "admin", self.clock.now()
+        request = Request(channel, Author(name, name), command, argument, now, admin, admin)
+        return replace(request, **fields)
+
+    async def ask(self, *args, responder=None, **fields):
+        """Through the service, as an adapter would. The reply comes later, to the responder."""
+        responder = responder or FakeResponder()
+        await self.service.command(self.request(*args, **fields), responder)
+        return responder
+
+    async def reply(self, *args, **fields):
+        reply = await Commands(self.service).run(self.request(*args, **fields))
         await self.settled()
         assert self.outlet.fits(reply.text)
         return reply
@@ -151,10 +251,9 @@ class Chat:
     async def settled(self):
         async with asyncio.timeout(30):
             while True:
-                await self.service.scheduler.idle()
+                await self.service.settled()
                 if not await self.core.db.read(lambda store: store.posts.due("test", 1)):
                     return
-                await asyncio.sleep(0.01)
 
     def answer_id(self, post):
         ours = f"{post.message_id}-"
@@ -181,9 +280,12 @@ class Chat:
 
 
 @asynccontextmanager
-async def open_chat(url, *, mode=Mode.AUTO, rules=None, reader=None, outlet=None, patience=30):
-    with open_store(url) as store, closing(Worker(store)) as db:
-        core = Core(db, reader or FakeReader(), rules or built_in_rules(), mode)
+async def open_chat(
+    url, *, mode=Mode.AUTO, rules=None, reader=None, outlet=None, patience=30, **settings
+):
+    settings.setdefault("clock", MovableClock())
+    with open_store(url) as store, closing(Database(store)) as db:
+        core = Core(db, reader or FakeReader(), rules or built_in_rules(), mode, **settings)
         service = Service(core, outlet or FakeOutlet(), patience)
         async with service.running():
             yield Chat(service)

@@ -1,76 +1,127 @@
-"""The wording of the answer to a post. It depends on stored facts alone, never on the clock."""
+"""What the bot should show for a post. It follows from stored facts alone, never from the clock."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
-from bot.chat.answering.record import MAX_LINKS
-from bot.chat.answering.sightings import digest
-from bot.chat.answering.verdict import MOST_COUNTED, Case, Verdict
-from bot.chat.preferences import Mode
-from bot.model import DAY, HOUR, MINUTE, Channel
-from bot.records import Sighting, StoredPost
-from bot.stories.matching import Match
-from bot.text import Line, Span, Style, Text, line, printable
+from bot.chat.answering.sightings import MAX_LINKS, removals
+from bot.chat.answering.verdict import Channels, Verdict
+from bot.chat.layout import Fits, as_many_as_fit, dotted, elsewhere, notice, shortened, with_address
+from bot.chat.preferences import Mode, Preferences
+from bot.links import Rules
+from bot.model import MessageId, is_live
+from bot.records import Copy, Sighting, StoredPost
+from bot.stories.keys import cleaned, digest
+from bot.stories.matching import Match, Reason
+from bot.text import Span, Text, foreign
+from bot.wording import answers as words
+from bot.wording.format1 import old_digest
+from bot.wording.phrases import Phrase, Slot
+from bot.wording.voice import Voice
 
-Fits = Callable[[Text], bool]
 
-TOO_LONG = "(a link too long to show)"
-_UNITS = (
-    ("year", 365 * DAY),
-    ("month", 30 * DAY),
-    ("day", DAY),
-    ("hour", HOUR),
-    ("minute", MINUTE),
-)
+class Manner(Enum):
+    """How the channel would like it shown. A reply is what is left where that cannot be done."""
+
+    REPLY = auto()
+    REACTION = auto()
+    OWN_PREVIEW = auto()
+    REPOST = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
     text: Text
-    reply_to: int
-    cites: tuple[StoredPost, ...]
+    reply_to: MessageId | None
+    digest: int  # of what it tells, not of its words: a new wording or language edits nothing
+    manner: Manner = Manner.REPLY
+    cites: tuple[Copy, ...] = ()
+    cites_elsewhere: bool = False
+    tidied: tuple[Sighting, ...] = ()
 
-    @property
-    def digest(self) -> int:
-        return digest(repr(self.text))
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """All but the verdicts that the answer to one post follows from."""
+
+    post: StoredPost
+    prefs: Preferences
+    channels: Channels
+    rules: Rules
+    voice: Voice
+    fits: Fits
 
 
-def answer_for(case: Case, fits: Fits) -> Answer | None:
+def answer_for(setup: Setup, verdicts: Sequence[Verdict]) -> Answer | None:
     """None if the bot should say nothing."""
-    channel = case.prefs.channel
-    spoken: dict[tuple[str, str | None], Verdict] = {}
-    for verdict in case.verdicts:
-        if _worth_saying(verdict, case.prefs.mode):
-            link = verdict.copy.sighting
-            if link.spoiler or (link.url, link.anchor) not in spoken:
-                spoken[link.url, link.anchor] = verdict
-    if not spoken:
+    post = setup.post
+    blocks = [(v, block) for v in _worth_saying(setup, verdicts) if (block := _block(setup, v))]
+    if not blocks:
         return None
-
-    blocks = [_block(verdict, channel, fits) for verdict in spoken.values()]
-    limit = line(f"Only the first {MAX_LINKS} links of a message are read.")
-    footer = (limit,) if case.post.links_skipped else ()
-    repeats = [(verdict, verdict.first) for verdict in spoken.values() if verdict.first]
+    spoken = [verdict for verdict, _ in blocks]
+    limit = setup.voice.line(words.LINKS_SKIPPED(count=MAX_LINKS))
+    footer = (limit,) if post.links_skipped else ()
+    text = as_many_as_fit([b for _, b in blocks], setup.voice, lambda t: setup.fits(t + footer))
+    repeats = [(verdict, verdict.first) for verdict in spoken if verdict.first]
     return Answer(
-        as_many_as_fit(blocks, lambda text: fits(text + footer)) + footer,
-        _reply_target(case, repeats),
-        tuple(first.earlier.post for _, first in repeats),
+        text + footer,
+        _reply_target(setup, repeats),
+        _digest(setup, spoken),
+        _manner(setup, spoken, verdicts),
+        tuple(first.earlier for _, first in repeats),
+        any(m.earlier.post.channel_id != post.channel_id for v in verdicts for m in v.matches),
+        tuple(v.copy.sighting for v in verdicts if v.copy.sighting.tidied),
     )
 
 
-def _worth_saying(verdict: Verdict, mode: Mode) -> bool:
-    if mode is Mode.AUTO:
-        return verdict.first is not None or verdict.copy.sighting.tidied
-    return mode is Mode.ALWAYS or (mode is Mode.REPEATS and verdict.first is not None)
+def _worth_saying(setup: Setup, verdicts: Sequence[Verdict]) -> list[Verdict]:
+    mode = setup.prefs.mode
+    # A forward that is a repeat says it for all the links in it.
+    forwarded = {v.first.earlier.post.id for v in verdicts if v.first and v.copy.sighting.implied}
+    spoken: dict[tuple[str, str | None], Verdict] = {}
+    for verdict in verdicts:
+        link = verdict.copy.sighting
+        said_already = not link.implied and any(
+            match.earlier.post.id in forwarded for match in verdict.matches
+        )
+        if said_already or (verdict.corrects and mode is not Mode.ALWAYS):
+            verdict = replace(verdict, deliberate=True)
+        shows_link = link.tidied if mode in (Mode.AUTO, Mode.CLEAN) else mode is Mode.ALWAYS
+        if link.implied or setup.post.repost_id:
+            shows_link = False
+        wanted = mode is not Mode.OFF and (shows_link or verdict.first)
+        earlier = spoken.get((link.url, link.anchor))
+        if wanted and (earlier is None or link.spoiler):
+            spoken[link.url, link.anchor] = verdict
+    return list(spoken.values())
 
 
-def _reply_target(case: Case, repeats: list[tuple[Verdict, Match]]) -> int:
+def _manner(setup: Setup, spoken: list[Verdict], verdicts: Sequence[Verdict]) -> Manner:
+    prefs, links = setup.prefs, [verdict.copy.sighting for verdict in spoken]
+    cleans = any(link.tidied for link in links) and not setup.post.repost_id
+    if not cleans:
+        # A reaction cannot be hidden, and with `always` every link is to be spelled out.
+        all_open_repeats = all(v.first and not _is_secret(v, v.first) for v in spoken)
+        reacts = prefs["notice"] == "react" and all_open_repeats and prefs.mode is not Mode.ALWAYS
+        return Manner.REACTION if reacts else Manner.REPLY
+    if prefs["original"] == "replace":
+        return Manner.REPOST
+    # Hiding takes all of a post's previews, so the answer must be able to show them all.
+    all_spoken = {link.url for link in links} == {v.copy.sighting.url for v in verdicts}
+    if prefs["original"] == "no-preview" and all_spoken and not any(s.spoiler for s in links):
+        return Manner.OWN_PREVIEW
+    return Manner.REPLY
+
+
+def _reply_target(setup: Setup, repeats: list[tuple[Verdict, Match]]) -> MessageId | None:
     """Where messages have no links, replying to the earlier post is the only way to point."""
-    if case.prefs.channel.jump_prefix is None:
-        for verdict, first in repeats:
-            if first.earlier.post.message_id > 0 and not _is_secret(verdict, first):
-                return first.earlier.post.message_id
-    return case.post.message_id
+    for verdict, first in repeats:
+        earlier = first.earlier.post
+        is_here = earlier.channel_id == setup.post.channel_id and is_live(earlier.shown_id)
+        if is_here and not earlier.jump(setup.prefs.channel) and not _is_secret(verdict, first):
+            return earlier.shown_id
+    return setup.post.shown_id
 
 
 def _is_secret(verdict: Verdict, first: Match) -> bool:
@@ -78,72 +129,68 @@ def _is_secret(verdict: Verdict, first: Match) -> bool:
     return verdict.copy.sighting.spoiler or first.earlier.sighting.spoiler
 
 
-def _block(verdict: Verdict, channel: Channel, fits: Fits) -> Text:
+def _block(setup: Setup, verdict: Verdict) -> Text | None:
+    """One line: the link, why it is shown, and the verdict."""
+    link, first, line = verdict.copy.sighting, verdict.first, setup.voice.line
+    why = _cleaning(link, setup.rules) if link.tidied and not setup.post.repost_id else None
+    is_new = not verdict.matches and setup.prefs.mode is not Mode.CLEAN
+    told = _repeat(setup, verdict, first) if first else [words.NEW_HERE] if is_new else []
+    secret = _is_secret(verdict, first) if first else link.spoiler
+    if link.implied:
+        return (line(*dotted(*told), spoiler=secret),)
+
     def around(address: Sequence[Span]) -> Text:
-        spoiler = verdict.copy.sighting.spoiler
-        if first := verdict.first:
-            notice = _notice(verdict, first, channel)
-            return line(*address, spoiler=spoiler), line(
-                *notice, spoiler=_is_secret(verdict, first)
-            )
-        return (line(*address, *([] if verdict.matches else [" · new here"]), spoiler=spoiler),)
+        if secret == link.spoiler:
+            return (line(*dotted(*address, why, *told), spoiler=secret),)
+        return line(*dotted(*address, why)), line("↳ ", *dotted(*told), spoiler=True)
 
-    return with_address(verdict.copy.sighting, around, fits)
+    block = with_address(link, around, setup.fits)
+    why = None
+    return block or (around([shortened(link)]) if first else None)
 
 
-def with_address(sighting: Sighting, around: Callable[[Sequence[Span]], Text], fits: Fits) -> Text:
-    """Build a block around the link and its anchor. A link is shown whole or not at all."""
-    url = Span(sighting.url, Style.URL)
-    choices = [[url]]
-    if sighting.anchor:
-        label = "#" + printable(sighting.anchor, 30)
-        anchor = Span(label, Style.FOREIGN, href=f"{sighting.url}#{sighting.anchor}")
-        choices.insert(0, [url, Span(" · "), anchor])
-    room_for_a_footer = line(" " * 80)
-    blocks = (around(choice) for choice in choices)
-    return next((b for b in blocks if fits((*b, room_for_a_footer))), around([Span(TOO_LONG)]))
+def _cleaning(link: Sighting, rules: Rules) -> Phrase:
+    """The largest change, where there are several."""
+    kinds = {removal.kind for removal in removals(link, rules)}
+    if "wrapper" in kinds:
+        posted = cleaned(link.posted_url, rules)
+        was_short = link.resolved_url and posted and rules.is_shortener(posted.url)
+        return words.SHORT_LINK_EXPANDED if was_short else words.REDIRECT_REMOVED
+    return words.AMP_REMOVED if "amp" in kinds else words.TRACKERS_REMOVED
 
 
-def _notice(verdict: Verdict, first: Match, channel: Channel) -> list[Span | str]:
-    post, earlier = verdict.copy.post, first.earlier.post
+def _repeat(setup: Setup, verdict: Verdict, first: Match) -> list[Slot | None]:
+    copy, source = verdict.copy, setup.channels[first.earlier.post.channel_id]
+    title = copy.sighting.title if first.reason is Reason.HEADLINE else None
     times = len(verdict.matches)
+    count: Phrase | None = words.POSTED_BEFORE(count=times) if times > 1 else None
+    if times >= verdict.most_counted:
+        count = words.POSTED_MANY_BEFORE(count=verdict.most_counted)
     return [
-        f"Same {first.reason.value} as ",
-        whose(earlier, channel, asker_id=post.author_id),
-        f", {ago(post.posted_at - earlier.posted_at)}",
-        *([f" · posted {count(times)} times before"] if times > 1 else []),
+        notice(copy, first, source, reader_id=copy.post.author_id, at=copy.seen_at),
+        elsewhere(source, setup.prefs.channel),
+        count,
+        words.QUOTED(text=foreign(title, 120)) if title else None,
     ]
 
 
-def whose(post: StoredPost, channel: Channel, asker_id: str | None = None) -> Span:
-    """Names a post, with a jump to it where there can be one."""
-    label = "you posted" if post.author_id == asker_id else f"{post.author_name}'s post"
-    return Span(label, Style.FOREIGN, href=channel.jump(post.message_id))
+def _digest(setup: Setup, spoken: list[Verdict]) -> int:
+    def facts(verdict: Verdict) -> list[object]:
+        link, first = verdict.copy.sighting, verdict.first
+        told: list[object] = [link.url, link.anchor, link.spoiler, bool(verdict.matches)]
+        if first:
+            post = first.earlier.post
+            told += [first.reason.value, post.shown_id, post.author_name, first.earlier.seen_at]
+            told += [
+                first.earlier.sighting.spoiler,
+                min(len(verdict.matches), verdict.most_counted),
+            ]
+        return told
 
-
-def count(times: int) -> str:
-    return f"{MOST_COUNTED}+" if times >= MOST_COUNTED else str(times)
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def ago(age: int) -> str:
-    for unit, length in _UNITS:
-        if age >= length:
-            return f"{plural(age // length, unit)} ago"
-    return "moments ago"
-
-
-def as_many_as_fit(blocks: Sequence[Text], fits: Fits) -> Text:
-    """Whole blocks only, and then a count of the rest."""
-    if fits(everything := tuple(row for block in blocks for row in block)):
-        return everything
-    shown: list[Line] = []
-    for index, block in enumerate(blocks):
-        rest = line(f"… and {len(blocks) - index} more")
-        if not fits((*shown, *block, rest)) or index == len(blocks) - 1:
-            break
-        shown += block
-    return (*shown, rest)
+    post = setup.post
+    new = digest(json.dumps([bool(post.links_skipped), *map(facts, spoken)]))
+    if post.answer_digest not in (None, new):
+        links = ((v.copy, v.matches, v.first is not None) for v in spoken)
+        if old_digest(setup.prefs.channel, links) == post.answer_digest:
+            return post.answer_digest or new
+    return new

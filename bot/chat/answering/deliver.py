@@ -1,18 +1,25 @@
-"""Makes the chat show the answer that a post should have: one send, edit or deletion at a time."""
+"""Takes one step in the chat, at the chat's pace, and stores what came of it."""
 
 import asyncio
 import logging
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Any
 
 from bot.chat.answering.answer import Answer
-from bot.chat.answering.pacing import Lane
-from bot.chat.answering.record import LATE
+from bot.chat.answering.pacing import Pace
+from bot.chat.answering.repost import replace_original
+from bot.chat.answering.steps import Step, next_step
 from bot.chat.core import Core
-from bot.model import MINUTE, Channel, now
-from bot.ports import AnswerGone, Outlet, Refused, TryLater
-from bot.records import StoredPost
+from bot.model import MINUTE, Channel, MessageId, Post
+from bot.ports import Ability, AnswerGone, Extras, Outlet, Refused, TryLater
+from bot.records import PostChanges, StoredPost
+from bot.runtime.tasks import Tasks
+from bot.runtime.turns import Turns
 from bot.store import Store
+from bot.text import Text
+from bot.wording import answers as words
+from bot.wording.voice import Voice
 
 log = logging.getLogger(__name__)
 
@@ -20,135 +27,197 @@ log = logging.getLogger(__name__)
 STALE = 2 * MINUTE
 SECONDS_TO_FINISH = 5
 # A crash repeats every answer that was sent but not yet stored, so a backlog goes out a few at a
-# time. A slow call gives up its place: it must not hold up other chats.
+# time. A slow call gives up its turn: it must not hold up other chats.
 STEPS_AT_ONCE = 8
+STEPS_FOR_A_SPACE = 4
 SLOW_CALL = 0.25
 
-Changes = dict[str, Any]  # to a post's row
+# Where one of these is refused, the post gets a plain reply.
+_OPTIONAL = {
+    Step.REACT: Ability.REACT,
+    Step.SEND_WITH_PREVIEW: Ability.HIDE_PREVIEW,
+    Step.REPOST: Ability.REPLACE,
+}
 
 
 class Outcome(Enum):
-    MOVED_ON = auto()  # something changed, or will on another try: look again
+    LOOK_AGAIN = auto()  # something changed, or will on another try
     SETTLED = auto()
     CLAIMED = auto()  # by another process
 
 
-def needs_delivery(post: StoredPost, answer: Answer | None) -> bool:
-    if post.answer_id is not None:
-        shown = post.answer_digest, post.answer_reply_to
-        return answer is None or (answer.digest, answer.reply_to) != shown
-    in_time = post.answers_sent > 0 or now() - post.posted_at <= LATE
-    return answer is not None and in_time and not post.muted
-
-
+@dataclass(slots=True)
 class Delivery:
-    def __init__(self, core: Core, outlet: Outlet) -> None:
+    """One step for one post."""
+
+    step: Step
+    channel: Channel
+    post: StoredPost
+    answer: Answer | None
+    abilities: Ability  # loses one that turns out to be refused
+    voice: Voice
+    original: Post | None  # as it came from the adapter, if this process heard it
+    final: bool  # no page is awaited, so showing the answer settles the post
+
+
+class Deliverer:
+    def __init__(self, core: Core, outlet: Outlet, extras: Extras) -> None:
         self._core = core
         self._outlet = outlet
-        self._lanes: dict[str, Lane] = {}
-        self._under_way: set[asyncio.Task[Outcome]] = set()
-        self._places = asyncio.Semaphore(STEPS_AT_ONCE)
-        self._started_at = now()
-        self.withdrawing: set[int] = set()  # our own deletions, which must not pass for a person's
+        self._extras = extras
+        self._paces: dict[str, Pace] = {}
+        self._under_way = Tasks()
+        self._turns = Turns(STEPS_AT_ONCE, STEPS_FOR_A_SPACE)
+        self._started_at = core.clock.now()
+        self._withdrawing: set[tuple[str, MessageId | None]] = set()
 
-    async def deliver(
-        self, channel: Channel, post: StoredPost, answer: Answer | None, *, final: bool
-    ) -> Outcome:
-        """Take one step towards `answer`. If it is `final`, reaching it settles the post."""
-        lane = self._lane(channel)
-        async with lane.turn(correction=post.answer_id is not None):
-            async with self._places:
+    @property
+    def chats_paced(self) -> int:
+        return len(self._paces)
+
+    def is_withdrawing(self, channel: Channel, message_id: MessageId) -> bool:
+        """Our own deletion of an answer must not pass for a person's, which is final."""
+        return (channel.id, message_id) in self._withdrawing
+
+    async def deliver(self, delivery: Delivery) -> Outcome:
+        pace = self._pace(delivery.channel)
+        async with pace.next_call(correction=delivery.post.answer_id is not None):
+            async with self._turns.turn():
                 give_way = asyncio.Event()
-                step = asyncio.create_task(self._step(lane, channel, post, answer, final, give_way))
-                self._under_way.add(step)
-                step.add_done_callback(self._under_way.discard)
+                step = self._under_way.start(self._claim_and_take(delivery, pace, give_way))
                 step.add_done_callback(lambda _: give_way.set())
                 await give_way.wait()
             # Shielded: a stop between sending an answer and storing its id would double it.
             return await asyncio.shield(step)
 
     async def finish(self) -> None:
-        if self._under_way:
-            await asyncio.wait(self._under_way, timeout=SECONDS_TO_FINISH)
-        for step in self._under_way:
-            step.cancel()
+        await self._under_way.finished(within=SECONDS_TO_FINISH)
+        await self._under_way.stop()
 
-    def drop_idle_lanes(self) -> None:
-        self._lanes = {name: lane for name, lane in self._lanes.items() if not lane.is_idle}
+    def drop_idle_paces(self) -> None:
+        self._paces = {name: pace for name, pace in self._paces.items() if not pace.is_idle}
 
-    def _lane(self, channel: Channel) -> Lane:
+    def _pace(self, channel: Channel) -> Pace:
         limit = self._outlet.messages_per_minute(channel)
         name = channel.space if limit else channel.id
-        if name not in self._lanes:
-            self._lanes[name] = Lane(limit)
-        return self._lanes[name]
+        if name not in self._paces:
+            self._paces[name] = Pace(limit, self._core.clock)
+        return self._paces[name]
 
-    async def _step(
-        self,
-        lane: Lane,
-        channel: Channel,
-        post: StoredPost,
-        answer: Answer | None,
-        final: bool,
-        give_way: asyncio.Event,
+    async def _claim_and_take(
+        self, delivery: Delivery, pace: Pace, give_way: asyncio.Event
     ) -> Outcome:
-        db = self._core.db
+        db, channel, post = self._core.db, delivery.channel, delivery.post
         if refusal := await db.read(_claim, post):
             return refusal
+        if_slow = asyncio.get_running_loop().call_later(SLOW_CALL, give_way.set)
         try:
-            if_slow = asyncio.get_running_loop().call_later(SLOW_CALL, give_way.set)
-            what, changes = await self._try(lane, channel, post, answer)
+            outcome, changes = await self._attempt(delivery, pace)
             if_slow.cancel()
-            self._core.metrics.answers.labels(channel.platform, what).inc()
-            done = final and not needs_delivery(post._replace(**changes), answer)
-            settled = await db.write(channel, _save, post, changes, done)
+            self._core.metrics.answers.labels(channel.platform, outcome).inc()
+            more = next_step(post._replace(**changes), delivery.answer, delivery.abilities)
+            settled = await db.write(channel, _save, post, changes, delivery.final and not more)
         finally:
-            self.withdrawing.discard(post.answer_id or 0)
+            self._withdrawing.discard((channel.id, post.answer_id))
             await db.read(lambda store: store.posts.release(post.id))
-        return Outcome.SETTLED if settled else Outcome.MOVED_ON
+        return Outcome.SETTLED if settled else Outcome.LOOK_AGAIN
 
-    async def _try(
-        self, lane: Lane, channel: Channel, post: StoredPost, answer: Answer | None
-    ) -> tuple[str, Changes]:
+    async def _attempt(self, delivery: Delivery, pace: Pace) -> tuple[str, PostChanges]:
         """Return what happened, for the metrics, and what to store about it."""
-        if post.answer_id is None and now() - max(post.due_at or 0, self._started_at) > STALE:
+        step, post, answer = delivery.step, delivery.post, delivery.answer
+        waited = self._core.clock.now() - max(post.due_at or 0, self._started_at)
+        if answer and post.answer_id is None and waited > STALE:
             return "dropped", {"muted": True}
         try:
-            result = await self._call(channel, post, answer)
+            changes = await self._take(delivery)
         except TryLater as error:
-            lane.failed(error)
+            pace.failed(error)
             return "retried", {}
         except Refused as error:
-            log.info("%s refused an answer: %s", channel.name, error)
-            if answer and _is_editable(post, answer) and not isinstance(error, AnswerGone):
+            log.info("%s refused an answer: %s", delivery.channel.name, error)
+            if step in _OPTIONAL:
+                delivery.abilities &= ~_OPTIONAL[step]
+                return "refused", {}
+            if step is Step.DELETE_REPOST:
+                return "refused", {"repost_id": None}
+            if answer and step is Step.EDIT and not isinstance(error, AnswerGone):
                 return "refused", {"answer_digest": answer.digest}  # it stays as it is
             return "refused", {"answer_id": None, "muted": True}
-        lane.succeeded()
-        return result
+        pace.succeeded()
+        return step.value, changes
 
-    async def _call(
-        self, channel: Channel, post: StoredPost, answer: Answer | None
-    ) -> tuple[str, Changes]:
-        if post.answer_id is None:
-            assert answer, "with nothing shown, only an answer needs delivery"
-            nonce = f"{post.message_id}-{post.answers_sent}"
-            return "sent", {
-                "answer_id": await self._outlet.send(channel, answer.text, answer.reply_to, nonce),
-                "answer_reply_to": answer.reply_to,
-                "answer_digest": answer.digest,
-                "answers_sent": post.answers_sent + 1,
-            }
-        if answer and _is_editable(post, answer):
-            await self._outlet.edit(channel, post.answer_id, answer.text)
-            return "edited", {"answer_digest": answer.digest}
-        self.withdrawing.add(post.answer_id)
-        await self._outlet.delete(channel, post.answer_id)
-        return "deleted", {"answer_id": None}
+    async def _take(self, delivery: Delivery) -> PostChanges:
+        step, channel, post, answer = (
+            delivery.step, delivery.channel, delivery.post, delivery.answer,
+        )  # fmt: skip
+        if step is Step.DELETE_REPOST:
+            await self._withdraw(delivery, post.repost_id)
+            return {"repost_id": None}
+        if step in (Step.DELETE, Step.UNREACT):
+            self._withdrawing.add((channel.id, post.answer_id))
+            if step is Step.UNREACT:
+                await self._extras.unreact(channel, post.answer_id)
+            else:
+                await self._withdraw(delivery, post.answer_id)
+            return {"answer_id": None, "cites_elsewhere": False}
+        assert answer, "every other step shows an answer"
+        if step is Step.REPOST:
+            assert delivery.original, "without it, REPLACE is not among the abilities"
+            await replace_original(
+                self._core,
+                self._outlet,
+                self._extras,
+                delivery.original,
+                post,
+                answer,
+                delivery.voice,
+            )
+            return {}
+        told: PostChanges = {
+            "answer_digest": answer.digest,
+            "cites_elsewhere": answer.cites_elsewhere,
+        }
+        if step is Step.EDIT:
+            text = _previewed(answer.text) if post.answer_form == "preview" else answer.text
+            await self._outlet.edit(channel, post.answer_id, text)
+            return told
+        return told | await self._show(step, channel, post, answer)
+
+    async def _show(
+        self, step: Step, channel: Channel, post: StoredPost, answer: Answer
+    ) -> PostChanges:
+        nonce = f"{post.message_id}-{post.answers_sent}"
+        sent: PostChanges = {
+            "answer_reply_to": answer.reply_to,
+            "answers_sent": post.answers_sent + 1,
+        }
+        if step is Step.REACT:
+            reaction_id = await self._extras.react(channel, post.shown_id, nonce)
+            return sent | {"answer_id": reaction_id, "answer_form": "reaction"}
+        if step is Step.SEND_WITH_PREVIEW:
+            await self._extras.hide_preview(channel, post.shown_id)
+            text = _previewed(answer.text)
+            answer_id = await self._outlet.send(channel, text, answer.reply_to, nonce)
+            return sent | {"answer_id": answer_id, "answer_form": "preview"}
+        answer_id = await self._outlet.send(channel, answer.text, answer.reply_to, nonce)
+        return sent | {"answer_id": answer_id, "answer_form": "reply"}
+
+    async def _withdraw(self, delivery: Delivery, message_id: MessageId | None) -> None:
+        """What cannot be deleted, as on Telegram after 48 hours, can often still be emptied."""
+        with suppress(AnswerGone):
+            try:
+                if Ability.DELETE not in delivery.abilities:
+                    raise Refused("this platform deletes nothing")
+                await self._outlet.delete(delivery.channel, message_id)
+            except Refused as error:
+                if isinstance(error, AnswerGone) or Ability.EDIT not in delivery.abilities:
+                    raise
+                emptied = delivery.voice.say(words.ANSWER_REMOVED).text
+                await self._outlet.edit(delivery.channel, message_id, emptied)
 
 
-def _is_editable(post: StoredPost, answer: Answer) -> bool:
-    """No edit can change what a message replies to."""
-    return post.answer_id is not None and post.answer_reply_to == answer.reply_to
+def _previewed(text: Text) -> Text:
+    return tuple(replace(line, preview=not line.spoiler) for line in text)
 
 
 def _claim(store: Store, post: StoredPost) -> Outcome | None:
@@ -158,10 +227,10 @@ def _claim(store: Store, post: StoredPost) -> Outcome | None:
     if store.posts.get(post.id) == post:
         return None
     store.posts.release(post.id)
-    return Outcome.MOVED_ON
+    return Outcome.LOOK_AGAIN
 
 
-def _save(store: Store, post: StoredPost, changes: Changes, done: bool) -> bool:
+def _save(store: Store, post: StoredPost, changes: PostChanges, done: bool) -> bool:
     settled = done and settle(store, post)
     if changes:
         store.posts.update(post.id, **changes)

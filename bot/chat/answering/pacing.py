@@ -1,46 +1,46 @@
-"""One lane for each chat: its answers go out in turn, at its own pace, and delay no other's."""
+"""Each chat's messages go out one after another, at its own pace, and delay no other chat's."""
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 
 from bot.ports import TryLater
-from bot.runtime.backoff import back_off
+from bot.runtime.backoff import Backoff
+from bot.runtime.clock import Clock
 
 MINUTE = 61.0  # a little over, as the platform counts by when a message arrives
 
 
-class Lane:
-    def __init__(self, per_minute: int | None) -> None:
-        self._turn = asyncio.Lock()
-        self._corrections = asyncio.Lock()
+class Pace:
+    def __init__(self, per_minute: int | None, clock: Clock) -> None:
+        self._clock = clock
+        self._sending = asyncio.Lock()
+        self._correcting = asyncio.Lock()
         self._recent: deque[float] = deque(maxlen=per_minute or 0)
         self._paused_until = 0.0
-        self._failures = 0
+        self._backoff = Backoff()
 
     @asynccontextmanager
-    async def turn(self, *, correction: bool) -> AsyncIterator[None]:
+    async def next_call(self, *, correction: bool) -> AsyncIterator[None]:
         """Edits and deletions queue one at a time, so a pile of them can't make answers stale."""
-        async with self._corrections if correction else nullcontext(), self._turn:
+        async with self._correcting if correction else nullcontext(), self._sending:
             full = self._recent and len(self._recent) == self._recent.maxlen
             free_at = max(self._paused_until, self._recent[0] + MINUTE if full else 0)
-            if (wait := free_at - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
+            if (wait := free_at - self._clock.monotonic()) > 0:
+                await self._clock.sleep(wait)
             yield
 
     def succeeded(self) -> None:
-        self._recent.append(time.monotonic())
-        self._failures = 0
+        self._recent.append(self._clock.monotonic())
+        self._backoff.reset()
 
     def failed(self, error: TryLater) -> None:
-        self._paused_until = time.monotonic() + back_off(error, self._failures)
-        self._failures += 1
+        self._paused_until = self._clock.monotonic() + self._backoff.next(error.seconds)
 
     @property
     def is_idle(self) -> bool:
-        """Whether a new lane would behave the same."""
+        """Whether a new one would behave the same."""
         busy_until = max(self._paused_until, self._recent[-1] + MINUTE if self._recent else 0)
-        in_use = self._turn.locked() or self._corrections.locked()
-        return not in_use and busy_until < time.monotonic()
+        in_use = self._sending.locked() or self._correcting.locked()
+        return not in_use and busy_until < self._clock.monotonic()

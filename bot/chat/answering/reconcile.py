@@ -1,110 +1,205 @@
-"""The one path that every post takes, whatever happened to it: look, find out, deliver, repeat."""
+"""The one path that every unsettled post takes, whatever happened to it.
+
+1. Read the post as it is stored now.
+2. Start a visit for each page that is still unknown, and wait for them, but only so long.
+3. Judge each link, and word the answer. A match by headline first needs the site's home page.
+4. Compare that with what the chat shows, and take one step.
+5. If there is no step to take and no page to wait for, settle the post. Else begin again.
+
+Anything may change meanwhile. A change counts as a revision of the post, and neither a step nor
+the settling goes ahead on an older revision. A crash leaves the post unsettled, to start again.
+"""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
-from bot.chat.answering.answer import Answer, answer_for
-from bot.chat.answering.deliver import Delivery, Outcome, needs_delivery, settle
-from bot.chat.answering.verdict import Case, load_case
-from bot.chat.answering.visit import check_home_page, visit
+from bot.chat.answering.answer import Answer, Setup, answer_for
+from bot.chat.answering.deliver import Deliverer, Delivery, Outcome, settle
+from bot.chat.answering.steps import Step, next_step
+from bot.chat.answering.unsettle import LATE
+from bot.chat.answering.verdict import Channels, Verdict, channels_in_scope, judge
+from bot.chat.answering.visit import Visits, cancel_retries, wants_a_visit
 from bot.chat.core import Core
-from bot.chat.privacy import forgetting
-from bot.model import Channel
-from bot.ports import Outlet, Refused, TryLater
+from bot.chat.preferences import Mode, Preferences
+from bot.chat.privacy.forgetting import messages_deleted
+from bot.model import Channel, Post, is_live
+from bot.ports import Ability, Extras, Outlet, Refused, TryLater
+from bot.records import Copy, StoredPost
+from bot.store import Store
+from bot.wording.voice import Voice
+
+ALBUM_PAUSE = 1.0  # seconds for an album's other items to arrive
+
+Visit = Callable[[], Awaitable[bool]]  # returns whether it unsettled other posts
 
 
 @dataclass(slots=True)
 class Job:
+    """An unsettled post that this process has in hand."""
+
     channel: Channel
     post_id: int
+    original: Post | None = None  # as it came from the adapter, if it has just come
     revision: int = -1  # as last read
     changed: asyncio.Event = field(default_factory=asyncio.Event)
+    refused: Ability = field(default_factory=lambda: Ability(0))
+    visiting: dict[tuple[str, int], asyncio.Task[None]] = field(default_factory=dict)
+
+
+class _Stored(NamedTuple):
+    post: StoredPost
+    prefs: Preferences
+    copies: list[Copy]  # those that are not ignored
+    to_visit: list[Copy]
+    not_to_retry: list[Copy]
+    verdicts: list[Verdict] | None  # if they could be had in the same turn
 
 
 @dataclass(frozen=True, slots=True)
 class Reconciler:
     core: Core
     outlet: Outlet
-    delivery: Delivery
+    extras: Extras
+    deliverer: Deliverer
     patience: float  # seconds that an answer waits for pages
     look_for_more: Callable[[], None]  # called when other posts were unsettled
 
     async def reconcile(self, job: Job) -> None:
         """Return once the post is settled, or is another process's to settle."""
-        inquiries: dict[tuple[str, int], asyncio.Task[None]] = {}
         try:
-            await self._until_settled(job, inquiries)
+            await self._until_settled(job, Visits(self.core))
         finally:
-            for task in inquiries.values():
+            for task in job.visiting.values():
                 task.cancel()
 
-    async def _until_settled(
-        self, job: Job, inquiries: dict[tuple[str, int], asyncio.Task[None]]
-    ) -> None:
-        db = self.core.db
-        deadline = time.monotonic() + self.patience
+    async def _until_settled(self, job: Job, visits: Visits) -> None:
+        core, clock = self.core, self.core.clock
+        deadline = clock.monotonic() + self.patience
+        if job.original and job.original.album:
+            await clock.sleep(ALBUM_PAUSE)
         while True:
             job.changed.clear()
-            for key in [key for key, task in inquiries.items() if task.done()]:
-                inquiries.pop(key).result()
-            patient = time.monotonic() < deadline
-            case = await db.read(load_case, self.core, job.channel, job.post_id, patient=patient)
-            if case is None:
+            for key in [key for key, task in job.visiting.items() if task.done()]:
+                job.visiting.pop(key).result()
+            patient = clock.monotonic() < deadline
+            stored = await core.db.read(_load, core, job, visits, patient=patient)
+            if stored is None:
                 return
-            job.revision = case.post.revision
-            channel = case.prefs.channel
+            post, prefs, channel = stored.post, stored.prefs, stored.prefs.channel
+            job.revision = post.revision
+            if stored.not_to_retry:
+                await core.db.write(channel, cancel_retries, stored.not_to_retry)
 
-            questions = self._questions(case)
-            for key in questions.keys() - inquiries.keys():
-                inquiries[key] = asyncio.create_task(self._inquire(questions[key]))
-                inquiries[key].add_done_callback(lambda _: job.changed.set())
-            if questions and patient:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(deadline - time.monotonic()):
-                        await job.changed.wait()
+            waiting = {("page", c.id): partial(visits.visit, channel, c) for c in stored.to_visit}
+            channels, verdicts = await self._verdicts(stored, visits)
+            homes = (copy for verdict in verdicts for copy in verdict.unchecked)
+            waiting = waiting or {
+                ("home", c.id): partial(visits.check_home_page, channel, c) for c in homes
+            }
+            for key in [key for key in waiting if key not in job.visiting]:
+                job.visiting[key] = asyncio.create_task(self._make(waiting[key]))
+                job.visiting[key].add_done_callback(lambda _: job.changed.set())
+            if waiting and patient:
+                await clock.wait(job.changed, deadline - clock.monotonic())
                 continue
 
-            answer = answer_for(case, self.outlet.fits)
-            if needs_delivery(case.post, answer):
-                if answer and await self._cites_a_deleted_post(channel, answer):
+            voice = Voice(prefs["language"], self.extras.command_prefix)
+            setup = Setup(post, prefs, channels, core.rules, voice, self.outlet.fits)
+            answer = answer_for(setup, verdicts) if self._may_answer(post) else None
+            abilities = self._abilities(job, post, channel)
+            if step := next_step(post, answer, abilities):
+                if answer and await self._cites_a_deleted_post(channels, answer):
                     continue
-                outcome = await self.delivery.deliver(
-                    channel, case.post, answer, final=not questions
+                delivery = Delivery(
+                    step, channel, post, answer, abilities, voice, job.original, not waiting
                 )
-                if outcome is not Outcome.MOVED_ON:
+                if await self.deliverer.deliver(delivery) is not Outcome.LOOK_AGAIN:
                     return
-            elif questions:
+                job.refused |= abilities & ~delivery.abilities
+                if step is Step.REPOST:
+                    self.look_for_more()
+            elif waiting:
                 await job.changed.wait()
-            elif await db.write(channel, settle, case.post):
+            elif await core.db.write(channel, settle, post):
                 return
 
-    def _questions(self, case: Case) -> dict[tuple[str, int], Callable[[], Awaitable[bool]]]:
-        """The pages that the answer still waits for."""
-        core, channel = self.core, case.prefs.channel
-        if case.unvisited:
-            return {("page", c.id): partial(visit, core, channel, c) for c in case.unvisited}
-        return {
-            ("home", copy.id): partial(check_home_page, core, channel, copy)
-            for verdict in case.verdicts
-            for copy in verdict.unchecked
-        }
-
-    async def _inquire(self, question: Callable[[], Awaitable[bool]]) -> None:
-        if await question():
+    async def _make(self, visit: Visit) -> None:
+        if await visit():
             self.look_for_more()
 
-    async def _cites_a_deleted_post(self, channel: Channel, answer: Answer) -> bool:
+    async def _verdicts(self, stored: _Stored, visits: Visits) -> tuple[Channels, list[Verdict]]:
+        post, prefs = stored.post, stored.prefs
+        if stored.verdicts is not None:
+            return {post.channel_id: prefs.channel}, stored.verdicts
+        since = post.posted_at - prefs.window
+        channels = await channels_in_scope(self.core, self.extras, prefs, stored.copies, since)
+        return channels, await self.core.db.read(_judge, self.core, stored, channels, visits)
+
+    def _may_answer(self, post: StoredPost) -> bool:
+        if post.answer_id is not None:
+            return True
+        in_time = post.answers_sent > 0 or self.core.clock.now() - post.posted_at <= LATE
+        return in_time and not post.muted and is_live(post.message_id)
+
+    def _abilities(self, job: Job, post: StoredPost, channel: Channel) -> Ability:
+        abilities = self.extras.abilities(channel) & ~job.refused
+        # The words that we hold are those of the message as it first came.
+        if job.original is None or job.original.body is None or post.edited_at is not None:
+            abilities &= ~Ability.REPLACE
+        return abilities
+
+    async def _cites_a_deleted_post(self, channels: Channels, answer: Answer) -> bool:
         """Deletions during downtime are never reported, so they are found here, and erased."""
-        gone = []
-        for post in answer.cites:
+        found = False
+        for post in {copy.post for copy in answer.cites}:
+            channel, message_id = channels[post.channel_id], post.shown_id
+            if message_id is None or not is_live(message_id) or post.imported:
+                continue
             with suppress(TryLater, Refused):
-                if not post.imported and await self.outlet.is_deleted(channel, post.message_id):
-                    gone.append(post.message_id)
-        if gone:
-            await self.core.db.write(channel, forgetting.messages_deleted, channel, gone)
+                if await self.outlet.is_deleted(channel, message_id):
+                    found |= await messages_deleted(self.core, channel, [message_id])
+        if found:
             self.look_for_more()
-        return bool(gone)
+        return found
+
+
+def _load(store: Store, core: Core, job: Job, visits: Visits, *, patient: bool) -> _Stored | None:
+    """None if there is nothing left to settle. If `patient`, no verdict comes before the pages."""
+    # The post is read first: whatever changes after that also changes its revision.
+    every = store.sightings.of_post(job.post_id)
+    post = every[0].post if every else store.posts.get(job.post_id)
+    if post is None or post.due_at is None:
+        return None
+    prefs = core.preferences(store, job.channel)
+    if prefs.channel_id != post.channel_id:
+        return None  # its chat was upgraded; it is picked up again there
+    copies = [copy for copy in every if not prefs.ignores(copy.sighting.url)]
+    due = [copy for copy in every if wants_a_visit(copy.sighting, core.clock.now())]
+    may_visit = {copy.id for copy in copies} if _may_fetch(prefs) else set()
+    to_visit = [copy for copy in due if copy.id in may_visit]
+    not_to_retry = [copy for copy in due if copy.id not in may_visit and copy.sighting.retry_at]
+    stored = _Stored(post, prefs, copies, to_visit, not_to_retry, [])
+    if to_visit and patient:
+        return stored
+    if prefs["scope"] == "server":
+        return stored._replace(verdicts=None)  # only the event loop knows who may read what
+    channels = {post.channel_id: prefs.channel}
+    return stored._replace(verdicts=_judge(store, core, stored, channels, visits))
+
+
+def _may_fetch(prefs: Preferences) -> bool:
+    return prefs.fetch and prefs.mode is not Mode.OFF
+
+
+def _judge(
+    store: Store, core: Core, stored: _Stored, channels: Channels, visits: Visits
+) -> list[Verdict]:
+    prefs = stored.prefs
+    if prefs.mode is Mode.CLEAN:
+        return [Verdict(copy, []) for copy in stored.copies]
+    homes = visits.unreadable_homes if _may_fetch(prefs) else None
+    return judge(store, core.rules, stored.copies, prefs, channels, unreadable_homes=homes)

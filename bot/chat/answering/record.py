@@ -1,24 +1,23 @@
-"""Stores posts, and what is later learned about their links. Each function is one transaction."""
+"""Stores a new or edited post, in one transaction, and leaves it unsettled."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from bot.chat.answering.sightings import derive, sightings_of, with_reading
+from bot.chat.answering.sightings import MAX_LINKS, sightings_in
+from bot.chat.answering.unsettle import unsettle_after
 from bot.chat.core import Core
 from bot.chat.preferences import Mode, Preferences
 from bot.chat.privacy.marks import not_forgotten
-from bot.links import Rules
-from bot.model import LAST_DATE, MINUTE, Channel, Post, Reading, now
+from bot.model import LAST_DATE, Channel, Post, is_live
 from bot.records import Copy, Sighting, StoredPost
 from bot.store import Store
+from bot.stories.keys import derive
 from bot.text import printable
 
-MAX_LINKS = 50
 MAX_NAME = 64
-# A post this old is recorded and not answered: the conversation has moved on.
-LATE = 10 * MINUTE
+MAX_TITLE = 100
 OWN_ID = "own id"  # the name of a note
 
 
@@ -28,132 +27,163 @@ class Recorded(NamedTuple):
 
 
 def record(store: Store, core: Core, post: Post) -> Recorded | None:
-    """Store a new or edited post and leave it unsettled. None if that changes nothing."""
-    if not post.message_id:  # numbered under the lock, so that its order is the order of storing
-        stamp = time.time_ns() // 1000
-        post = replace(post, message_id=stamp, posted_at=stamp // 1000)
-    prefs = Preferences.load(store, post.channel, core.default_mode)
+    """None if that changes nothing."""
+    if post.message_id == 0:  # numbered under the lock, so that its order is the order of storing
+        post = replace(post, message_id=_arrival(), posted_at=core.clock.now())
+    prefs = core.preferences(store, post.channel)
     if prefs.removed_at and post.posted_at > prefs.removed_at:  # its return went unheard
         store.channels.set_removed(post.channel.platform, post.channel.space, None)
     off = prefs.mode is Mode.OFF or prefs.was_off(post.posted_at, by_default_too=True)
-    known = store.posts.find(prefs.channel_id, post.message_id) if prefs.channel_id else None
-    sightings = admit(store, post, prefs, core.rules) if known or not off else None
+    new = new_post(post, prefs)
+    known = known_post(store, new, ()) if prefs.channel_id else None
+    sightings = admit(store, core, post, prefs) if known or not off else None
     if sightings is None:
         return None
-
     if known:
-        if off:  # an edit can still take a link back or hide it, and adds nothing
-            stored_urls = {copy.sighting.posted_url for copy in store.sightings.of_post(known.id)}
-            kept = (s for s in sightings if s.posted_url in stored_urls)
-            sightings = [s._replace(preview_title=None) for s in kept]
-        keys = _revise(store, known, post, sightings, core.rules)
-        return Recorded(known.id, unsettle_later(store, known, keys)) if keys else None
+        return _revise(store, core, prefs.channel, known, post, sightings, may_add=not off)
     if not sightings:
         return None
-    channel_id = prefs.channel_id
-    if channel_id is None or prefs.channel != post.channel:
-        channel_id = store.channels.save(post.channel)
-    stored = store.posts.add(new_post(channel_id, post)._replace(due_at=now()))
-    keys = {key for s in sightings for key in store.sightings.add(stored, s).sighting.keys}
-    return Recorded(stored.id, unsettle_later(store, stored, keys))
+    channel_id = save_channel(store, post.channel, prefs)
+    stored = store.posts.add(new._replace(channel_id=channel_id, due_at=core.clock.now()))
+    copies = [store.sightings.add(stored, sighting) for sighting in sightings]
+    others = unsettle_after(store, core, prefs.channel, copies, in_other_channels=False)
+    return Recorded(stored.id, others)
 
 
-def admit(store: Store, post: Post, prefs: Preferences, rules: Rules) -> list[Sighting] | None:
-    """The post's links that may be stored, or None if the post was forgotten."""
-    return _wanted(store, new_post(0, post), prefs, sightings_of(post.links[:MAX_LINKS], rules))
+def _arrival() -> int:
+    return time.time_ns() // 1000
 
 
-def _wanted(
-    store: Store, post: StoredPost, prefs: Preferences, sightings: list[Sighting]
-) -> list[Sighting] | None:
-    return not_forgotten(
-        store, prefs.channel, post, [s for s in sightings if not prefs.ignores(s.url)]
-    )
+def save_channel(store: Store, channel: Channel, prefs: Preferences) -> int:
+    title = printable(channel.title or "", MAX_TITLE) or None
+    stored = prefs.channel
+    has_news = title not in (None, stored.title) or channel.public_thread > stored.public_thread
+    if prefs.channel_id and stored == channel and not has_news:
+        return prefs.channel_id
+    return store.channels.save(replace(channel, title=title))
 
 
-def new_post(channel_id: int, post: Post) -> StoredPost:
+def new_post(post: Post, prefs: Preferences) -> StoredPost:
+    sequence = post.message_id if post.sequence is None else post.sequence
+    bot_is_answered = prefs["bots"] == "answer" and post.reply_to is None
     return StoredPost(
         id=0,
-        channel_id=channel_id,
+        channel_id=prefs.channel_id or 0,
         message_id=post.message_id,
-        author_id=printable(post.author.id, MAX_NAME),
-        author_name=printable(post.author.name, MAX_NAME) or "someone",
+        author_id=printable(post.author.id, 255),
+        author_name=printable(post.author.name, MAX_NAME),
         posted_at=min(max(0, post.posted_at), LAST_DATE),
         edited_at=post.edited_at and max(0, post.edited_at),
         reply_to=post.reply_to,
         links_skipped=max(0, len(post.links) - MAX_LINKS),
-        muted=post.automated,
+        muted=post.broadcast or (post.automated and not bot_is_answered),
+        sequence=sequence if isinstance(sequence, int) else _arrival(),
+        permalink=post.permalink,
+        album=post.album,
     )
 
 
-def _revise(
-    store: Store, known: StoredPost, post: Post, sightings: list[Sighting], rules: Rules
-) -> set[int]:
-    """Bring a known post's sightings up to date, and return the keys that this touched."""
-    if (post.edited_at or 0) < (known.edited_at or 0):
-        return set()  # an older version, delivered again or out of order
-    touched: set[int] = set()
-    gone = {copy.sighting.posted_url: copy for copy in store.sightings.of_post(known.id)}
-    for new in sightings:
-        copy = gone.pop(new.posted_url, None)
-        if copy is None:
-            touched |= store.sightings.add(known, new).sighting.keys
-            continue
-        old = copy.sighting
-        merged = old._replace(
-            position=new.position,
-            spoiler=new.spoiler,
-            quoted=new.quoted,
-            preview_title=new.preview_title or old.preview_title,  # hiding a preview keeps it
-        )
-        if merged != old:
-            merged = derive(merged, rules) or merged
-            store.sightings.replace(copy, merged)
-            touched |= old.keys | merged.keys
-    store.sightings.delete(list(gone.values()))
-    touched.update(key for copy in gone.values() for key in copy.sighting.keys)
+def known_post(store: Store, post: StoredPost, sightings: Sequence[Sighting]) -> StoredPost | None:
+    """A post without a live id is known by its author, its time and one of its links."""
+    known = store.posts.find(post.channel_id, post.message_id)
+    known = known or (store.posts.find_album(post.channel_id, post.album) if post.album else None)
+    if known or is_live(post.message_id):
+        return known
+    for sighting in sightings:
+        at = sighting.seen_at or post.posted_at
+        for twin in store.sightings.with_keys(
+            [post.channel_id], {sighting.posted_key}, at, at, 200
+        ):
+            if twin.post.author_id == post.author_id:
+                return twin.post
+    return None
 
-    if touched or post.edited_at != known.edited_at:
+
+def admit(store: Store, core: Core, post: Post, prefs: Preferences) -> list[Sighting] | None:
+    """The post's links that may be stored, or None if the whole post must stay out."""
+    if post.posted_at < core.kept_since or (post.automated and prefs["bots"] == "skip"):
+        return None
+    # Where we saw the message without a link, or not at all, the edit brought it.
+    seen_at = None if post.from_history else post.edited_at and max(post.edited_at, post.posted_at)
+    item_id = post.message_id if post.album else None
+    sightings = [
+        s._replace(seen_at=seen_at, item_id=item_id) for s in sightings_in(post, core.rules)
+    ]
+    if post.automated and post.reply_to is not None and prefs.channel_id:
+        sightings = _not_echoed(
+            store, store.posts.behind(prefs.channel_id, post.reply_to), sightings
+        )
+    return wanted(store, new_post(post, prefs), prefs, sightings)
+
+
+def wanted(
+    store: Store, post: StoredPost, prefs: Preferences, sightings: list[Sighting]
+) -> list[Sighting] | None:
+    """Those that are neither ignored nor forgotten. None if the whole post was forgotten."""
+    unignored = [sighting for sighting in sightings if not prefs.ignores(sighting.url)]
+    return not_forgotten(store, prefs.channel, post, unignored)
+
+
+def _not_echoed(store: Store, parent: StoredPost | None, links: list[Sighting]) -> list[Sighting]:
+    """A link-fixing bot's reply is no second post."""
+    copies = store.sightings.of_post(parent.id) if parent else []
+    posted = {key for copy in copies for key in copy.sighting.keys}
+    return [link for link in links if posted.isdisjoint(link.addresses)]
+
+
+def _revise(
+    store: Store,
+    core: Core,
+    channel: Channel,
+    known: StoredPost,
+    post: Post,
+    sightings: list[Sighting],
+    *,
+    may_add: bool,  # where the bot is off, an edit can still take a link back or hide it
+) -> Recorded | None:
+    """Bring the sightings of one message up to date: a whole post, or one item of an album."""
+    if (post.edited_at or 0) < (known.edited_at or 0) and not post.album:
+        return None  # an older version, delivered again or out of order
+    before = store.sightings.of_post(known.id)
+    item_id = post.message_id if post.album else None
+    gone = {c.sighting.posted_url: c for c in before if c.sighting.item_id in (item_id, None)}
+    room = MAX_LINKS - len(before) + len(gone)
+    changed: list[Copy] = []  # each as it was and as it is, if that can matter to other posts
+    revised = False
+    for new in sightings[:room]:
+        if copy := gone.pop(new.posted_url, None):
+            merged = _merged(copy.sighting, new, core, with_preview=may_add)
+            if merged != copy.sighting:
+                revised, after = True, store.sightings.replace(copy, merged)
+                moved_only = merged._replace(position=copy.sighting.position) == copy.sighting
+                changed += [] if moved_only else [copy, after]
+        elif may_add and not (new.implied and any(c.sighting.implied for c in before)):
+            # Another spelling of a link that the post had is as old as that link.
+            twins = (c for c in before if not c.sighting.addresses.isdisjoint(new.addresses))
+            new = next((new._replace(seen_at=twin.sighting.seen_at) for twin in twins), new)
+            if post.album:
+                new = new._replace(position=len(before) + new.position)
+            changed.append(store.sightings.add(known, new))
+    store.sightings.delete(list(gone.values()))
+    changed += gone.values()
+
+    due = bool(revised or changed)
+    if due or (post.edited_at or 0) > (known.edited_at or 0):
         store.posts.update(
             known.id,
-            edited_at=post.edited_at,
-            links_skipped=new_post(known.channel_id, post).links_skipped,
-            due_at=now() if touched else known.due_at,
+            edited_at=post.edited_at or known.edited_at,
+            links_skipped=max(0, len(post.links) - room),
+            due_at=core.clock.now() if due else known.due_at,
         )
-    return touched
+    if not due:
+        return None
+    return Recorded(known.id, unsettle_after(store, core, channel, changed, in_other_channels=True))
 
 
-def record_reading(
-    store: Store, core: Core, channel: Channel, sighting_id: int, reading: Reading
-) -> bool:
-    """Store what a visit found, and return whether that unsettled other posts."""
-    copy = store.sightings.get(sighting_id)
-    if copy is None or copy.sighting.visited:
-        return False
-    new = apply_reading(store, core.rules, channel, copy, reading)
-    old_keys, new_keys = copy.sighting.keys, new.sighting.keys if new else set()
-    return new_keys != old_keys and unsettle_later(store, copy.post, old_keys | new_keys)
-
-
-def apply_reading(
-    store: Store, rules: Rules, channel: Channel, copy: Copy, reading: Reading
-) -> Copy | None:
-    """None if it was a shell around an ignored or forgotten link, and is now deleted."""
-    new = with_reading(copy.sighting, reading, rules)
-    if new.url != copy.sighting.url:
-        prefs = Preferences.load(store, channel, Mode.AUTO)
-        if not _wanted(store, copy.post, prefs, [new]):
-            store.sightings.delete([copy])
-            return None
-    store.sightings.replace(copy, new, reading.page)
-    return copy._replace(sighting=new)
-
-
-def record_site_wide(store: Store, sighting_id: int, site_wide: bool) -> None:
-    if copy := store.sightings.get(sighting_id):
-        store.sightings.replace(copy, copy.sighting._replace(site_wide=site_wide))
-
-
-def unsettle_later(store: Store, post: StoredPost, keys: Collection[int]) -> bool:
-    """What happens to a post may change the answers to later copies of its stories."""
-    return store.posts.unsettle_later(post, keys, since=now() - LATE, now=now()) > 0
+def _merged(old: Sighting, new: Sighting, core: Core, *, with_preview: bool) -> Sighting:
+    merged = old._replace(spoiler=new.spoiler, quoted=new.quoted)
+    if old.item_id is None:
+        merged = merged._replace(position=new.position)
+    if with_preview and new.preview_title not in (None, old.preview_title):  # hiding one keeps it
+        return derive(merged._replace(preview_title=new.preview_title), core.rules) or merged
+    return merged

@@ -1,87 +1,75 @@
-"""Turns the facts about a posted link into its canonical URL and keys, with no I/O."""
+"""Turns the links of a message, and what a visit found, into sightings. No I/O."""
 
-import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from bot.links import Cleaned, LinkError, Removal, Rules
-from bot.model import PostedLink, Reading
+from bot.links import Removal, Rules
+from bot.model import Post, PostedLink, Preview, Reading
 from bot.pages.headline import without_site_name
 from bot.records import Sighting
-from bot.stories.addresses import address_key, site
-from bot.stories.titles import is_generic, story_key, title_key
+from bot.stories.addresses import is_front_page, site
+from bot.stories.keys import cleaned, derive, key_of_address
+from bot.stories.titles import is_generic, title_key
 from bot.text import printable
 
+MAX_LINKS = 50
 MAX_TITLE = 500
 
 
-def digest(text: str) -> int:
-    """64 bits that fit a signed column."""
-    hashed = hashlib.sha256(text.encode(errors="replace")).digest()
-    return int.from_bytes(hashed[:8], signed=True)
+def sightings_in(post: Post, rules: Rules) -> list[Sighting]:
+    """A forward's hidden links to a profile or a home page are its signature, and left out."""
+    links = post.links[:MAX_LINKS]
+    found = sightings_of(links, rules, post.previews)
+    if not post.forwarded:
+        return found
+    in_the_open = {link.url for link in links if not link.hidden}
+    return [s for s in found if s.posted_url in in_the_open or not is_front_page(s.url)]
 
 
-def _address(url: str) -> int:
-    return digest(f"address {address_key(url)}")
-
-
-def _clean(url: str | None, rules: Rules) -> Cleaned | None:
-    try:
-        return rules.clean(url) if url else None
-    except LinkError:
-        return None
-
-
-def derive(sighting: Sighting, rules: Rules) -> Sighting | None:
-    """Fill in all that follows from the facts, or return None if the link is refused."""
-    posted = _clean(sighting.posted_url, rules)
-    if posted is None:
-        return None
-    link = _clean(sighting.resolved_url, rules) or posted
-    landing = _clean(sighting.landing_url, rules)
-    headline = sighting.title and story_key(sighting.title, None, link.url)
-    posted_key = _address(posted.url)
-    return sighting._replace(
-        url=link.url,
-        anchor=posted.anchor or link.anchor,
-        tidied=bool(posted.removed) or link.url != posted.url,
-        posted_key=posted_key,
-        address_key=posted_key if link is posted else _address(link.url),
-        landing_key=_address(landing.url) if landing else None,
-        title_key=digest(f"title {headline}") if headline else None,
-    )
-
-
-def sightings_of(links: Iterable[PostedLink], rules: Rules) -> list[Sighting]:
+def sightings_of(
+    links: Iterable[PostedLink], rules: Rules, previews: Sequence[Preview] = ()
+) -> list[Sighting]:
     """One for each distinct link that can be cleaned, in order."""
+    previews_by_key = _by_key(previews, rules)
     found: dict[str, Sighting] = {}
     for link in links:
         url = link.url.replace("\0", "%00")  # as browsers read it; PostgreSQL cannot store a NUL
         if seen := found.get(url):
-            spoiler, quoted = seen.spoiler or link.spoiler, seen.quoted and link.quoted
-            found[url] = seen._replace(spoiler=spoiler, quoted=quoted)
-            continue
-        new = derive(Sighting(len(found), url, link.spoiler, link.quoted), rules)
-        if new and link.preview_title:
-            title = _preview_headline(link.preview_title, link.preview_site, new.url)
-            new = derive(new._replace(preview_title=title), rules)
-        if new:
-            found[url] = new
+            found[url] = seen._replace(
+                spoiler=seen.spoiler or link.spoiler,
+                quoted=seen.quoted and link.quoted,
+                implied=seen.implied and link.implied,
+            )
+        elif new := derive(Sighting(len(found), url, link.spoiler, link.quoted), rules):
+            own = Preview(url, link.preview_title, link.preview_site)
+            title = _headline(previews_by_key.get(new.posted_key, own), new.url)
+            titled = derive(new._replace(preview_title=title), rules) if title else None
+            found[url] = (titled or new)._replace(implied=link.implied)
     return list(found.values())
 
 
-def _preview_headline(title: str, site_name: str | None, url: str) -> str | None:
-    headline = without_site_name(printable(title, MAX_TITLE), site_name, url)
-    if not headline or is_generic(headline) or title_key(headline) == title_key(site_name or ""):
+def _by_key(previews: Sequence[Preview], rules: Rules) -> dict[int, Preview]:
+    """Never by position: some links get no preview, and an old one can outlast an edit. Nor by
+    spelling, which a platform may change, as Discord does for youtu.be."""
+    links = ((cleaned(preview.url, rules), preview) for preview in previews[:MAX_LINKS])
+    return {key_of_address(link.url): preview for link, preview in links if link and preview.title}
+
+
+def _headline(preview: Preview, url: str) -> str | None:
+    title = printable(preview.title or "", MAX_TITLE)
+    headline = title and without_site_name(title, preview.site, url)
+    if not headline or is_generic(headline) or title_key(headline) == title_key(preview.site or ""):
         return None
     return headline
 
 
 def with_reading(sighting: Sighting, reading: Reading, rules: Rules) -> Sighting:
+    """A visit that failed takes nothing away from what an earlier one found."""
     title = reading.page.title if reading.page else None
     visited = sighting._replace(
         visited=True,
-        resolved_url=reading.resolved_url,
+        resolved_url=reading.resolved_url or sighting.resolved_url,
         landing_url=reading.landing_url,
+        declared_url=reading.declared_url,
         page_title=title,
         site_wide=None if title else sighting.site_wide,
     )
@@ -90,8 +78,9 @@ def with_reading(sighting: Sighting, reading: Reading, rules: Rules) -> Sighting
 
 def removals(sighting: Sighting, rules: Rules) -> list[Removal]:
     """What lies between the link as posted and its canonical URL, in order."""
-    posted = rules.clean(sighting.posted_url)
-    resolved = _clean(sighting.resolved_url, rules)
+    posted, resolved = cleaned(sighting.posted_url, rules), cleaned(sighting.resolved_url, rules)
+    if posted is None:  # stored under rules that took it
+        return []
     if resolved is None or resolved.url == posted.url:
         return list(posted.removed)
     hop = Removal("wrapper" if rules.is_shell(posted.url) else "amp", site(posted.url), "online")

@@ -1,14 +1,16 @@
 """Reads from stored facts whether each link of a post repeats an earlier one. Changes nothing."""
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.chat.core import Core
-from bot.chat.preferences import Mode, Preferences
+from bot.chat.preferences import Preferences
 from bot.links import Rules
-from bot.model import Channel
-from bot.records import Copy, StoredPost
+from bot.model import MINUTE, Channel
+from bot.ports import Ability, Extras
+from bot.records import Copy
 from bot.store import Store
-from bot.stories.addresses import is_home_page
+from bot.stories.addresses import home_page, is_front_page
 from bot.stories.matching import (
     HEADLINE_SPAN,
     SAME_DAY,
@@ -21,83 +23,120 @@ from bot.stories.matching import (
     unchecked,
 )
 
-# Counting stops here, so that a link posted 10,000 times costs no more than one posted 100 times.
+# Counting stops, so that a link posted 10,000 times costs no more than one posted 100 times, and
+# a post of fifty such links no more than one of five.
 MOST_COUNTED = 100
+MOST_COUNTED_IN_A_POST = 500
+SELF_CORRECTION = 10 * MINUTE
+
+Channels = Mapping[int, Channel]  # those that a post is compared with, by row id
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     copy: Copy
     matches: list[Match]  # the earliest first; none if it is new here
-    deliberate: bool  # a repeat that gets no notice
-    unchecked: list[Copy]  # further matches wait for these sightings' home pages
+    deliberate: bool = False  # a repeat that gets no notice
+    corrects: bool = False  # its author has just posted it in another spelling
+    awaited: Sequence[Match] = ()  # by headline, and so waiting for a look at a home page
+    unchecked: Sequence[Copy] = ()  # those whose home pages they wait for
+    most_counted: int = MOST_COUNTED
 
     @property
     def first(self) -> Match | None:
-        """The post that the answer points at."""
+        """The post that a notice points at."""
         return self.matches[0] if self.matches and not self.deliberate else None
 
 
-@dataclass(frozen=True, slots=True)
-class Case:
-    """All that the answer to one post follows from."""
+async def channels_in_scope(
+    core: Core, extras: Extras, prefs: Preferences, copies: Sequence[Copy] | None, since: int
+) -> Channels:
+    """The channel itself and, with `scope server`, those whose posts may be told of in it.
 
-    post: StoredPost
-    prefs: Preferences
-    verdicts: list[Verdict]
-    unvisited: list[Copy]
-
-
-def load_case(
-    store: Store, core: Core, channel: Channel, post_id: int, *, patient: bool
-) -> Case | None:
-    """None if there is nothing left to settle. If `patient`, no verdict comes before the pages."""
-    # The post is read first: whatever changes after that also changes its revision.
-    copies = store.sightings.of_post(post_id)
-    post = copies[0].post if copies else store.posts.get(post_id)
-    if post is None or post.due_at is None:
-        return None
-    prefs = Preferences.load(store, channel, core.default_mode)
-    if prefs.channel_id != post.channel_id:
-        return None  # its group became a supergroup; it is picked up again there
-    copies = [copy for copy in copies if not prefs.ignores(copy.sighting.url)]
-    may_fetch = prefs.fetch and prefs.mode is not Mode.OFF
-    unvisited = [copy for copy in copies if may_fetch and not copy.sighting.visited]
-    judged = [] if unvisited and patient else copies
-    verdicts = [judge(store, core.rules, copy, prefs, may_fetch=may_fetch) for copy in judged]
-    return Case(post, prefs, verdicts, unvisited)
+    Only the channels that share a key with the `copies`, if there are any, are looked at.
+    """
+    here = prefs.channel
+    found = {prefs.channel_id: here} if prefs.channel_id else {}
+    if prefs["scope"] == "server" and Ability.SCOPE in extras.abilities(here):
+        if copies is None:
+            others = await core.db.read(lambda store: store.channels.all(here.platform, here.space))
+        else:
+            keys = {key for copy in copies for key in copy.sighting.keys}
+            others = await core.db.read(lambda store: store.channels.with_keys(here, keys, since))
+        found |= {o.id: o.channel for o in others if extras.reveals_nothing(o.channel, here)}
+    return found
 
 
 def judge(
-    store: Store, rules: Rules, copy: Copy, prefs: Preferences, *, may_fetch: bool
-) -> Verdict:
-    window = min(prefs.window, SAME_DAY) if is_home_page(copy.sighting.url) else prefs.window
-    found = find_matches(store, rules, copy, window, headlines=prefs.headlines)
-    found = [match for match in found if is_repeat(copy, match)]
-    if may_fetch:
-        matches = [match for match in found if not unchecked(copy, match)]
-        waiting = {side.id: side for match in found for side in unchecked(copy, match)}
-    else:
-        matches = [match for match in found if holds_without_check(copy, match, rules)]
-        waiting = {}
-    deliberate = bool(matches) and is_deliberate(copy, matches)
-    return Verdict(copy, matches, deliberate, list(waiting.values()))
+    store: Store,
+    rules: Rules,
+    copies: Sequence[Copy],
+    prefs: Preferences,
+    channels: Channels,
+    *,
+    unreadable_homes: Collection[str] | None,  # None where no home page is read at all
+    window: int | None = None,  # given for /check, which lists every copy and exempts none
+) -> list[Verdict]:
+    most = min(MOST_COUNTED, MOST_COUNTED_IN_A_POST // max(1, len(copies)))
+
+    def can_check(side: Copy) -> bool:
+        return unreadable_homes is not None and home_page(side.sighting.url) not in unreadable_homes
+
+    def verdict(copy: Copy) -> Verdict:
+        if window is None:
+            span = min(prefs.window, SAME_DAY) if is_front_page(copy.sighting.url) else prefs.window
+            found = _earlier(store, rules, copy, prefs, channels, span, most)
+            found = [match for match in found if is_repeat(copy, match)]
+        else:
+            found = _earlier(store, rules, copy, prefs, channels, window, most)
+        matches, awaited = [], []
+        waiting: dict[int, Copy] = {}
+        for match in found:
+            if sides := [side for side in unchecked(copy, match) if can_check(side)]:
+                awaited.append(match)
+                waiting |= {side.id: side for side in sides}
+            elif holds_without_check(copy, match, rules):
+                matches.append(match)
+        deliberate = bool(matches) and is_deliberate(copy, matches)
+        corrects = _corrects(copy, matches)
+        return Verdict(copy, matches, deliberate, corrects, awaited, [*waiting.values()], most)
+
+    return [verdict(copy) for copy in copies]
 
 
-def find_matches(
-    store: Store, rules: Rules, copy: Copy, window: int, *, headlines: bool
+def _earlier(
+    store: Store,
+    rules: Rules,
+    copy: Copy,
+    prefs: Preferences,
+    channels: Channels,
+    window: int,
+    most: int,
 ) -> list[Match]:
-    """Earlier posts of the same story in the same channel, before any home page is checked."""
-    channel_id, at = copy.post.channel_id, copy.post.posted_at
+    """Earlier posts of the same story, before any home page is checked."""
 
     def under(keys: set[int], span: int) -> list[Copy]:
-        return store.sightings.with_keys(channel_id, keys, at - span, at, MOST_COUNTED)
+        since, until = copy.seen_at - span, copy.seen_at
+        return store.sightings.with_keys(channels, keys, since, until, most) if channels else []
 
     keys, title = copy.sighting.keys, copy.sighting.title_key
-    if title is None or (headlines and window <= HEADLINE_SPAN):
+    if title is None or (prefs.headlines and window <= HEADLINE_SPAN):
         candidates = under(keys, window)
     else:
         candidates = under(keys - {title}, window)
-        candidates += under({title}, HEADLINE_SPAN) if headlines else []
+        candidates += under({title}, HEADLINE_SPAN) if prefs.headlines else []
     matches = earlier_matches(copy, candidates, rules)
-    return [match for match in matches if headlines or match.reason is Reason.LINK]
+    return [match for match in matches if prefs.headlines or match.reason is Reason.LINK]
+
+
+def _corrects(copy: Copy, matches: Sequence[Match]) -> bool:
+    """The very same link again is no correction: that is how admins test the bot."""
+    spellings = [
+        earlier.sighting.posted_url
+        for earlier, reason in matches
+        if reason is Reason.LINK
+        and earlier.post.author_id == copy.post.author_id
+        and copy.seen_at - earlier.seen_at <= SELF_CORRECTION
+    ]
+    link = copy.sighting
+    return bool(spellings) and link.posted_url not in spellings and not link.tidied

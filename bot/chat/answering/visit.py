@@ -1,33 +1,132 @@
-"""Reads the pages that a verdict depends on, and stores what they say."""
+"""Reads the pages that a post's verdicts depend on, and stores what they say."""
 
-from bot.chat.answering.record import record_reading, record_site_wide
+import asyncio
+
+from bot.chat.answering.record import wanted
 from bot.chat.answering.sightings import with_reading
+from bot.chat.answering.unsettle import unsettle_after
 from bot.chat.core import Core
-from bot.model import Channel
+from bot.chat.preferences import Preferences
+from bot.model import HOUR, MINUTE, Channel, Reading
 from bot.records import Copy, Sighting
+from bot.store import Store
 from bot.stories.addresses import home_page
 from bot.stories.titles import title_key
 
-
-async def visit(core: Core, channel: Channel, copy: Copy) -> bool:
-    """Return whether what was found unsettled other posts."""
-    reading = await core.reader.read(copy.sighting.url)
-    return await core.db.write(channel, record_reading, core, channel, copy.id, reading)
-
-
-async def check_home_page(core: Core, channel: Channel, copy: Copy) -> bool:
-    """It unsettles no other post: each one that the result matters to is waiting for it."""
-    site_wide = await is_site_wide(core, copy.sighting)
-    await core.db.write(channel, record_site_wide, copy.id, site_wide)
-    return False
+AT_ONCE = 10
+CPU_BUDGET = 1.0  # seconds for one post's pages; an ordinary page takes a few milliseconds
+RETRY_AFTER = (MINUTE, 10 * MINUTE, 2 * HOUR)
+EARLIER_POSTS_JOINED = 100
 
 
-async def is_site_wide(core: Core, sighting: Sighting) -> bool:
-    """Whether the title names the site, not a story."""
-    home = (await core.reader.read(home_page(sighting.url))).page
-    return bool(home and home.title and title_key(home.title) == title_key(sighting.title or ""))
+class Visits:
+    """The visits for one post or command, which share a budget."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._at_once = asyncio.Semaphore(AT_ONCE)
+        self._spent = 0.0
+        self.unreadable_homes: set[str] = set()
+
+    async def read(self, url: str) -> Reading:
+        async with self._at_once:
+            if self._spent > CPU_BUDGET:
+                return Reading()
+            reading = await self._core.reader.read(url)
+            self._spent += reading.cost
+            return reading
+
+    async def look_at(self, sighting: Sighting) -> Sighting:
+        """Like `visit`, but stores nothing."""
+        return with_reading(sighting, await self.read(sighting.url), self._core.rules)
+
+    async def visit(self, channel: Channel, copy: Copy) -> bool:
+        """Return whether what was found unsettled other posts."""
+        reading = await self.read(copy.sighting.url)
+        return await self._core.db.write(
+            channel, _record_reading, self._core, channel, copy, reading
+        )
+
+    async def is_site_wide(self, sighting: Sighting) -> bool | None:
+        """Whether the title names the site, not a story. None if the home page could not say."""
+        home = home_page(sighting.url)
+        reading = await self.read(home)
+        if reading.failed or self._spent > CPU_BUDGET:
+            self.unreadable_homes.add(home)
+            return None
+        title = reading.page and reading.page.title
+        return bool(title and title_key(title) == title_key(sighting.title or ""))
+
+    async def check_home_page(self, channel: Channel, copy: Copy) -> bool:
+        """It unsettles no other post: each one that the result matters to is waiting for it."""
+
+        def record(store: Store) -> None:
+            if current := store.sightings.get(copy.id):
+                store.sightings.replace(current, current.sighting._replace(site_wide=site_wide))
+
+        if (site_wide := await self.is_site_wide(copy.sighting)) is not None:
+            await self._core.db.write(channel, record)
+        return False
 
 
-async def look_at(core: Core, sighting: Sighting) -> Sighting:
-    """Like `visit`, but stores nothing."""
-    return with_reading(sighting, await core.reader.read(sighting.url), core.rules)
+def wants_a_visit(sighting: Sighting, now: int) -> bool:
+    """A forwarded post's page would tell only the name of its channel."""
+    is_due = not sighting.visited or (sighting.retry_at is not None and sighting.retry_at <= now)
+    return is_due and not sighting.implied
+
+
+def _record_reading(
+    store: Store, core: Core, channel: Channel, asked: Copy, reading: Reading
+) -> bool:
+    copy = store.sightings.get(asked.id)
+    if copy is None or not wants_a_visit(copy.sighting, core.clock.now()):
+        return False
+    resolves = reading.resolved_url and not copy.sighting.resolved_url
+    twins = _unresolved_twins(store, copy) if resolves else []
+    for twin in twins:
+        _apply_and_unsettle(store, core, channel, twin, reading)
+        store.posts.update(twin.post.id, due_at=twin.post.due_at or core.clock.now())
+    return _apply_and_unsettle(store, core, channel, copy, reading) or bool(twins)
+
+
+def _unresolved_twins(store: Store, copy: Copy) -> list[Copy]:
+    """The channel's earlier posts of the same shortener, where it led nowhere or was not tried."""
+    found = store.sightings.with_keys(
+        [copy.post.channel_id], {copy.sighting.posted_key}, 0, copy.seen_at, EARLIER_POSTS_JOINED
+    )
+    twins = (c for c in found if c.sighting.url == copy.sighting.url and c.id != copy.id)
+    return [twin for twin in twins if not twin.sighting.resolved_url]
+
+
+def _apply_and_unsettle(
+    store: Store, core: Core, channel: Channel, copy: Copy, reading: Reading
+) -> bool:
+    new = apply_reading(store, core, channel, copy, reading)
+    changed = [copy, new] if new else [copy]
+    same_place = new is not None and new.sighting.url == copy.sighting.url
+    unchanged = copy.sighting.keys & new.sighting.keys if new and same_place else ()
+    return unsettle_after(
+        store, core, channel, changed, in_other_channels=not new, unchanged=unchanged
+    )
+
+
+def apply_reading(
+    store: Store, core: Core, channel: Channel, copy: Copy, reading: Reading
+) -> Copy | None:
+    """None if it was a shell around an ignored or forgotten link, and is now deleted."""
+    new = with_reading(copy.sighting, reading, core.rules)._replace(retry_at=None)
+    if reading.failed and new.failed_visits < len(RETRY_AFTER):
+        retry_at = core.clock.now() + RETRY_AFTER[new.failed_visits]
+        new = new._replace(failed_visits=new.failed_visits + 1, retry_at=retry_at)
+    moved = new.url != copy.sighting.url
+    if moved and not wanted(store, copy.post, Preferences.load(store, channel), [new]):
+        store.sightings.delete([copy])
+        return None
+    return store.sightings.replace(copy, new, reading.page)
+
+
+def cancel_retries(store: Store, copies: list[Copy]) -> None:
+    """For links that the channel's settings no longer let us visit."""
+    for copy in copies:
+        if current := store.sightings.get(copy.id):
+            store.sightings.replace(current, current.sighting._replace(retry_at=None))

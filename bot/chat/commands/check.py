@@ -3,117 +3,180 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from bot.chat.answering.answer import ago, as_many_as_fit, count, whose, with_address
-from bot.chat.answering.record import MAX_LINKS
-from bot.chat.answering.sightings import removals, sightings_of
-from bot.chat.answering.verdict import find_matches
-from bot.chat.answering.visit import is_site_wide, look_at
+from bot.chat.answering.sightings import MAX_LINKS, removals, sightings_of
+from bot.chat.answering.verdict import Channels, Verdict, channels_in_scope, judge
+from bot.chat.answering.visit import Visits
 from bot.chat.core import Core
+from bot.chat.layout import (
+    Fits,
+    as_many_as_fit,
+    dotted,
+    elsewhere,
+    notice,
+    shortened,
+    with_address,
+)
 from bot.chat.preferences import Preferences
-from bot.chat.service import PATIENCE, Service
-from bot.links import LinkError, Rules
+from bot.links import Rules
+from bot.links.parse import MAX_LENGTH
 from bot.links.scan import find_links
-from bot.model import FOREVER, PostedLink, Request, UserError, now
+from bot.model import FOREVER, PostedLink, Request
+from bot.ports import Extras
 from bot.records import Copy, Sighting, StoredPost
+from bot.store import Store
 from bot.stories.matching import Match, holds_without_check, unchecked
-from bot.text import Line, Reply, Span, Style, Text, code, foreign, line, printable, say
+from bot.text import Line, Reply, Span, Style, Text, code, foreign, line
+from bot.wording import commands as words
+from bot.wording.phrases import Listing, Phrase, Refusal, Slot, Typed
+from bot.wording.voice import Voice
 
 EARLIER_SHOWN = 5
+REMOVALS_SHOWN = 10
+BRIEFLY = 2.0  # seconds
 
 
-def link_in(argument: str, rules: Rules) -> Sighting:
-    """The link that a person typed after a command, with or without its scheme."""
-    found = find_links(argument)
-    link = PostedLink(found[0].url, found[0].spoiler) if found else PostedLink(argument)
-    try:
-        rules.clean(link.url)
-    except LinkError as error:
-        raise UserError(f"I can't use that link: {error}.") from None
-    return sightings_of([link], rules)[0]
+def links_typed(request: Request, typed: str, rules: Rules) -> list[Sighting]:
+    """The links after a command, with or without their scheme. At least one, or a refusal."""
+    links = list(request.links) or [PostedLink(f.url, f.spoiler) for f in find_links(typed)]
+    links = links or [PostedLink(word) for word in typed.split()]
+    if found := sightings_of(links[:MAX_LINKS], rules):
+        return found
+    if any(len(link.url) > MAX_LENGTH for link in links):
+        raise Refusal(words.LINK_TOO_LONG(count=MAX_LENGTH))
+    raise Refusal(words.NOT_A_LINK(example=code("https://example.com/page")))
 
 
-async def run(service: Service, request: Request) -> Reply:
-    core = service.core
-    if not request.argument.strip():
-        return say("Send ", code("/check"), " followed by a link.")
-    link = link_in(request.argument, core.rules)
-    prefs = await core.db.read(Preferences.load, request.channel, core.default_mode)
-    may_fetch = prefs.fetch and not prefs.ignores(link.url)
-    if may_fetch:
-        link = await look_at(core, link)
-    matches = await _earlier(core, link, prefs, may_fetch)
+async def check(
+    core: Core,
+    extras: Extras,
+    request: Request,
+    prefs: Preferences,
+    voice: Voice,
+    fits: Fits,
+    link: str = "",
+) -> Reply:
+    """A stored post is compared with those before it, and a link with all that there are."""
+    visits = Visits(core)
+    copies = [] if link.strip() else await core.db.read(_copies_behind, request, prefs)
+    copies = copies or await _as_if_posted_now(core, request, prefs, visits, link)
+    channels = await channels_in_scope(core, extras, prefs, copies, 0)
+    verdicts = await core.db.read(
+        judge, core.rules, copies, prefs, channels, unreadable_homes=(), window=FOREVER
+    )
+    verdicts = await asyncio.gather(*(_checked(core, v, prefs, visits) for v in verdicts))
+    now = core.clock.now()
 
-    details = [line(_removed(link, core.rules))]
-    if link.title:
-        details.insert(0, line(foreign(link.title, 200, Style.TITLE)))
-    details += _history(matches, request)
-    details = [Line(row.spans, row.spoiler or link.spoiler) for row in details]
+    def block(verdict: Verdict) -> Text:
+        found = verdict.copy.sighting
+        details = [voice.line(_removed(found, core.rules))] if not found.implied else []
+        if found.title:
+            details.insert(0, line(foreign(found.title, 200, Style.TITLE)))
+        details += _history(verdict, request, channels, voice, now)
 
-    def around(address: Sequence[Span]) -> Text:
-        return line(*address, spoiler=link.spoiler), *details
+        def around(address: Sequence[Span]) -> Text:
+            rows = (voice.line(*dotted(*address)), *details)
+            hidden = (replace(row, spoiler=row.spoiler or found.spoiler) for row in rows)
+            return (*([] if verdict is verdicts[0] else [line()]), *hidden)
 
-    return Reply(with_address(link, around, service.outlet.fits))
+        return with_address(found, around, fits) or around([shortened(found)])
 
-
-async def _earlier(core: Core, link: Sighting, prefs: Preferences, may_fetch: bool) -> list[Match]:
-    """Its copies at any age, as if it were posted now."""
-    if prefs.channel_id is None:
-        return []
-    copy = Copy(0, StoredPost(0, prefs.channel_id, FOREVER, "", "", now()), link, None)
-    matches = await core.db.read(find_matches, core.rules, copy, FOREVER, headlines=prefs.headlines)
-    if not may_fetch:
-        return [match for match in matches if holds_without_check(copy, match, core.rules)]
-    sides = list({side for match in matches for side in unchecked(copy, match)})
-    results = await asyncio.gather(*(is_site_wide(core, side.sighting) for side in sides))
-    site_wide = {side for side, result in zip(sides, results, strict=True) if result}
-    return [match for match in matches if site_wide.isdisjoint(unchecked(copy, match))]
-
-
-def _removed(link: Sighting, rules: Rules) -> Span:
-    names = [f"{r.what} ({r.kind})" for r in removals(link, rules)]
-    if not names:
-        return Span("Nothing to remove.")
-    return Span(printable(f"Removed: {', '.join(dict.fromkeys(names))}", 300), Style.FOREIGN)
+    return Reply(as_many_as_fit([block(verdict) for verdict in verdicts], voice, fits))
 
 
-def _history(matches: list[Match], request: Request) -> list[Line]:
-    if not matches:
-        return [line("Not posted here before.")]
-    times = "once" if len(matches) == 1 else f"{count(len(matches))} times"
-    return [line(f"Posted here {times}:")] + [
-        line(
-            f"Same {reason.value} as ",
-            whose(earlier.post, request.channel, request.author.id),
-            f", {ago(now() - earlier.post.posted_at)}",
-            spoiler=earlier.sighting.spoiler,
+def _copies_behind(store: Store, request: Request, prefs: Preferences) -> list[Copy]:
+    post = store.posts.behind(prefs.channel_id, request.reply_to) if prefs.channel_id else None
+    return store.sightings.of_post(post.id) if post else []
+
+
+async def _as_if_posted_now(
+    core: Core, request: Request, prefs: Preferences, visits: Visits, typed: str
+) -> list[Copy]:
+    if not typed.strip() and not request.links:
+        usage = words.CHECK_USAGE(command=Typed("check"))
+        raise Refusal(usage if request.reply_to is None else words.NO_LINKS)
+    post = StoredPost(
+        0, prefs.channel_id or 0, None, "", "", core.clock.now(), sequence=FOREVER * 2
+    )
+
+    async def copy(number: int, link: Sighting) -> Copy:
+        may_fetch = prefs.fetch and not prefs.ignores(link.url) and not link.implied
+        return Copy(-number, post, await visits.look_at(link) if may_fetch else link, None)
+
+    links = links_typed(request, typed, core.rules)
+    return await asyncio.gather(*(copy(number, link) for number, link in enumerate(links)))
+
+
+async def _checked(core: Core, verdict: Verdict, prefs: Preferences, visits: Visits) -> Verdict:
+    """With those matches by headline that hold once the home pages are read."""
+    copy = verdict.copy
+    sides = verdict.unchecked if prefs.fetch and not prefs.ignores(copy.sighting.url) else ()
+    results = await asyncio.gather(*(visits.is_site_wide(side.sighting) for side in sides))
+    site_wide = {side.id: result for side, result in zip(sides, results, strict=True)}
+
+    def holds(match: Match) -> bool:
+        found = [site_wide.get(side.id) for side in unchecked(copy, match)]
+        return not any(found) and (
+            None not in found or holds_without_check(copy, match, core.rules)
         )
-        for earlier, reason in matches[:EARLIER_SHOWN]
+
+    matches = [*verdict.matches, *filter(holds, verdict.awaited)]
+    return replace(verdict, matches=sorted(matches, key=lambda match: match.earlier.order))
+
+
+def _removed(link: Sighting, rules: Rules) -> Phrase:
+    kinds = {removal.what: removal.kind for removal in removals(link, rules)}
+    sentences = {"tracker": words.A_TRACKER, "wrapper": words.A_REDIRECT, "amp": words.AN_AMP_PART}
+    parts = [sentences[kind](name=foreign(what, 40)) for what, kind in kinds.items()]
+    shown: list[Slot] = [
+        *parts[:REMOVALS_SHOWN],
+        *([Span("…")] if len(parts) > REMOVALS_SHOWN else []),
     ]
+    return words.REMOVED(parts=Listing(shown)) if parts else words.NOTHING_TO_REMOVE
 
 
-async def _looked_at(core: Core, links: Sequence[PostedLink]) -> list[Sighting]:
+def _history(
+    verdict: Verdict, request: Request, channels: Channels, voice: Voice, now: int
+) -> list[Line]:
+    times = len(verdict.matches)
+    if not times:
+        return [voice.line(words.NOT_POSTED)]
+    is_exact = times < verdict.most_counted
+    count = words.POSTED(count=times) if is_exact else words.POSTED_MANY(count=verdict.most_counted)
+    rows = [voice.line(count)] if times > 1 else []
+    for match in verdict.matches[:EARLIER_SHOWN]:
+        source = channels[match.earlier.post.channel_id]
+        told = notice(verdict.copy, match, source, reader_id=request.author.id, at=now)
+        parts = dotted(told, elsewhere(source, request.channel))
+        rows.append(voice.line(*parts, spoiler=match.earlier.sighting.spoiler))
+    return rows
+
+
+async def looked_at_briefly(core: Core, links: Sequence[PostedLink]) -> list[Sighting]:
+    visits = Visits(core)
+
     async def briefly(link: Sighting) -> Sighting:
         with suppress(TimeoutError):
-            return await asyncio.wait_for(look_at(core, link), PATIENCE)
+            return await asyncio.wait_for(visits.look_at(link), BRIEFLY)
         return link
 
     return await asyncio.gather(*map(briefly, sightings_of(links[:MAX_LINKS], core.rules)))
 
 
 async def clean(
-    core: Core, links: Sequence[PostedLink]
-) -> list[tuple[PostedLink, str, str | None]]:
-    return [
-        (PostedLink(link.posted_url, link.spoiler), link.url, link.title)
-        for link in await _looked_at(core, links)
-    ]
+    core: Core, request: Request, prefs: Preferences, voice: Voice, fits: Fits
+) -> Reply:
+    """The links of a message, cleaned."""
 
-
-async def clean_reply(service: Service, links: Sequence[PostedLink]) -> Reply:
     def block(link: Sighting) -> Text:
-        return with_address(link, lambda spans: (line(*spans, spoiler=link.spoiler),), fits)
+        def around(address: Sequence[Span]) -> Text:
+            return (voice.line(*dotted(*address), spoiler=link.spoiler),)
 
-    fits = service.outlet.fits
-    blocks = [block(link) for link in await _looked_at(service.core, links)]
-    return Reply(as_many_as_fit(blocks, fits)) if blocks else say("That message has no links.")
+        return with_address(link, around, fits) or around([shortened(link)])
+
+    links = [link for link in request.links if not link.implied][:MAX_LINKS]
+    found = await looked_at_briefly(core, links) if prefs.fetch else sightings_of(links, core.rules)
+    if not found:
+        raise Refusal(words.NO_LINKS)
+    return Reply(as_many_as_fit([block(link) for link in found], voice, fits))

@@ -7,19 +7,24 @@ from dataclasses import dataclass
 
 from ada_url import check_url, normalize_url
 
-from bot.chat.answering.answer import Fits, ago, plural, whose, with_address
+from bot.chat.answering.verdict import Channels, channels_in_scope
 from bot.chat.core import Core
-from bot.chat.preferences import Preferences, period
-from bot.chat.service import Service
+from bot.chat.layout import Fits, dotted, elsewhere, shortened, whose, with_address
+from bot.chat.preferences import Preferences
+from bot.chat.preferences.table import period as length_of
 from bot.links import Rules
-from bot.model import FOREVER, Channel, Request, now
+from bot.model import FOREVER, Channel
+from bot.ports import Extras
 from bot.records import Copy
 from bot.store import Store
 from bot.stories.addresses import site
 from bot.stories.exemptions import never_repeats
 from bot.stories.shelf import Story, dedupe_stories, shown_title
 from bot.stories.titles import title_key
-from bot.text import Button, Reply, Span, Style, Text, code, foreign, line, printable
+from bot.text import Button, Line, Reply, Span, Style, Text, foreign, line, printable
+from bot.wording import shelf as wording
+from bot.wording.phrases import Age, Listing, Slot, Typed
+from bot.wording.voice import Voice
 
 # The shelf is built anew each time from the latest links, so its cost does not grow with history.
 LINKS_SHELVED = 1000
@@ -30,83 +35,75 @@ MAX_WORDS = 100  # characters
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
-    period: str | None = None  # None for the channel's window
-    words: tuple[str, ...] = ()
-    page: int | None = None  # None for the last, which has the newest stories
-
-    @classmethod
-    def parse(cls, argument: str) -> "Query":
-        page = re.search(r"(?:^|\s)page\s([0-9]{1,6})$", text := " ".join(argument.split()), re.I)
-        words = printable(text[: page.start()] if page else text, MAX_WORDS).rstrip("…").split()
-        span = words.pop(0).lower() if words and period(words[0].lower()) else None
-        return cls(span, tuple(words), int(page[1]) if page else None)
-
-    def for_page(self, page: int) -> str:
-        return " ".join(filter(None, (self.period, *self.words, f"page {page}")))
-
-
-@dataclass(frozen=True, slots=True)
 class Shelf:
     channel: Channel
+    channels: Channels
     stories: list[Story]
-    heading: str
+    heading: Line
 
 
-async def run(service: Service, request: Request) -> Reply:
-    query = Query.parse(request.argument)
-    shelf = await read_shelf(service.core, request.channel, query)
-    if not shelf.stories:
-        return Reply((line(foreign(shelf.heading, 300)),))
+def parse(typed: str) -> dict[str, str | bool]:
+    page = re.search(r"(?:^|\s)page\s([0-9]{1,6})$", text := " ".join(typed.split()), re.I)
+    words = (text[: page.start()] if page else text).split()
+    span = words.pop(0).lower() if words and length_of(words[0].lower()) else ""
+    return {"period": span, "words": " ".join(words), "page": page[1] if page else ""}
 
-    def page_text(entries: Sequence[Text], number: int, pages: int) -> Text:
-        turn_to = code(f"/stories {query.for_page(number - 1 or 2)}")
-        footer = [line(), line(f"Page {number} of {pages} · ", turn_to)] if pages > 1 else []
-        body = (row for entry in entries for row in (line(), *entry))
-        return line(foreign(shelf.heading, 300)), *body, *footer
 
-    def fit_on_a_page(entries: Sequence[Text]) -> bool:
-        return service.outlet.fits(page_text(entries, 9999, 9999))
+async def stories(
+    core: Core,
+    extras: Extras,
+    prefs: Preferences,
+    voice: Voice,
+    fits: Fits,
+    period: str = "",
+    words: str = "",
+    page: str = "",
+) -> Reply:
+    period, words = period or prefs["window"], printable(words, MAX_WORDS).rstrip("…")
+    shelf = await read_shelf(core, extras, prefs, voice, period, words)
+    pages = max(1, -(-len(shelf.stories) // STORIES_PER_PAGE))
+    number = min(max(1, int(page or 1)), pages)
+    end = len(shelf.stories) - (number - 1) * STORIES_PER_PAGE
+    shown = shelf.stories[max(0, end - STORIES_PER_PAGE) : end]
 
-    def paginate() -> list[list[Text]]:
-        """Filled from the newest back, so that the page which opens first is a full one."""
-        pages: list[list[Text]] = [[]]
-        for story in reversed(shelf.stories):
-            block = entry(story, request.channel, lambda text: fit_on_a_page([text]))
-            full = len(pages[-1]) == STORIES_PER_PAGE or not fit_on_a_page([block, *pages[-1]])
-            if full and pages[-1]:
-                pages.append([])
-            pages[-1].insert(0, block)
-        return pages[::-1]
+    def argument(page: int) -> str:
+        return " ".join(filter(None, (period, words, f"page {page}")))
 
-    pages = await asyncio.to_thread(paginate)
-    number = max(1, min(query.page or len(pages), len(pages)))
+    turn_to = Typed(f"stories {argument(number % pages + 1)}")
+    footer = voice.line(*dotted(wording.PAGE(number=number, pages=pages), turn_to))
+    text: Text = (shelf.heading,)
+    for story in shown:
+        above = text
+        block = entry(story, shelf, voice, core.clock.now(), lambda t: fits((*above, *t, footer)))  # noqa: B023
+        text += (line(), *block) if fits((*text, line(), *block, line(), footer)) else ()
     buttons = tuple(
-        Button(label, "stories", query.for_page(page))
-        for label, page in (("Older", number - 1), ("Newer", number + 1))
-        if 1 <= page <= len(pages)
+        Button(voice.plain(label), "stories", argument(page))
+        for label, page in ((wording.OLDER, number + 1), (wording.NEWER, number - 1))
+        if 1 <= page <= pages
     )
-    return Reply(page_text(pages[number - 1], number, len(pages)), buttons)
+    return Reply((*text, line(), footer) if pages > 1 else text, buttons)
 
 
-async def read_shelf(core: Core, channel: Channel, query: Query) -> Shelf:
-    limit = LINKS_SEARCHED if query.words else LINKS_SHELVED
+async def read_shelf(
+    core: Core, extras: Extras, prefs: Preferences, voice: Voice, period: str, words: str
+) -> Shelf:
+    limit = LINKS_SEARCHED if words else LINKS_SHELVED
+    since = core.clock.now() - (length_of(period) or FOREVER)
+    channels = await channels_in_scope(core, extras, prefs, None, since)
 
-    def latest(store: Store) -> tuple[Preferences, str, list[Copy]]:
-        prefs = Preferences.load(store, channel, core.default_mode)
-        span = query.period or prefs.window_name
-        since = now() - (period(span) or FOREVER)
-        copies = store.sightings.latest(prefs.channel_id, since, limit) if prefs.channel_id else []
-        return prefs, span, copies
+    def latest(store: Store) -> list[Copy]:
+        found = (copy for at in channels for copy in store.sightings.latest(at, since, limit))
+        return sorted(found, key=lambda copy: copy.order)[-limit:]
 
-    prefs, span, copies = await core.db.read(latest)
-    stories = await asyncio.to_thread(_shelve, copies, prefs, query.words, core.rules)
-    amount = {0: "No stories", 1: "1 story"}.get(len(stories), f"{len(stories):,} stories")
-    matching = f" matching “{' '.join(query.words)}”" if query.words else ""
-    within = "so far" if span == "forever" else f"in the last {span}"
-    if len(copies) == limit:
-        within = f"in the latest {limit:,} links"
-    return Shelf(prefs.channel, stories, f"{amount}{matching} {within}")
+    copies = await core.db.read(latest)
+    found = await asyncio.to_thread(_shelve, copies, prefs, words.split(), core.rules)
+    within = None if period == "forever" else wording.IN_THE_LAST(period=foreign(period))
+    heading = dotted(
+        wording.STORIES(count=len(found)) if found else wording.NO_STORIES,
+        wording.MATCHING(words=foreign(words, MAX_WORDS)) if words else None,
+        wording.IN_THE_LATEST(count=limit) if len(copies) == limit else within,
+    )
+    return Shelf(prefs.channel, channels, found, voice.line(*heading))
 
 
 def _shelve(
@@ -128,26 +125,30 @@ def _searchable(story: Story) -> str:
     return " ".join(map(title_key, texts))
 
 
-def entry(story: Story, channel: Channel, fits: Fits) -> Text:
-    first, page = story.first.post, story.best.page
-    origin: list[Span | str] = [whose(first, channel), f", {ago(now() - first.posted_at)}"]
-    if story.times_posted > 1:
-        origin.append(f" · posted {plural(story.times_posted, 'time')}")
+def entry(story: Story, shelf: Shelf, voice: Voice, now: int, fits: Fits) -> Text:
+    first, page = story.first, story.best.page
+    source = shelf.channels[first.post.channel_id]
     sites = list(dict.fromkeys(map(_came_through, story.copies)))
-    if sites != [site(story.best.sighting.url)]:
-        more = f" and {len(sites) - SITES_SHOWN} more" if len(sites) > SITES_SHOWN else ""
-        origin += [" · via ", foreign(", ".join(sites[:SITES_SHOWN]), 250), more]
+    via = Listing([foreign(name) for name in sites[:SITES_SHOWN]])
+    origin = dotted(
+        whose(first.post, source),
+        elsewhere(source, shelf.channel),
+        Age(now - first.seen_at),
+        wording.POSTED(count=story.times_posted) if story.times_posted > 1 else None,
+        wording.VIA(sites=via) if sites != [site(story.best.sighting.url)] else None,
+    )
 
     def around(address: Sequence[Span]) -> Text:
-        rows = (
+        rows: tuple[Sequence[Slot | str], ...] = (
             [foreign(story.title, 200, Style.TITLE)] if story.title else [],
-            address,
+            dotted(*address),
             [foreign(page.summary, 160)] if page and page.summary else [],
             origin,
         )
-        return tuple(line(*row, spoiler=story.spoiler) for row in rows if row)
+        return tuple(voice.line(*row, spoiler=story.spoiler) for row in rows if row)
 
-    return with_address(story.best.sighting, around, fits)
+    link = story.best.sighting
+    return with_address(link, around, fits) or around([shortened(link)])
 
 
 def _came_through(copy: Copy) -> str:

@@ -1,142 +1,164 @@
 """Erases posts and links for good, and unsettles the answers that cited them."""
 
 from collections.abc import AsyncIterator, Iterable, Sequence
+from functools import partial
 
-from bot.chat.answering.record import unsettle_later
+from bot.chat.answering.unsettle import unsettle_after
+from bot.chat.core import Core
 from bot.chat.privacy import marks
-from bot.model import FOREVER, Channel, now
+from bot.model import FOREVER, Channel, MessageId
 from bot.records import Copy, Sighting, StoredChannel, StoredPost
-from bot.runtime.database import Worker
+from bot.runtime.database import Database
 from bot.store import Store
 
-BATCH = 200  # posts in one transaction, so that other chats get their turn
+BATCH = 200
 
 
-def stored_channel(store: Store, channel: Channel) -> StoredChannel | None:
-    return store.channels.find(channel.platform, [channel.id]).get(channel.id)
-
-
-def messages_deleted(store: Store, channel: Channel, message_ids: Iterable[int]) -> bool:
+async def messages_deleted(core: Core, channel: Channel, message_ids: Iterable[MessageId]) -> bool:
     """Return whether any of them was a post."""
-    stored = stored_channel(store, channel)
+    stored = await core.db.read(lambda store: store.channels.get(channel))
     if stored is None:
         return False
-    posts = []
-    for message_id in message_ids:
-        if post := store.posts.find(stored.id, message_id):
-            posts.append(post)
-        elif answered := store.posts.find_by_answer(stored.id, message_id):
-            store.posts.update(answered.id, answer_id=None, muted=True)
-    forget_posts(store, stored.channel, posts)
-    return bool(posts)
+
+    def deleted(store: Store, message_id: MessageId) -> bool:
+        post = store.posts.behind(stored.id, message_id)
+        if post and message_id == post.shown_id:
+            forget_post(store, core, stored.channel, post)
+            return True
+        if post and message_id == post.answer_id:
+            store.posts.update(post.id, answer_id=None, muted=True)
+        return False
+
+    # The latest first, so that fewer posts are left for each deletion to unsettle.
+    return any(await core.db.write_each(channel, deleted, list(message_ids)[::-1]))
 
 
-def forget_posts(
-    store: Store, channel: Channel, posts: Sequence[StoredPost], marked_until: int = 0
+def forget_post(
+    store: Store,
+    core: Core,
+    channel: Channel,
+    post: StoredPost,
+    *,
+    marked: bool = False,
+    with_repost: bool = False,
 ) -> None:
-    """`marked_until` spares a mark for each post that one wider mark already covers."""
-    _remove(store, [copy for post in posts for copy in store.sightings.of_post(post.id)])
-    for post in posts:
-        if post.posted_at >= marked_until:
-            store.marks.put(marks.in_channel(channel, marks.post(post.message_id), FOREVER))
-            if channel.jump(post.message_id) is None:
-                store.marks.put(marks.in_channel(channel, marks.moment(post.posted_at), FOREVER))
-        if post.answer_id is None and post.due_at is None:
-            store.posts.delete(post.id)
-        else:  # an answer is out, or may be on its way
-            store.posts.update(
-                post.id, author_id="", author_name="", answer_digest=None, due_at=now()
-            )
+    """If `marked`, a wider mark covers it already. A repost holds a member's words, so it stays
+    in the chat unless it is asked for."""
+    _remove(store, core, channel, store.sightings.of_post(post.id))
+    if not marked:
+        subjects = {marks.whole_post(post), *([] if post.jump(channel) else [marks.moment(post)])}
+        subjects.update([marks.message(post.message_id)] if post.message_id else [])
+        for subject in subjects:
+            marks.put(store, channel, subject, marks.just_after(post))
+    repost_id = post.repost_id if with_repost or not post.author_id else None
+    if post.answer_id is None and post.due_at is None and repost_id is None:
+        store.posts.delete(post.id)
+    else:  # a message of the bot's is out, or may be on its way
+        store.posts.update(
+            post.id,
+            author_id="",
+            author_name="",
+            answer_digest=None,
+            repost_id=repost_id,
+            due_at=core.clock.now(),
+        )
 
 
-def _remove(store: Store, copies: Sequence[Copy]) -> None:
+def _remove(store: Store, core: Core, channel: Channel, copies: Sequence[Copy]) -> None:
     store.sightings.delete(copies)
-    done: set[int] = set()
-    for copy in sorted(copies, key=lambda copy: copy.post.order):
-        if keys := copy.sighting.keys - done:
-            unsettle_later(store, copy.post, keys)
-            done |= keys
+    unsettle_after(store, core, channel, copies, in_other_channels=True)
 
 
 async def batches(
-    db: Worker, stored: StoredChannel, until: int = FOREVER, author_id: str | None = None
+    db: Database,
+    stored: StoredChannel,
+    until: int = FOREVER,
+    author_id: str | None = None,
+    *,
+    newest_first: bool = False,
 ) -> AsyncIterator[list[StoredPost]]:
     """A channel's posts up to a time, a few at once."""
 
-    def next_batch(store: Store, after: int) -> list[StoredPost]:
+    def next_batch(store: Store, past: StoredPost | None) -> list[StoredPost]:
         return store.posts.batch(
-            stored.id, after=after, until=until, author_id=author_id, limit=BATCH
+            stored.id, BATCH, past=past, until=until, author_id=author_id, newest_first=newest_first
         )
 
-    after = -FOREVER
-    while posts := await db.read(next_batch, after):
+    past = None
+    while posts := await db.read(next_batch, past):
         yield posts
-        after = posts[-1].message_id
+        past = posts[-1]
 
 
-async def forget_author(db: Worker, channel: Channel, author_id: str, until: int) -> int:
+async def forget_author(core: Core, channel: Channel, author_id: str, until: int) -> int:
     """Erase a person's posts in the whole space, and return how many."""
 
     def mark(store: Store) -> list[StoredChannel]:
         subject = marks.author(author_id)
         if store.marks.find(channel, [subject]).get(subject, 0) < until:
-            store.marks.put(marks.in_space(channel, subject, until))
+            marks.put(store, channel, subject, until, in_space=True)
         return store.channels.all(channel.platform, channel.space)
 
-    stored = await db.write(channel, mark)
-    return sum([await _forget_all(db, each, until, author_id) for each in stored])
+    stored = await core.db.write(channel, mark)
+    return sum([await _forget_all(core, each, until, author_id) for each in stored])
 
 
 def end_opt_out(store: Store, channel: Channel, author_id: str, at: int) -> None:
     subject = marks.author(author_id)
     if store.marks.find(channel, [subject]).get(subject) == FOREVER:
-        store.marks.put(marks.in_space(channel, subject, at))
+        marks.put(store, channel, subject, at, in_space=True)
 
 
-async def forget_channel(db: Worker, channel: Channel, until: int) -> int:
+async def forget_channel(core: Core, channel: Channel, until: int) -> int:
     """Erase every post in one channel, and return how many."""
 
     def mark(store: Store) -> StoredChannel | None:
-        store.marks.put(marks.in_channel(channel, marks.EVERYTHING, until))
-        return stored_channel(store, channel)
+        marks.put(store, channel, marks.EVERYTHING, until)
+        return store.channels.get(channel)
 
-    stored = await db.write(channel, mark)
-    return await _forget_all(db, stored, until, None) if stored else 0
-
-
-async def _forget_all(db: Worker, stored: StoredChannel, until: int, author_id: str | None) -> int:
-    def forget(store: Store, posts: list[StoredPost]) -> int:
-        current = [post for p in posts if (post := store.posts.get(p.id)) and post.author_id]
-        forget_posts(store, stored.channel, current, marked_until=until)
-        return len(current)
-
-    found = batches(db, stored, until, author_id)
-    return sum([await db.write(stored.channel, forget, posts) async for posts in found])
+    stored = await core.db.write(channel, mark)
+    return await _forget_all(core, stored, until, None) if stored else 0
 
 
-async def forget_link(db: Worker, channel: Channel, link: Sighting, until: int) -> int:
+async def _forget_all(core: Core, stored: StoredChannel, until: int, author_id: str | None) -> int:
+    def forget(store: Store, as_listed: StoredPost) -> bool:
+        post = store.posts.get(as_listed.id)
+        if post and post.author_id:
+            forget_post(store, core, stored.channel, post, marked=post.posted_at < until)
+        return bool(post and post.author_id)
+
+    found = batches(core.db, stored, until, author_id, newest_first=True)
+    return sum(
+        [sum(await core.db.write_each(stored.channel, forget, some)) async for some in found]
+    )
+
+
+async def forget_link(core: Core, channel: Channel, link: Sighting, until: int) -> int:
     """Erase one link from every post in a channel, and return from how many."""
 
-    def forget_some(store: Store, keys: set[int]) -> list[Copy]:
+    def mark_and_find(store: Store, keys: set[int]) -> list[Copy]:
         for key in keys:
-            store.marks.put(marks.in_channel(channel, marks.address(key), until))
-        stored = stored_channel(store, channel)
-        copies = store.sightings.with_keys(stored.id, keys, 0, FOREVER, BATCH) if stored else []
-        for copy in copies:
-            subject = marks.link_in_post(copy.post.message_id, copy.sighting)
-            store.marks.put(marks.in_channel(channel, subject, FOREVER))
-        _remove(store, copies)
-        for post in {copy.post.id: copy.post for copy in copies}.values():
-            if store.sightings.of_post(post.id):
-                store.posts.update(post.id, due_at=now())
-            else:
-                forget_posts(store, channel, [post])
-        return copies
+            marks.put(store, channel, marks.address(key), until)
+        stored = store.channels.get(channel)
+        return store.sightings.with_keys([stored.id], keys, 0, FOREVER, BATCH) if stored else []
 
     posts: set[int] = set()
     keys = {link.posted_key}
-    while copies := await db.write(channel, forget_some, keys):
+    while copies := await core.db.write(channel, mark_and_find, keys):
+        await core.db.write_each(channel, partial(_forget_copy, core, channel), copies)
         posts.update(copy.post.id for copy in copies)
         # If it was given as a shortener, the direct copies go too.
         keys = {link.posted_key, copies[0].sighting.address_key} if len(keys) == 1 else keys
     return len(posts)
+
+
+def _forget_copy(core: Core, channel: Channel, store: Store, as_listed: Copy) -> None:
+    if not (copy := store.sightings.get(as_listed.id)):
+        return
+    post = copy.post
+    marks.put(store, channel, marks.link_in_post(post, copy.sighting), marks.just_after(post))
+    _remove(store, core, channel, [copy])
+    if store.sightings.of_post(post.id):
+        store.posts.update(post.id, due_at=core.clock.now())
+    else:
+        forget_post(store, core, channel, post)

@@ -1,9 +1,10 @@
 """How forgotten things are named, and kept from coming back."""
 
-from bot.chat.answering.sightings import digest
-from bot.model import Channel
+from bot.chat.preferences.inheritance import server_scope
+from bot.model import MINUTE, Channel, MessageId, is_live
 from bot.records import Mark, Sighting, StoredPost
 from bot.store import Store
+from bot.stories.keys import digest
 
 EVERYTHING = "all"
 
@@ -12,50 +13,58 @@ def author(author_id: str) -> str:
     return f"author {author_id}"
 
 
-def post(message_id: int) -> str:
+def message(message_id: MessageId | None) -> str:
     return f"post {message_id}"
 
 
-def moment(posted_at: int) -> str:
+def moment(post: StoredPost) -> str:
     """Names a post where an export and the bot give it different ids."""
-    return f"moment {posted_at}"
+    return f"moment {post.posted_at}"
+
+
+def whole_post(post: StoredPost) -> str:
+    if post.album:
+        return f"post of album {post.album}"
+    return moment(post) if post.message_id is None else message(post.message_id)
 
 
 def address(key: int) -> str:
     return f"address {key}"
 
 
-def link_in_post(message_id: int, sighting: Sighting) -> str:
+def link_in_post(post: StoredPost, sighting: Sighting) -> str:
     """Unlike an address key, this outlasts a change of rules."""
-    return f"{post(message_id)} {digest(sighting.posted_url)}"
+    return f"{whole_post(post)} {digest(sighting.posted_url)}"
 
 
 def names_a_message(mark: Mark) -> bool:
     return mark.subject.startswith("post ")
 
 
-def in_channel(channel: Channel, subject: str, until: int) -> Mark:
-    return Mark(channel.platform, channel.space, channel.id, subject, until)
+def just_after(post: StoredPost) -> int:
+    """An `until` for a mark on one post. An export may date it a little differently."""
+    return post.posted_at + MINUTE
 
 
-def in_space(channel: Channel, subject: str, until: int) -> Mark:
-    return Mark(channel.platform, channel.space, "", subject, until)
+def put(
+    store: Store, channel: Channel, subject: str, until: int, *, in_space: bool = False
+) -> None:
+    if in_space:  # so that the space is known, and erased, even if it holds nothing else
+        store.channels.save(server_scope(channel))
+    place = "" if in_space else channel.id
+    store.marks.put(Mark(channel.platform, channel.space, place, subject, until))
 
 
 def not_forgotten(
-    store: Store, channel: Channel, new: StoredPost, sightings: list[Sighting]
+    store: Store, channel: Channel, post: StoredPost, sightings: list[Sighting]
 ) -> list[Sighting] | None:
     """The sightings that may be stored, or None if the whole post must stay out."""
-    message_id, posted_at = new.message_id, new.posted_at
-    whole = [EVERYTHING, author(new.author_id), post(message_id)]
-    if message_id < 0:
-        whole.append(moment(posted_at))
-    each = [
-        {address(s.posted_key), address(s.address_key), link_in_post(message_id, s)}
-        for s in sightings
-    ]
-    found = store.marks.find(channel, set(whole).union(*each))
-    covering = {subject for subject, until in found.items() if posted_at < until}
-    if covering.intersection(whole):
+    whole = {EVERYTHING, author(post.author_id), message(post.message_id), whole_post(post)}
+    if not is_live(post.message_id):
+        whole.add(moment(post))
+    each = [{*map(address, s.addresses), link_in_post(post, s)} for s in sightings]
+    found = store.marks.find(channel, whole.union(*each))
+    covering = {subject for subject, until in found.items() if post.posted_at < until}
+    if covering & whole:
         return None
     return [s for s, subjects in zip(sightings, each, strict=True) if covering.isdisjoint(subjects)]

@@ -1,0 +1,94 @@
+"""`original replace`: posts a member's message again with clean links, and deletes the original.
+
+At every moment, and after any failure or crash, one of the two is in the chat:
+
+1. The repost is sent. If that fails, nothing has changed.
+2. Its id is stored. If the post was edited or deleted meanwhile, the repost is deleted instead.
+3. The original is deleted. If the first attempt is refused, the repost is deleted instead. After
+   an attempt that may have worked, or after a crash, the repost stays whatever happens.
+"""
+
+import logging
+from contextlib import suppress
+from functools import partial
+
+from bot.chat.answering.answer import Answer
+from bot.chat.answering.unsettle import unsettle_after
+from bot.chat.core import Core
+from bot.chat.privacy.forgetting import forget_post
+from bot.model import Channel, MessageId, Post
+from bot.ports import Extras, Outlet, PostGone, Refused, TryLater
+from bot.records import StoredPost
+from bot.runtime.backoff import patiently
+from bot.store import Store
+from bot.text import Style, foreign
+from bot.wording import answers as words
+from bot.wording.voice import Voice
+
+log = logging.getLogger(__name__)
+
+
+async def replace_original(
+    core: Core,
+    outlet: Outlet,
+    extras: Extras,
+    original: Post,
+    post: StoredPost,
+    answer: Answer,
+    voice: Voice,
+) -> None:
+    """Raises `Refused` if the post is to get the ordinary answer after all."""
+    channel = original.channel
+    name = foreign(post.author_name, style=Style.TITLE) if post.author_name else words.SOMEONE
+    links = {s.posted_url: f"{s.url}#{s.anchor}" if s.anchor else s.url for s in answer.tidied}
+    byline = (voice.line(words.BYLINE(name=name)),)
+    repost_id = await extras.repost(original, links, byline, f"{post.message_id}-r")
+
+    async def take_back() -> None:
+        with suppress(TryLater, Refused):
+            await patiently(partial(outlet.delete, channel, repost_id), core.clock)
+
+    if not await core.db.write(channel, _set_repost, core, channel, post.id, repost_id):
+        await take_back()
+        raise Refused("the post has changed")
+    try:
+        await extras.remove(channel, post.message_id)
+    except PostGone:  # a moderator was faster
+        await core.db.write(channel, _forget_with_repost, core, channel, post.id)
+    except Refused:
+        await core.db.write(channel, _set_repost, core, channel, post.id, None)
+        await take_back()
+        raise
+    except TryLater as error:
+        await core.clock.sleep(error.seconds or 0)
+        await _keep_removing(core, extras, channel, post)
+
+
+async def _keep_removing(core: Core, extras: Extras, channel: Channel, post: StoredPost) -> None:
+    async def attempt() -> None:
+        current = await core.db.read(lambda store: store.posts.get(post.id))
+        if current and current.author_id and current.edited_at is None:
+            await extras.remove(channel, post.message_id)
+
+    try:
+        await patiently(attempt, core.clock)
+    except (TryLater, Refused) as error:
+        log.info("A reposted message may still stand in %s: %r.", channel.name, error)
+
+
+def _set_repost(
+    store: Store, core: Core, channel: Channel, post_id: int, repost_id: MessageId | None
+) -> bool:
+    """False if the post is no longer the one that was reposted."""
+    post = store.posts.get(post_id)
+    if post is None or (repost_id and (not post.author_id or post.edited_at is not None)):
+        return False
+    store.posts.update(post_id, repost_id=repost_id)
+    # Answers that already point at the post must point at the message that stays.
+    unsettle_after(store, core, channel, store.sightings.of_post(post_id), in_other_channels=True)
+    return True
+
+
+def _forget_with_repost(store: Store, core: Core, channel: Channel, post_id: int) -> None:
+    if post := store.posts.get(post_id):
+        forget_post(store, core, channel, post, with_repost=True)

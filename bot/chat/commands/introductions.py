@@ -1,0 +1,70 @@
+"""The greeting, /start, /help, and the hint for someone who only calls the bot."""
+
+from collections.abc import Sequence
+
+from bot.chat.core import Core
+from bot.chat.joining import arrive
+from bot.chat.preferences import Mode, Preferences
+from bot.model import Request
+from bot.ports import Caveat, Extras
+from bot.text import Button, Reply, line
+from bot.wording import introductions as words
+from bot.wording.answers import QUOTED
+from bot.wording.commands import SWITCHED_OFF
+from bot.wording.phrases import Listing, Phrase, Typed
+from bot.wording.voice import Voice
+
+
+def greeting(prefs: Preferences, voice: Voice, caveats: Sequence[Caveat]) -> Reply:
+    about_silence = {
+        Mode.AUTO: [words.SILENCE],
+        Mode.OFF: [SWITCHED_OFF(command=Typed("settings mode auto"))],
+    }
+    return voice.say(
+        words.SEND_A_LINK if prefs.channel.private else words.WHAT_I_DO,
+        *([words.ADD_ME] if prefs.channel.private else about_silence.get(prefs.mode, [])),
+        words.WHAT_I_STORE,
+        words.OPT_OUT_AND_HELP(forget=Typed("forget me always"), help=Typed("help")),
+        *(words.CAVEATS[caveat] for caveat in caveats),
+    )
+
+
+async def start(
+    core: Core, extras: Extras, request: Request, prefs: Preferences, voice: Voice
+) -> Reply:
+    channel = request.channel
+    text = greeting(prefs, voice, await extras.caveats(channel)).text
+    if not channel.private:
+        return Reply(text)
+    await core.db.write(channel, arrive, channel, request.language)
+    add = Button(voice.plain(words.ADD_TO_GROUP), "start", "", extras.invite_url)
+    return Reply(text, (add,) if add.url else ())
+
+
+async def hint(request: Request, voice: Voice) -> Reply:
+    what = words.SEND_A_LINK if request.channel.private else words.WHAT_I_DO
+    return voice.say(what, words.FOR_MORE(help=Typed("help")))
+
+
+def help_page(
+    voice: Voice,
+    commands: Sequence[tuple[str, Phrase]],
+    on_message: Sequence[Phrase],
+    caveats: Sequence[Caveat],
+    lacking: Sequence[str],
+) -> Reply:
+    entries = Listing([QUOTED(text=entry) for entry in on_message])
+    erasing = words.ERASE_AND_OPT_OUT(forget=Typed("forget me"), opt_out=Typed("forget me always"))
+    warnings = [*(voice.line(words.CAVEATS[caveat]) for caveat in caveats), *map(line, lacking)]
+    return Reply(
+        (
+            voice.line(words.WHAT_I_DO),
+            line(),
+            *(voice.line(Typed(usage), " · ", about) for usage, about in commands),
+            *([voice.line(words.MESSAGE_MENU(entries=entries))] if on_message else []),
+            line(),
+            voice.line(words.WHAT_I_STORE),
+            voice.line(erasing),
+            *(row for warning in warnings for row in (line(), warning)),
+        )
+    )

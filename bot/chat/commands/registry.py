@@ -1,0 +1,173 @@
+"""The one list of commands. It feeds dispatch, /help and each platform's menu."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+from bot.chat.commands import backfill, check, forget, introductions, settings, stories
+from bot.model import Request
+from bot.ports import Ability, Extras
+from bot.text import Reply
+from bot.wording import commands as words
+from bot.wording.phrases import Phrase
+from bot.wording.voice import Voice
+
+Options = Mapping[str, str | bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    name: str
+    about: Phrase
+    switch: bool = False
+    required: bool = False
+    choices: Callable[[], list[str]] = list
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    # It is given what it names, of its options and of the things in `Commands.reply_to`.
+    handler: Callable[..., Awaitable[Reply]]
+    about: Phrase | None = None  # None keeps it out of /help and the menus
+    example: str = ""  # of what follows its name
+    options: tuple[Option, ...] = ()
+    parse: Callable[[str], Options] = lambda _: {}  # from typed words to options
+    on_message: Phrase | None = None  # its entry in a message's menu
+    needs: Ability | None = None
+    for_admins: bool = False  # at least in part, so that the asker's standing must be known
+    slow: bool = False  # it may fetch or read much, so it must not hold up other events
+
+    @property
+    def usage(self) -> str:
+        return f"/{self.name} {self.example}".strip()
+
+    @property
+    def description(self) -> str:
+        return self.about.text if self.about else self.name
+
+
+async def _help(request: Request, extras: Extras, voice: Voice) -> Reply:
+    abilities = extras.abilities(None)
+    offered = _offered(abilities)
+    listed = [(command.usage[1:], command.about) for command in offered if command.about]
+    on_message = [
+        c.on_message for c in offered if c.on_message and Ability.MESSAGE_MENU in abilities
+    ]
+    caveats = await extras.caveats(request.channel)
+    return introductions.help_page(voice, listed, on_message, caveats, request.lacking)
+
+
+_SERVER = Option("server", words.OPTION_SERVER, switch=True)
+_TYPED = (
+    Command(
+        "check",
+        check.check,
+        words.ABOUT_CHECK,
+        "LINK",
+        (Option("link", words.OPTION_LINK, required=True),),
+        lambda typed: {"link": typed},
+        words.MENU_CHECK,
+        slow=True,
+    ),
+    Command(
+        "stories",
+        stories.stories,
+        words.ABOUT_STORIES,
+        "[top] [24h|7d] [words]",
+        (
+            Option("period", words.OPTION_PERIOD, choices=lambda: ["24h", "7d", "30d", "forever"]),
+            Option("words", words.OPTION_WORDS),
+            Option("top", words.OPTION_TOP, switch=True),
+        ),
+        stories.parse,
+        slow=True,
+    ),
+    Command(
+        "settings",
+        settings.settings,
+        words.ABOUT_SETTINGS,
+        "[name value]",
+        (
+            Option("name", words.OPTION_NAME, choices=settings.names),
+            Option("value", words.OPTION_VALUE),
+            _SERVER,
+        ),
+        settings.parse,
+        for_admins=True,
+    ),
+    Command(
+        "forget",
+        forget.forget,
+        words.ABOUT_FORGET,
+        "[me|LINK|channel]",
+        (Option("what", words.OPTION_WHAT),),
+        lambda typed: {"what": typed},
+        words.MENU_FORGET,
+        for_admins=True,
+    ),
+    Command(
+        "backfill",
+        backfill.backfill,
+        words.ABOUT_BACKFILL,
+        options=(_SERVER,),
+        parse=lambda typed: {"server": typed.strip().lower() == "server"},
+        needs=Ability.HISTORY,
+        for_admins=True,
+        slow=True,
+    ),
+    Command("help", _help, words.ABOUT_HELP),
+    Command("start", introductions.start),
+)
+_UNTYPED = (
+    Command("clean", check.clean, on_message=words.MENU_CLEAN, slow=True),
+    Command("hint", introductions.hint),
+)
+
+COMMANDS = {command.name: command for command in _TYPED}
+EVERY_COMMAND = {command.name: command for command in (*_TYPED, *_UNTYPED)}
+
+
+def _offered(abilities: Ability) -> list[Command]:
+    return [c for c in EVERY_COMMAND.values() if c.needs is None or c.needs in abilities]
+
+
+@dataclass(frozen=True, slots=True)
+class MenuOption:
+    name: str
+    description: str
+    switch: bool
+    required: bool
+    choices: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class MenuEntry:
+    name: str
+    description: str | None  # None if it is only in the message menu
+    on_message: str | None
+    options: tuple[MenuOption, ...]
+
+
+def menu(language: str, abilities: Ability) -> list[MenuEntry]:
+    """What a platform should offer, in one language."""
+    plain = Voice(language).plain
+    return [
+        MenuEntry(
+            command.name,
+            plain(command.about) if command.about else None,
+            plain(command.on_message) if command.on_message else None,
+            tuple(
+                MenuOption(o.name, plain(o.about), o.switch, o.required, tuple(o.choices()))
+                for o in command.options
+            ),
+        )
+        for command in _offered(abilities)
+        if command.about or (command.on_message and Ability.MESSAGE_MENU in abilities)
+    ]
+
+
+def suggestions(command: str, option: str, options: Options) -> list[str]:
+    """Values to offer while an option is being filled in, given the other `options`."""
+    if (command, option) != ("settings", "value"):
+        return []
+    return settings.values_of(str(options.get("name", "")))

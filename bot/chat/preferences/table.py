@@ -1,0 +1,126 @@
+"""The settings. One row gives a setting its command, its place in the panel, and its backup."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from bot.model import DAY, FOREVER, HOUR
+from bot.ports import Ability
+from bot.wording import languages
+from bot.wording import settings as words
+from bot.wording.phrases import Phrase
+
+INHERIT = "default"  # typed in place of a value
+
+_PERIOD = re.compile(r"([1-9][0-9]{0,4})([hdw])")
+_UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
+
+
+class Mode(StrEnum):
+    AUTO = "auto"
+    ALWAYS = "always"
+    REPEATS = "repeats"
+    OFF = "off"
+    CLEAN = "clean"
+
+
+def period(text: str) -> int | None:
+    """The length of `24h`, `7d`, `2w` or `forever`."""
+    if text == "forever":
+        return FOREVER
+    found = _PERIOD.fullmatch(text)
+    return int(found[1]) * _UNITS[found[2]] if found else None
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    meaning: Phrase
+    needs: Ability | None = None
+    advice: Phrase | None = None  # said when it is chosen
+    label: str | None = None  # on its button, if not the value itself
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    name: str
+    default: str
+    choices: Mapping[str, Choice]
+    # Gives the value for what was typed, where that need not be one of the choices.
+    parser: Callable[[str], str | None] | None = field(default=None, kw_only=True)
+
+    def parse(self, typed: str) -> str | None:
+        typed = typed.lower()
+        return typed if typed in self.choices else self.parser(typed) if self.parser else None
+
+    def choice(self, value: str) -> Choice:
+        """A value that is not listed means what the default means, as any window does."""
+        return self.choices.get(value) or self.choices[self.default]
+
+
+_ROWS = (
+    Setting(
+        "mode",
+        Mode.AUTO,
+        {
+            Mode.AUTO: Choice(words.MODE_AUTO),
+            Mode.ALWAYS: Choice(words.MODE_ALWAYS),
+            Mode.REPEATS: Choice(words.MODE_REPEATS),
+            Mode.CLEAN: Choice(words.MODE_CLEAN),
+            Mode.OFF: Choice(words.MODE_OFF),
+        },
+    ),
+    Setting(
+        "notice",
+        "reply",
+        {
+            "reply": Choice(words.NOTICE_REPLY),
+            "react": Choice(words.NOTICE_REACT, Ability.REACT, words.REACT_NEEDS),
+        },
+    ),
+    Setting(
+        "window",
+        "30d",
+        dict.fromkeys(("24h", "7d", "30d", "52w", "forever"), Choice(words.WINDOW)),
+        parser=lambda typed: typed if period(typed) else None,
+    ),
+    Setting(
+        "scope",
+        "channel",
+        {
+            "channel": Choice(words.SCOPE_CHANNEL),
+            "server": Choice(words.SCOPE_SERVER, Ability.SCOPE),
+        },
+    ),
+    Setting(
+        "headlines", "on", {"on": Choice(words.HEADLINES_ON), "off": Choice(words.HEADLINES_OFF)}
+    ),
+    Setting("fetch", "on", {"on": Choice(words.FETCH_ON), "off": Choice(words.FETCH_OFF)}),
+    Setting(
+        "bots",
+        "record",
+        {
+            "record": Choice(words.BOTS_RECORD),
+            "answer": Choice(words.BOTS_ANSWER),
+            "skip": Choice(words.BOTS_SKIP),
+        },
+    ),
+    Setting(
+        "original",
+        "keep",
+        {
+            "keep": Choice(words.ORIGINAL_KEEP),
+            "no-preview": Choice(
+                words.ORIGINAL_NO_PREVIEW, Ability.HIDE_PREVIEW, words.NO_PREVIEW_NEEDS
+            ),
+            "replace": Choice(words.ORIGINAL_REPLACE, Ability.REPLACE, words.REPLACE_NEEDS),
+        },
+    ),
+    Setting(
+        "language",
+        languages.ENGLISH,
+        {tag: Choice(words.LANGUAGE, label=name) for tag, name in languages.NAMES.items()},
+        parser=languages.language_for,
+    ),
+)
+SETTINGS = {setting.name: setting for setting in _ROWS}

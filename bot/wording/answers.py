@@ -1,0 +1,48 @@
+"""The answer to a post. Its parts stand on one line after the link, with dots between them."""
+
+from bot.wording.phrases import counted, phrase
+
+# Translators: Why the bot answered. Two or three words, right after the cleaned link.
+TRACKERS_REMOVED = phrase("trackers removed")
+# Translators: Why the bot answered: the link was from a service such as bit.ly.
+SHORT_LINK_EXPANDED = phrase("short link expanded")
+# Translators: Why the bot answered: the link was wrapped in another site's redirect.
+REDIRECT_REMOVED = phrase("redirect removed")
+# Translators: Why the bot answered: the link was to an AMP copy of the page.
+AMP_REMOVED = phrase("AMP removed")
+
+# Translators: The link was not posted in this chat before.
+NEW_HERE = phrase("new here")
+# Translators: {post} is "Ana's post" or "your post"; {age} is such as "3 hours ago".
+SAME_LINK = phrase("Same link as {post}, {age}")
+# Translators: Another address, with the same headline. {post} and {age} as for the same link.
+SAME_HEADLINE = phrase("Same headline as {post}, {age}")
+# Translators: A channel's post was forwarded again. {post} and {age} as for the same link.
+SAME_FORWARD = phrase("Same forward as {post}, {age}")
+
+# Translators: A link to an earlier message. It fills {post} in other sentences, and stands alone.
+THEIR_POST = phrase("{name}'s post")
+# Translators: The same, where the earlier message is the reader's own.
+YOUR_POST = phrase("your post")
+# Translators: The same, where its author has no name.
+EARLIER_POST = phrase("an earlier post")
+# Translators: Follows a notice, where the earlier post is in another channel or topic.
+IN_CHANNEL = phrase("in {channel}")
+# Translators: The same, where the channel's name is not known.
+IN_ANOTHER_CHANNEL = phrase("in another channel")
+# Translators: A page's headline, in your language's quotation marks.
+QUOTED = phrase("“{text}”")
+POSTED_BEFORE = counted("posted {count} time before", "posted {count} times before")
+# Translators: Counting stopped at {count}, which is 10 or more.
+POSTED_MANY_BEFORE = phrase("posted {count}+ times before")
+
+# Translators: The last line, where more links did not fit into the message.
+AND_MORE = counted("… and {count} more", "… and {count} more")
+# Translators: {count} is 50.
+LINKS_SKIPPED = phrase("Only the first {count} links of a message are read.")
+# Translators: Takes the place of an answer that the bot may no longer delete.
+ANSWER_REMOVED = phrase("Answer removed.")
+# Translators: Heads a member's message that the bot posted again, with its links cleaned.
+BYLINE = phrase("From {name}, with clean links:")
+# Translators: Stands in for the name of an author who has none.
+SOMEONE = phrase("someone")

@@ -1,0 +1,104 @@
+"""The commands' descriptions and replies, except those of /settings and /stories."""
+
+from bot.wording.phrases import counted, phrase
+
+# The menus
+
+# Translators: Describes /check in the command menu. Menu texts have at most 100 characters.
+ABOUT_CHECK = phrase("Clean a link and see if it was posted here")
+ABOUT_STORIES = phrase("The stories posted here, each once")
+ABOUT_SETTINGS = phrase("Show or change settings")
+ABOUT_FORGET = phrase("Erase what is stored")
+ABOUT_BACKFILL = phrase("Read earlier posts, to know their links (admins)")
+ABOUT_HELP = phrase("What this bot does and stores")
+# Translators: An entry in a message's context menu: at most 32 characters.
+MENU_CHECK = phrase("Was this posted before?")
+# Translators: An entry in a message's context menu: at most 32 characters.
+MENU_CLEAN = phrase("Clean links")
+# Translators: An entry in a message's context menu: at most 32 characters.
+MENU_FORGET = phrase("Forget this post")
+# Translators: Describes a field of a command's form, in at most 100 characters.
+OPTION_LINK = phrase("The link to look up")
+OPTION_PERIOD = phrase("How far back to look")
+OPTION_WORDS = phrase("Words from a title or a summary, a site, or a name")
+OPTION_TOP = phrase("The most posted first")
+OPTION_NAME = phrase("The setting to change")
+OPTION_VALUE = phrase("Its new value")
+OPTION_SERVER = phrase("The whole server, not just this channel")
+# Translators: Keep "me", "me always", "me resume" and "channel" in English: they are typed.
+OPTION_WHAT = phrase("me, me always, me resume, channel, or a link")
+
+# Any command
+
+FAILED = phrase("That did not work. Please try again.")
+# Translators: {count} is 30.
+TOO_MANY = phrase("That's over {count} commands a minute. Please wait a little.")
+BUSY = phrase("I'm busy with other commands here. Please try again in a moment.")
+OUT_OF_DATE = phrase("This button is out of date. Type the command again.")
+# Translators: A button.
+CANCEL = phrase("Cancel")
+
+# /check
+
+# Translators: {command} is /check.
+CHECK_USAGE = phrase("Send {command} followed by a link, or in reply to a post.")
+NOT_A_LINK = phrase("I can't use that link. A link looks like {example}")
+# Translators: {count} is 8,192.
+LINK_TOO_LONG = phrase("I can't use that link: it is longer than {count} characters.")
+NO_LINKS = phrase("That message has no links.")
+NOTHING_TO_REMOVE = phrase("Nothing to remove.")
+# Translators: {parts} is a list such as "fbclid (tracker), bit.ly (redirect)".
+REMOVED = phrase("Removed: {parts}")
+# Translators: {name} is a part of a link that tells who shared it, or where.
+A_TRACKER = phrase("{name} (tracker)")
+# Translators: {name} is a site that only passed the visitor on.
+A_REDIRECT = phrase("{name} (redirect)")
+# Translators: {name} is what made the link an AMP copy of the page.
+AN_AMP_PART = phrase("{name} (AMP)")
+NOT_POSTED = phrase("Not posted here before.")
+# Translators: A list of the earlier posts follows.
+POSTED = counted("Posted {count} time before:", "Posted {count} times before:")
+# Translators: Counting stopped at {count}, which is 10 or more.
+POSTED_MANY = phrase("Posted {count}+ times before:")
+
+# /forget
+
+# Translators: These explain forms of /forget. Each stands after its command and a dot.
+FORGET_BY_REPLY = phrase("in reply to your post or my answer, erases what I stored of it")
+# Translators: Stands after the menu entry "Forget this post". "Apps" is Discord's name.
+FORGET_BY_MENU = phrase("in your post's Apps menu, erases what I stored of it")
+FORGET_ME = phrase("erases all that I stored of your posts in this chat or server")
+FORGET_ME_ALWAYS = phrase("does that, and stores no more of them")
+FORGET_ME_RESUME = phrase("lets me store them again")
+FORGET_LINK = phrase("admins: erases one link here")
+FORGET_CHANNEL = phrase("admins: erases all that I stored here")
+
+FORGOTTEN = phrase("Forgotten.")
+FORGOTTEN_YOURS = counted("Forgotten: {count} post of yours.", "Forgotten: {count} posts of yours.")
+FORGOTTEN_POSTS = counted("Forgotten: {count} post.", "Forgotten: {count} posts.")
+FORGOTTEN_LINK = counted(
+    "Forgotten: that link, in {count} post.", "Forgotten: that link, in {count} posts."
+)
+# Translators: {command} is /forget me resume.
+OPTED_OUT = phrase("I'll store no more until you send {command}.")
+OPTED_IN = phrase("I'll record your links from now on.")
+STILL_ON_DISK = phrase("The database's files are in use, so I'll wipe the last traces a bit later.")
+NOT_STORED = phrase("Nothing is stored about that message.")
+ONLY_ADMINS_ERASE = phrase("Only an admin can erase other people's posts.")
+CONFIRM_ERASING = phrase("This erases all that I stored for this channel, for good.")
+SEND_TO_CONFIRM = phrase("To go on, send {command}.")
+# Translators: A button.
+ERASE_EVERYTHING = phrase("Erase everything here")
+NOTHING_ERASED = phrase("Nothing was erased.")
+
+# /backfill
+
+ONLY_ADMINS_BACKFILL = phrase("Only an admin can have me read earlier posts.")
+NO_HISTORY = phrase("This platform doesn't let bots read earlier posts.")
+# Translators: {command} is /settings mode auto.
+SWITCHED_OFF = phrase("I'm switched off here. An admin can send {command}.")
+ALREADY_READING = phrase("I'm already reading earlier posts here.")
+BACKFILLED = phrase("Done. Messages read: {messages}. Links added: {links}. Repeats: {repeats}.")
+BACKFILL_CUT_SHORT = phrase(
+    "I couldn't read all of it. What I read is kept; try again for the rest."
+)
