@@ -2,7 +2,7 @@
 
 import re
 
-from bot.stories.addresses import item_id, spelled_alike
+from bot.stories.addresses import LOCALES, item_id, spelled_alike
 from bot.stories.sites import is_selector
 
 _SHORTEST_ID = 5
@@ -11,7 +11,7 @@ _TOKEN = re.compile(r"[A-Za-z0-9]+")
 _DIGIT = re.compile(r"\d")
 _ESCAPE = re.compile(r"%[0-9A-F]{2}")
 _PAGE_ENDING = re.compile(r"(?:\.(?:s?html?|php|aspx?)|[./]amp)$")
-_LOCALE = re.compile(r"/[a-z]{2}(?:[-_](?:[a-z]{2}|han[st]|419))?(?=/)", re.IGNORECASE)
+_LOCALES = re.compile(f"^{LOCALES}(?=/)", re.IGNORECASE)
 # A number, or a month or weekday that is a whole step of the path.
 _DATE_OR_NUMBER = re.compile(
     r"""\d+ | (?<=/)(?:
@@ -49,11 +49,9 @@ def is_moved(one: str, other: str) -> bool:
     if a.query != b.query:
         return False
     paths = [_PAGE_ENDING.sub("", address.path) for address in (a, b)]
-    if len({_without_locale(path) for path in paths}) == 1:
+    if len({_LOCALES.sub("", path) for path in paths}) == 1:
         return True
-    (folder, slug), (other_folder, other_slug) = (
-        path.rsplit("/", 1) if path else ("", "") for path in paths
-    )
+    (folder, _, slug), (other_folder, _, other_slug) = (path.rpartition("/") for path in paths)
     is_slug = len(re.split("[-_]", slug)) >= _FEWEST_SLUG_WORDS
     return is_slug and slug == other_slug and not _numbers_differ(folder, other_folder)
 
@@ -67,11 +65,6 @@ def choose_different_parts(one: str, other: str) -> bool:
 
 def _is_id(token: str) -> bool:
     return len(token) >= _SHORTEST_ID and _DIGIT.search(token) is not None
-
-
-def _without_locale(path: str) -> str:
-    locale = _LOCALE.match(path)
-    return path[locale.end() :] if locale else path
 
 
 def _numbers_differ(one: str, other: str) -> bool:

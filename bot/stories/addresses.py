@@ -35,9 +35,9 @@ _LANGUAGES = (
     "|hy|id|is|it|ja|jp|ka|kk|km|kn|ko|kr|lt|lv|mk|ml|mn|mr|ms|my|nb|ne|nl|nn|no|pa|pl|pt|ro|ru|se"
     "|si|sk|sl|sq|sr|sv|sw|ta|te|th|tl|tr|tw|ua|uk|ur|us|uz|vi|zh"
 )
+LOCALES = rf"(?:/(?:{_LANGUAGES})(?:[-_](?:[a-z]{{2}}|han[st]|419))?){{0,2}}"  # as in /us/en-gb
 _HOME_PATH = re.compile(
-    rf"(?:/(?:{_LANGUAGES})(?:[-_](?:[a-z]{{2}}|han[st]|419))?){{0,2}}"
-    r"(?:/home|/(?:index|default|home)\.(?:s?html?|php|aspx?|jsp))?/?",
+    rf"{LOCALES}(?:/home|/(?:index|default|home)\.(?:s?html?|php|aspx?|jsp))?/?",
     re.IGNORECASE,
 )
 _HOME_PARAMETERS = frozenset(("", "lang", "language", "locale", "hl", "ref"))

@@ -162,5 +162,5 @@ def _separator(gap: str) -> str:
         return gap
     signs = without_punctuation(gap)
     if any(mark in gap for mark in "-~:|"):
-        return signs + "-"
+        return f"{signs}⋯" if signs else "-"  # after a sign, a dash would read as a minus
     return signs or ("/" if "/" in gap else "_")

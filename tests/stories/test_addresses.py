@@ -23,6 +23,22 @@ SPELLINGS = {
     "scheme and host": """post.example/a http://post.example/a www.post.example/a m.post.example/a
         POST.example:443/a post.example./a""",
     "end of the path": "post.example/a post.example/a/ post.example/a/index.html",
+    "index files": "post.example/a/ post.example/a/index.php post.example/a/Default.aspx",
+    "doubled slashes": "post.example/a/b post.example//a//b//",
+    "a slug's ending": "post.example/night-ferry post.example/night-ferry.html",
+    "blogger": "post.example/2031/05/ferry.html post.example/2031/05/ferry.html?m=1",
+    "editions": "www.cnn.com/2031/a/index.html edition.cnn.com/2031/a lite.cnn.com/2031/a",
+    "doi": """doi.org/10.1177/Ab.12 dx.doi.org/10.1177%2Fab.12 journal.example/doi/10.1177/ab.12
+        journal.example/doi/full/10.1177/ab.12 journal.example/doi/epdf/10.1177/ab.12?download=true
+        link.springer.com/content/pdf/10.1177/ab.12.pdf frontiersin.org/articles/10.1177/ab.12/full
+        journals.plos.org/plosone/article?id=10.1177/ab.12""",
+    "nature": "nature.com/articles/s41586-031-1 nature.com/articles/s41586-031-1.pdf"
+    " doi.org/10.1038/s41586-031-1",
+    "rfc": """rfc-editor.org/rfc/rfc9110 rfc-editor.org/rfc/rfc9110.txt ietf.org/rfc/rfc9110.txt
+        datatracker.ietf.org/doc/html/rfc9110 tools.ietf.org/html/rfc9110""",
+    "npr": "npr.org/sections/a/2031/05/02/nx-s1-5999123/b text.npr.org/nx-s1-5999123",
+    "stack exchange": "unix.stackexchange.com/questions/71/a unix.stackexchange.com/q/71",
+    "mastodon": "mas.to/@ana/113000000000000001 mas.to/users/ana/statuses/113000000000000001",
     "root": "post.example post.example/index.html www.post.example/#/",
     "parameter order": "post.example/a?x=1&y=2 post.example/a/?y=2&x=1&",
     "escapes": "post.example/~é?q=a+b post.example/%7E%c3%a9?q=a%20b",
@@ -68,6 +84,12 @@ LOOKALIKES = {
     "a site named m": "m.me/ana me/ana",
     "port": "post.example/a post.example:8443/a",
     "file names": "post.example/a post.example/a.html post.example/a/myindex.html",
+    "other formats": "post.example/night-ferry post.example/night-ferry.pdf",
+    "m on other pages": "forum.example/read?m=1 forum.example/read?m=0 forum.example/read",
+    "wiki titles": "w.example/wiki/Index.php w.example/wiki/index.php w.example/wiki",
+    "dois": """journal.example/doi/10.1177/ab.12 journal.example/doi/10.1177/ab.13
+        journal.example/doi/suppl/10.1177/ab.12 journal.example/doi/10.1177/ab.12/figure/1""",
+    "stack exchange": "unix.stackexchange.com/q/71 math.stackexchange.com/q/71 superuser.com/q/71",
     "escaped slash": "post.example/a/b post.example/a%2Fb",
     "unknown parameter": "post.example/a post.example/a?id=1 post.example/a?id=2 post.example/a?id",
     "swapped values": "post.example/a?x=1&y=2 post.example/a?x=2&y=1 post.example/a?x=1%26y=2",

@@ -3,7 +3,7 @@
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from bot.stories.titles import is_generic, story_key, title_key
@@ -125,6 +125,15 @@ REFUSED = {
     "a home page": (HEADLINE, None, "https://post.example/"),
     "a language's home page": (HEADLINE, None, "https://post.example/en-gb/index.html"),
     "a wall that names its site": ("Subscribe to Tide Post to keep reading", "Tide Post", STORY),
+    "a wall that spells its host": (
+        "Log in to Tide Post to keep reading",
+        None,
+        "https://tidepost.example/a",
+    ),
+    "a profile": (HEADLINE, None, "https://t.me/harbour"),
+    "an author": ("Harbour Weather Desk (@desk@sea.example)", None, STORY),
+    "an author on a platform": ("Harbour Weather Desk (@desk) on Threads", None, STORY),
+    "short without its label": ("BREAKING NEWS: Ferry is back", None, STORY),
     "lost in decoding": ("\ufffd\ufffd\ufffd Harbour Evening Post 2031", None, STORY),
 }
 
@@ -149,17 +158,37 @@ def test_a_headline_of_twenty_characters_or_more_may_match(title):
     assert story_key(title, "Harbour Post", STORY) == title_key(title)
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("WATCH: {}", "Breaking news - {}", "Opinion | {}", "[Video] {}", "🔴 LIVE: {}"),
+        *("UPDATE 2-{}", "EXCLUSIVE: Video: {}", "{} (VIDEO)", "{} [pdf]", "{} – video"),
+        *("Última hora: {}", "【速報】{}", "[속보] {}", "عاجل | {}", "PILNE! {}"),
+    ],
+)
+def test_a_stock_label_is_no_part_of_the_story(form):
+    assert story_key(form.format(HEADLINE), None, STORY) == title_key(HEADLINE)
+
+
+@pytest.mark.parametrize(
+    "form", ["Review: {}", "Fact check: {}", "Watch {}", "Altdorf: {}", "{} (Part 2)", "{} live"]
+)
+def test_other_words_around_a_headline_are(form):
+    title = form.format(HEADLINE)
+    assert story_key(title, None, STORY) == title_key(title)
+
+
 @seeded
 @given(st.text(st.characters()), st.none() | st.text())
 def test_no_text_raises(title, site_name):
     is_generic(title)
-    assert story_key(title, site_name, STORY) in (None, title_key(title))
+    assert story_key(title, site_name, STORY) != ""
 
 
 @seeded
-@given(st.text("abcxyzABCéÉßςΣжЖ渡ｆ019 ,:!?()%$+"))
+@example("Type O- blood at -5, says .NET: a < b > c, 6' tall ★★☆")
+@given(st.text("abcxyzABCéÉßςΣжЖ渡ｆ\u0301²½019 ,:!?()%$+-−.#*~'\"<>/|★"))
 def test_a_key_is_its_own_key(title):
-    """Signs that count only after a space, such as a minus, are left out: a key has no spaces."""
     assert title_key(title_key(title)) == title_key(title)
 
 
