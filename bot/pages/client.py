@@ -14,6 +14,7 @@ from aiohttp.http_exceptions import ContentEncodingError
 
 from bot.pages.guard import Networks, may_dial, may_request
 from bot.pages.meter import Meter, current_meter
+from bot.pages.pace import Pace
 from bot.pages.pool import Pool
 from bot.pages.resolver import Resolver
 
@@ -22,6 +23,8 @@ MAX_HEADER = 2**15  # aiohttp's own 8 kB is too little for big sites' security p
 # Requests at once: in all, and for one space. The fetcher holds its requests to these.
 MAX_CONNECTIONS, SHARE_OF_CONNECTIONS = 64, 8
 MAX_CONNECTIONS_PER_HOST = 6  # for one space
+SHARE_OF_CPU = 0.4  # of one core, for one space
+MAX_CONTENT_TYPE = 200
 
 HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; dejalink/0.1; link preview bot)",
@@ -48,6 +51,7 @@ class Client:
     """Keeps no cookies and follows no redirects. Create it inside the event loop."""
 
     def __init__(self, proxy: str | None, allow: Networks, language: str = "en") -> None:
+        self.pace = Pace(SHARE_OF_CPU)
         self._proxied = bool(proxy)
         self._allow = allow
         self._resolver = Resolver(MAX_CONNECTIONS, SHARE_OF_CONNECTIONS)
@@ -78,7 +82,7 @@ class Client:
         ok = failed = False
         location = content_type = None
         body = bytearray()
-        current_meter.set(meter := Meter(seconds))
+        current_meter.set(meter := Meter(seconds, self.pace))
         headers = {"Accept": "application/json"} if json else None
         try:
             async with (
@@ -90,9 +94,10 @@ class Client:
                 ok, failed = 200 <= response.status < 300, _is_passing_status(response.status)
                 if response.status in _REDIRECTS:
                     location = _location(response)
-                elif ok and (json or response.content_type in _HTML):
-                    content_type = response.headers.get("Content-Type")
-                    await _read(response.content, body)
+                # Not `response.content_type`, which takes seconds over a header of 30 kB.
+                content_type = response.headers.get("Content-Type", "")[:MAX_CONTENT_TYPE]
+                if ok and (json or content_type.partition(";")[0].strip().lower() in _HTML):
+                    await _read(response.content, body, meter)
         except _FAILURES as error:
             failed = _is_passing(error) and not meter.is_oversized
         return Response(ok, location, content_type, bytes(body), failed, meter.seconds, meter.cost)
@@ -111,9 +116,12 @@ def _location(response: aiohttp.ClientResponse) -> str:
     return quote(location, safe=punctuation, errors="surrogateescape")
 
 
-async def _read(content: aiohttp.StreamReader, body: bytearray) -> None:
-    while len(body) < MAX_BODY and (piece := await content.read(min(2**16, MAX_BODY - len(body)))):
-        body += piece
+async def _read(content: aiohttp.StreamReader, body: bytearray, meter: Meter) -> None:
+    # Waiting is apart from taking, which joins chunks and inflates, and so is charged.
+    while len(body) < MAX_BODY and (first := await content.read(1)):
+        body += first
+        with meter.charging():
+            body += content.read_nowait(min(2**16, MAX_BODY - len(body)))
 
 
 def _is_passing_status(status: int) -> bool:

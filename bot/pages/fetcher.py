@@ -20,12 +20,12 @@ from bot.pages.client import (
 from bot.pages.guard import Networks
 from bot.pages.hop import Hop
 from bot.pages.metadata import absolute, read_document
-from bot.runtime.turns import Turns
+from bot.runtime.turns import Turns, current_space
 
 T = TypeVar("T")
 
 HOST_SHARES = 4  # how many spaces can have their whole share of one host at once
-PARSERS = 2  # a space gets one, so that a slow page leaves the other free
+PARSERS = 4  # threads; a space gets one
 MAX_PARSE_SECONDS = 5.0
 
 
@@ -40,6 +40,7 @@ class Fetcher:
         self._client = Client(proxy, allow, language)
         self._hosts: WeakValueDictionary[str, Turns] = WeakValueDictionary()  # those in use
         self._connections = Turns(MAX_CONNECTIONS, SHARE_OF_CONNECTIONS)
+        self._parsing = Turns(MAX_CONNECTIONS, 1)  # a space rests here, holding no thread
         self._parsers = Turns(PARSERS, 1)
         self._threads = ThreadPoolExecutor(PARSERS, "parser")
 
@@ -60,6 +61,7 @@ class Fetcher:
         )
         # The turn lasts until the page is parsed, which bounds the bodies held in memory.
         async with host.turn(), self._connections.turn():
+            await self._client.pace.rest(current_space())
             if is_shell or not (endpoint := oembed.endpoint_for(url)):
                 return await self._page(url, seconds, is_shell)
             described = await self._description(endpoint, seconds / 2)
@@ -110,9 +112,12 @@ class Fetcher:
             start = time.thread_time()
             return parse(), time.thread_time() - start
 
-        async with self._parsers.turn():
+        async with self._parsing.turn():
+            await self._client.pace.rest(current_space())
             try:
-                async with asyncio.timeout(MAX_PARSE_SECONDS):
-                    return await asyncio.get_running_loop().run_in_executor(self._threads, timed)
+                async with self._parsers.turn(), asyncio.timeout(MAX_PARSE_SECONDS):
+                    result = await asyncio.get_running_loop().run_in_executor(self._threads, timed)
             except TimeoutError:
                 raise ParserStuck from None
+            self._client.pace.charge(current_space(), result[1])
+            return result

@@ -5,7 +5,6 @@ sets no limit on idle ones, and it decodes whatever a server sends, as fast as i
 """
 
 import asyncio
-import time
 from typing import Any
 
 import aiohttp
@@ -18,8 +17,7 @@ MAX_IDLE = 64
 IDLE_SECONDS = 30
 MAX_RESPONSE = 2**20 + 2**18  # bytes as sent: a whole body, with its headers and framing
 SLICE = 2**13  # bytes decoded at a time
-UNPACED_SECONDS = 0.005  # of CPU, which is more than an ordinary response takes to decode
-PACE = 20  # past that, decoding rests for this many times as long as it has run
+HANDSHAKE_COST = 0.005  # seconds of CPU, roughly: asyncio does it where it can't be measured
 
 
 class Pool(aiohttp.TCPConnector):
@@ -32,8 +30,12 @@ class Pool(aiohttp.TCPConnector):
         transport, decoder = connection.transport, connection.protocol
         if transport is None or decoder is None:
             return connection
-        self._idle.pop(transport, None)
-        valve = _Valve(transport, decoder, current_meter.get())
+        meter = current_meter.get()
+        if transport in self._idle:
+            del self._idle[transport]
+        elif transport.get_extra_info("sslcontext"):
+            meter.charge(HANDSHAKE_COST)
+        valve = _Valve(transport, decoder, meter)
         transport.set_protocol(valve)
 
         def released() -> None:
@@ -93,16 +95,18 @@ class _Valve(asyncio.Protocol):
 
     def _flow(self) -> None:
         while self._backlog and not self._is_resting:
-            piece, start = bytes(self._backlog[:SLICE]), time.thread_time()
-            del self._backlog[:SLICE]
-            self._decoder.data_received(piece)
-            spent = time.thread_time() - start
-            self._meter.cost += spent
-            if self._meter.cost > UNPACED_SECONDS:
+            with self._meter.charging():
+                piece = bytes(self._backlog[:SLICE])
+                del self._backlog[:SLICE]
+                self._decoder.data_received(piece)
+            if delay := self._meter.delay:
                 self._is_resting = True
-                asyncio.get_running_loop().call_later(spent * PACE, self._wake)
-        if self._loss and not self._is_resting:
-            self._decoder.connection_lost(self._loss.pop())
+                asyncio.get_running_loop().call_later(delay, self._wake)
+        if self._loss and not self._backlog:
+            # Not at once, for aiohttp then drops what it has decoded and not yet handed over.
+            asyncio.get_running_loop().call_later(
+                0, self._decoder.connection_lost, self._loss.pop()
+            )
 
     def _wake(self) -> None:
         self._is_resting = False

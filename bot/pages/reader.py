@@ -7,7 +7,9 @@ that is slow, walled or not ours to fetch gives the publisher's link all the sam
 import logging
 import re
 import sys
-from contextlib import suppress
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
@@ -18,9 +20,10 @@ from bot.pages.cache import Cache
 from bot.pages.guard import Networks
 from bot.pages.hop import Hop
 from bot.pages.landing import Landings, is_section
+from bot.pages.pace import Pace
 from bot.pages.process import FetcherProcess
 from bot.pages.signs import is_dead_end, is_single_use
-from bot.runtime.turns import current_space
+from bot.runtime.turns import Turns, current_space
 from bot.stories.addresses import address_key, is_home_page, site
 
 if TYPE_CHECKING:
@@ -32,6 +35,7 @@ CACHE_SIZE = 2048  # hops of ordinary size
 HOP_BYTES = 2048  # a larger hop counts as several
 SUCCESS_SECONDS = 3600
 FAILURE_SECONDS = 60  # for what will not pass, such as a 404
+SHARE_OF_CPU = 0.1  # of the bot's own loop, for judging one space's addresses
 
 _GIFT = re.compile("gift|unlock|token|share", re.IGNORECASE)  # a canonical would drop it
 
@@ -71,6 +75,8 @@ class Reader:
         self._settings = proxy, allow, language
         self._isolated = isolated
         self._landings = Landings()
+        self._turns = Turns(sys.maxsize, 1)
+        self._pace = Pace(SHARE_OF_CPU)
         # By hop, not by link, so that every way to one page shares one request for it.
         self._hops = Cache(self._fetch, _lifetime, CACHE_SIZE, _weight)
 
@@ -97,15 +103,18 @@ class Reader:
             visit = _Visit(url, None if self._rules.is_shell(url) else url, MAX_SECONDS)
             with suppress(LinkError):
                 await self._follow(visit)
-            return replace(self._reading(visit), failed=visit.end.failed, cost=visit.cost)
+            async with self._judging():
+                reading = self._reading(visit)
+            return replace(reading, failed=visit.end.failed, cost=visit.cost)
         except Exception as error:  # its message could hold the URL
             log.warning("Reading a page failed with %s", type(error).__name__)
             return Reading()
 
     async def _follow(self, visit: _Visit) -> None:
         for redirects in range(MAX_REDIRECTS + 1):
-            if self._rules.is_signed(visit.url) or is_single_use(visit.url):
-                return
+            async with self._judging():
+                if self._rules.is_signed(visit.url) or is_single_use(visit.url):
+                    return
             # Spaces share no hop. One could otherwise fix what another is told about a page, make
             # it wait behind a flood, or tell from a quick answer what was posted there.
             address = visit.url.partition("#")[0]
@@ -113,15 +122,27 @@ class Reader:
             if not hop.target:
                 visit.end = hop
                 return
-            target = _with_fragment_of(visit.url, hop.target)
-            url = self._rules.clean(target).url
-            if redirects == MAX_REDIRECTS or _is_wrong_turn(visit, url):
-                return
-            visit.url = url
-            if visit.link:
-                visit.landing_url = target
-            elif not self._rules.is_shell(url):
-                visit.link, visit.resolved_url = url, target
+            async with self._judging():
+                target = _with_fragment_of(visit.url, hop.target)
+                url = self._rules.clean(target).url
+                if redirects == MAX_REDIRECTS or _is_wrong_turn(visit, url):
+                    return
+                visit.url = url
+                if visit.link:
+                    visit.landing_url = target
+                elif not self._rules.is_shell(url):
+                    visit.link, visit.resolved_url = url, target
+
+    @asynccontextmanager
+    async def _judging(self) -> AsyncIterator[None]:
+        """For work on addresses that a site chose: one of 8 kB can take some milliseconds."""
+        async with self._turns.turn():
+            await self._pace.rest(current_space())
+            start = time.thread_time()
+            try:
+                yield
+            finally:
+                self._pace.charge(current_space(), time.thread_time() - start)
 
     async def _fetch(self, _: str, url: str, visit: _Visit) -> Hop:
         hop = await self._fetcher.fetch(url, visit.seconds_left, self._rules.is_shell(url))

@@ -66,6 +66,8 @@ _SECRET_LENGTH = 16
 _TOKEN_NAME = re.compile(r"(?:access)?token")
 _GIFT = re.compile(r"gift|share|friend|/articles?/", re.IGNORECASE)
 _VERB_NAME = re.compile(r"action|act|do|mode|type|op|cmd")
+_EXTENSION = re.compile(r"\.[a-zA-Z]{2,6}(?=/|$)")
+_FILL = re.compile(r"[-_. ]")
 
 
 def is_single_use(url: str) -> bool:
@@ -99,12 +101,12 @@ def is_dead_end(url: str) -> bool:
     )
 
 
-def _segments(parts: SplitResult) -> list[str]:
+def _segments(parts: SplitResult) -> set[str]:
     """Those that may name a function of the site, without their file extensions."""
     path = unquote(parts.path if parts.query else _REFERENCE.sub("", parts.path))
-    return [_squeezed(re.sub(r"\.[a-zA-Z]{2,6}$", "", part)) for part in re.split("[/;]", path)]
+    return set(_squeezed(_EXTENSION.sub("", path.replace(";", "/"))).split("/"))
 
 
 def _squeezed(text: str) -> str:
     """`Sign-In`, `sign_in` and `signIn` alike."""
-    return re.sub(r"[-_. ]", "", text.lower())
+    return _FILL.sub("", text.lower())

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from bot.model import Page, Reading
-from bot.pages import fetcher
+from bot.pages import client, fetcher, pace
 from bot.pages import reader as reading
 from bot.pages.client import MAX_CONNECTIONS, MAX_CONNECTIONS_PER_HOST, SHARE_OF_CONNECTIONS
 from bot.pages.reader import Reader
@@ -158,3 +158,24 @@ async def test_a_landing_in_one_space_is_no_catch_all_in_another(web, reader, sh
     for space, url in (("a", f"{old}?z=q"), ("b", old)):
         web.redirect(url, STORY)
         assert await reads(reader, space, url) == [Reading(None, STORY, Page(TITLE))]
+
+
+@pytest.mark.parametrize("module", [client, reading], ids=["fetching", "judging addresses"])
+async def test_a_space_past_its_share_of_cpu_rests_alone(web, rules, monkeypatch, module):
+    monkeypatch.setattr(module, "SHARE_OF_CPU", 1e-9)
+    monkeypatch.setattr(pace, "BURST", 0)
+    urls = [f"http://news.example/{n}/a" for n in range(2)]
+    async with Reader(rules, proxy=web.proxy, isolated=False) as reader:
+
+        async def one_after_another():
+            for url in urls:
+                await reads(reader, "busy", url)
+
+        busy = asyncio.create_task(one_after_another())
+        await eventually(lambda: web.requests)
+        quiet = reads(reader, "quiet", other := "https://news.example/quiet/a")
+        await eventually(lambda: other in web.requests)
+        assert web.requests == [urls[0], other]
+        busy.cancel()
+        quiet.cancel()
+        await asyncio.gather(busy, quiet, return_exceptions=True)

@@ -94,8 +94,9 @@ async def test_a_body_that_is_not_what_it_claims_is_no_page(web, reader):
         ({"Content-Security-Policy": "a" * 30_000}, READ),
         ({"Content-Security-Policy": "a" * 1_000_000}, Reading()),
         ({f"X-{n}": "a" for n in range(5000)}, Reading()),
+        ({"Content-Type": "Text/HTML" + ';a="b"' * 5000}, READ),
     ],
-    ids=["large", "huge", "many"],
+    ids=["large", "huge", "many", "parameters"],
 )
 async def test_headers_are_limited(web, reader, headers, expected):
     web.handle(STORY, serving(HEAD, **headers))
