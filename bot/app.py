@@ -35,7 +35,7 @@ class Platform:
 
 
 def _telegram(settings: Settings, token: str) -> Platform:
-    from adapters.telegram.app import Config, diagnose, serve
+    from adapters.telegram.plugin import Config, diagnose, serve
 
     config = Config(
         token,

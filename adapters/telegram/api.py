@@ -1,16 +1,14 @@
 """The connection to the Bot API, and what its errors mean."""
 
 import asyncio
-import json
 import logging
+import os
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from datetime import timedelta
 from typing import Any
 
-import httpx
-from telegram import Bot
 from telegram.error import (
     BadRequest,
     ChatMigrated,
@@ -19,9 +17,11 @@ from telegram.error import (
     RetryAfter,
     TelegramError,
 )
-from telegram.request import HTTPXRequest
 
 from adapters.telegram.config import Config
+from adapters.telegram.internals import Api as Api
+from adapters.telegram.transport import Transport
+from bot.chat.service import Backoff
 from bot.model import UserError
 from bot.ports import Refused, TryLater
 
@@ -39,34 +39,11 @@ UPDATE_KINDS = (
     "inline_query",
     "my_chat_member",
 )
-# What the library raises, besides its own errors, for JSON of an unexpected shape.
+# What reading JSON of an unexpected shape raises.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
+FAILURES = (TelegramError, TimeoutError, *MALFORMED)
 
-_CONNECTIONS = 256  # a call that hangs holds one; other chats must still find theirs
-_KEEP_ALIVE_SECONDS = 50  # saves most answers a TLS handshake
-_TIMEOUT_SECONDS = 30  # long, because a send that is given up on may still arrive, and then twice
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
 _PLAIN_WORDS = re.compile(r"(?:[A-Za-z_]+(?:'t)?:?(?: |$))+")
-
-
-class Api(Bot):
-    async def raw(self, method: str, **parameters: Any) -> Any:
-        """A call's result as JSON. The typed methods refuse all of it if one part is odd."""
-        read_timeout = _TIMEOUT_SECONDS + parameters.get("timeout", 0)
-        return await self._post(method, parameters, read_timeout=read_timeout)
-
-
-class _Transport(HTTPXRequest):
-    @staticmethod
-    def parse_json_payload(payload: bytes) -> Json:
-        """The library's own logs a bad body, which can hold messages or the token."""
-        try:
-            body: Json = json.loads(payload.decode(errors="replace"))
-        except ValueError:
-            raise TelegramError("the reply is not JSON") from None
-        if not isinstance(body, dict) or not body.keys() & {"result", "description"}:
-            raise TelegramError("the reply is not from a Bot API server")
-        return body
 
 
 @asynccontextmanager
@@ -76,13 +53,9 @@ async def open_api(config: Config) -> AsyncIterator[Api]:
         raise UserError(
             "TELEGRAM_BOT_TOKEN holds characters that no token has. Copy it again from @BotFather."
         )
-    limits = httpx.Limits(max_connections=_CONNECTIONS, keepalive_expiry=_KEEP_ALIVE_SECONDS)
-    async with _Transport(
-        read_timeout=_TIMEOUT_SECONDS,
-        pool_timeout=_TIMEOUT_SECONDS,
-        httpx_kwargs={"limits": limits},
-    ) as transport:
-        root = (config.api_url or DEFAULT_API_URL).rstrip("/")
+    os.environ.setdefault("PTB_TIMEDELTA", "1")  # or the library warns at every rate limit
+    root = (config.api_url or DEFAULT_API_URL).rstrip("/")
+    async with Transport(root) as transport:
         yield Api(config.token, f"{root}/bot", request=transport, get_updates_request=transport)
 
 
@@ -104,13 +77,6 @@ def says(error: BaseException | None, *phrases: str) -> bool:
     return any(phrase in str(error).lower() for phrase in phrases)
 
 
-def asked_to_wait(error: Exception) -> float | None:
-    if not isinstance(error, RetryAfter):
-        return None
-    wait = error.retry_after
-    return wait.total_seconds() if isinstance(wait, timedelta) else wait
-
-
 @contextmanager
 def port_errors() -> Iterator[None]:
     """Turn the library's errors into the core's. The original stays as `__cause__`."""
@@ -119,22 +85,18 @@ def port_errors() -> Iterator[None]:
     except (BadRequest, ChatMigrated, Forbidden, InvalidToken, *MALFORMED) as error:
         raise Refused(describe(error)) from error
     except TelegramError as error:
-        raise TryLater(asked_to_wait(error)) from error
+        raise TryLater(_asked_to_wait(error)) from error
 
 
-class Backoff:
-    """Pauses that grow while Telegram is out of reach."""
+async def wait_out(error: Exception, backoff: Backoff, advice: str = "") -> None:
+    """Tell the operator that a call failed, and pause before the next attempt."""
+    pause = backoff.next(_asked_to_wait(error))
+    log.warning("Telegram: %s. %sTrying again in %g s.", describe(error), advice, pause)
+    await asyncio.sleep(pause)
 
-    def __init__(self) -> None:
-        self._pause = 0.0
 
-    async def failed(self, error: Exception, advice: str = "") -> None:
-        self._pause = min(max(2 * self._pause, _FIRST_PAUSE), _LONGEST_PAUSE)
-        pause = asked_to_wait(error) or self._pause
-        log.warning("Telegram: %s. %sTrying again in %g s.", describe(error), advice, pause)
-        await asyncio.sleep(pause)
-
-    def succeeded(self) -> None:
-        if self._pause:
-            log.info("Telegram answers again.")
-        self._pause = 0.0
+def _asked_to_wait(error: Exception) -> float | None:
+    if not isinstance(error, RetryAfter):
+        return None
+    wait = error.retry_after
+    return wait.total_seconds() if isinstance(wait, timedelta) else wait

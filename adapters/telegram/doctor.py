@@ -3,9 +3,9 @@
 import asyncio
 from contextlib import suppress
 
-from telegram.error import InvalidToken, TelegramError
+from telegram.error import InvalidToken
 
-from adapters.telegram.api import MALFORMED, Json, describe, open_api, rejected_token
+from adapters.telegram.api import FAILURES, Json, describe, open_api, rejected_token
 from adapters.telegram.config import Config
 from adapters.telegram.membership import PRIVACY_MODE, in_privacy_mode
 from bot.model import Finding, UserError
@@ -13,7 +13,7 @@ from bot.text import printable
 
 _SECONDS = 10
 _TOKEN = "Telegram token"
-_FAILURES = (TelegramError, OSError, *MALFORMED)
+_FAILURES = (OSError, *FAILURES)
 
 
 async def diagnose(config: Config) -> list[Finding]:

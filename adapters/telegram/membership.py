@@ -6,12 +6,13 @@ import logging
 from telegram import ChatMember
 from telegram.error import ChatMigrated, Forbidden, TelegramError
 
-from adapters.telegram.api import MALFORMED, Api, Json, describe, says
-from adapters.telegram.naming import channel_for
+from adapters.telegram.api import FAILURES, Api, Json, describe, says
+from adapters.telegram.naming import SUPERGROUP_BASE, channel_for
 from bot.chat.service import Service
 
 log = logging.getLogger(__name__)
 
+# For the operator. Members are told through `Caveat.PRIVACY_MODE`.
 PRIVACY_MODE = (
     "Privacy mode is on, so in groups where the bot is not an admin it sees no links. Make it an "
     "admin, or turn privacy mode off in BotFather (Bot Settings, Group Privacy) and then remove "
@@ -20,7 +21,6 @@ PRIVACY_MODE = (
 LOOKUP_SECONDS = 5  # the chat's later updates wait for a lookup
 _ROLL_CALL_PAUSE = 1.0
 _ADMINS = (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
-_FAILURES = (TelegramError, TimeoutError, *MALFORMED)
 
 
 def in_privacy_mode(me: Json) -> bool:
@@ -50,35 +50,46 @@ async def is_admin(api: Api, chat_id: int, sender_id: int) -> bool:
             except TelegramError:  # it is only sure to work for a bot that is an admin itself
                 admins = await api.raw("getChatAdministrators", chat_id=chat_id)
                 return any(admin["user"]["id"] == sender_id for admin in admins)
-    except _FAILURES as error:
+    except FAILURES as error:
         log.warning("Could not learn the admins of Telegram chat %s: %s.", chat_id, describe(error))
         return False
 
 
-async def lacking(api: Api, chat_id: int) -> tuple[str, ...]:
-    """For /help. Asks afresh, since the operator may just have put it right."""
+async def may_delete(api: Api, chat_id: int, bot_id: int) -> bool:
+    """Whether the bot may delete other people's messages. Raises the library's errors."""
     if chat_id > 0:
-        return ()
+        return True
+    member = await api.raw("getChatMember", chat_id=chat_id, user_id=bot_id)
+    return bool(member.get("can_delete_messages"))
+
+
+async def is_blind(api: Api, chat_id: int) -> bool:
+    """Whether privacy mode hides posts here. Asks afresh, as it may just have been put right."""
+    if chat_id > 0:
+        return False
     try:
         async with asyncio.timeout(LOOKUP_SECONDS):
             me = await api.raw("getMe")
-    except _FAILURES:
-        return ()
-    blind = in_privacy_mode(me) and not await is_admin(api, chat_id, me["id"])
-    return (PRIVACY_MODE,) if blind else ()
+        return in_privacy_mode(me) and not await is_admin(api, chat_id, me["id"])
+    except FAILURES:
+        return False
 
 
 async def roll_call(api: Api, service: Service, bot_id: int) -> None:
     """Find the removals and upgrades whose updates expired while the bot was down."""
     for space in await service.spaces():
-        await asyncio.sleep(_ROLL_CALL_PAUSE)
-        if int(space) > 0:
+        chat_id = int(space)
+        if chat_id > 0 or not service.allows(space):
             continue
         try:
-            if not is_present(await api.raw("getChatMember", chat_id=int(space), user_id=bot_id)):
+            if chat_id > SUPERGROUP_BASE:
+                # Only this reports an upgrade: asked about itself, a bot hears of the old group.
+                await api.raw("getChatAdministrators", chat_id=chat_id)
+            elif not is_present(await api.raw("getChatMember", chat_id=chat_id, user_id=bot_id)):
                 await service.presence(space, False)
         except ChatMigrated as error:
             await service.moved(space, channel_for(error.new_chat_id))
-        except _FAILURES as error:
+        except FAILURES as error:
             if isinstance(error, Forbidden) and says(error, "kicked", "not a member", "deleted"):
                 await service.presence(space, False)
+        await asyncio.sleep(_ROLL_CALL_PAUSE)

@@ -1,23 +1,18 @@
 """A Telegram message in the core's terms: a post, or a command."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
-
-from telegram import Chat, Message, MessageEntity, User
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from adapters.telegram.api import Json
-from adapters.telegram.naming import channel_for, web_address
+from adapters.telegram.entities import Change, Formatted, bounds
+from adapters.telegram.naming import SUPERGROUP_BASE, channel_for, host_of, web_address
+from adapters.telegram.rich import rich_links
 from bot.model import SECOND, Author, Channel, Post, PostedLink
 
-# The library refuses a whole message over one attachment that it cannot parse, so it gets only
-# what is read here.
-_FIELDS = (
-    *("message_id", "date", "edit_date", "chat", "from", "sender_chat", "is_automatic_forward"),
-    *("text", "entities", "caption", "caption_entities"),
-    *("is_topic_message", "message_thread_id", "migrate_to_chat_id", "migrate_from_chat_id"),
-)
-_QUOTES = (MessageEntity.BLOCKQUOTE, MessageEntity.EXPANDABLE_BLOCKQUOTE)
+_QUOTES = ("blockquote", "expandable_blockquote")
+# What a message from the bot could not carry over.
+_NOT_COPIED = ("forward_origin", "reply_markup", "external_reply", "reply_to_story")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,92 +25,140 @@ class Typed:
 
 
 class Incoming:
+    """Reads only what is asked of it. Any of it may raise one of `MALFORMED`."""
+
     def __init__(self, raw: Json) -> None:
-        message = Message.de_json({name: raw[name] for name in _FIELDS if name in raw})
-        self.message = message
-        self.id = int(message.message_id)
+        self.raw = raw
+        self.id = int(raw["message_id"])
+        self.at = int(raw["date"]) * SECOND
+        self.chat_id = int(raw["chat"]["id"])
         self.forwarded = "forward_origin" in raw
-        # In a topic, a message that replies to nothing is shown as replying to the topic's first.
-        replied = raw.get("reply_to_message", {}).get("message_id")
-        self.reply_to: int | None = None if replied == self._topic else replied
-        self._entities = message.entities or message.caption_entities
-        self._units = (message.text or message.caption or "").encode("utf-16-le", "replace")
+        # Outside forums, every chain of replies has a thread id too.
+        self.topic = int(raw["message_thread_id"]) if raw.get("is_topic_message") else None
+        self.words = Formatted(
+            raw.get("text") or raw.get("caption") or "",
+            raw.get("entities") or raw.get("caption_entities") or (),
+        )
 
     @property
     def channel(self) -> Channel:
-        return channel_for(self.message.chat.id, self._topic, self.message.chat.username)
+        chat = self.raw["chat"]
+        opening = self.raw.get("reply_to_message", {}).get("forum_topic_created", {})
+        title = opening.get("name") if self.topic else chat.get("title")
+        return channel_for(self.chat_id, self.topic, chat.get("username"), title)
 
     @property
     def author(self) -> Author:
         # Anonymous admins, and people who post as a channel, share a fake user.
-        return author_of(self.message.sender_chat or self.message.from_user or self.message.chat)
+        return author_of(self.raw.get("sender_chat") or self.raw.get("from") or self.raw["chat"])
 
     @property
-    def at(self) -> int:
-        return _milliseconds(self.message.date)
+    def language(self) -> str | None:
+        return language_of(self.raw.get("from", {}))
+
+    @property
+    def reply_to(self) -> int | None:
+        """In a topic, a message that replies to nothing is shown as replying to its opening."""
+        replied = self.raw.get("reply_to_message", {}).get("message_id")
+        return None if replied in (None, self.topic) else int(replied)
+
+    @property
+    def broadcast(self) -> bool:
+        return self.raw["chat"].get("type") == "channel" or "is_automatic_forward" in self.raw
 
     @property
     def automated(self) -> bool:
-        """A reply to a broadcast would be a new post to every subscriber."""
-        message = self.message
-        if message.chat.type == Chat.CHANNEL or message.is_automatic_forward:
-            return True
-        return bool(not message.sender_chat and message.from_user and message.from_user.is_bot)
+        return "sender_chat" not in self.raw and bool(self.raw.get("from", {}).get("is_bot"))
 
     @property
     def has_spoiler(self) -> bool:
-        return any(entity.type == MessageEntity.SPOILER for entity in self._entities)
+        return any(entity["type"] == "spoiler" for entity in self.words.entities)
+
+    def mentions(self, username: str) -> bool:
+        mentions = (e for e in self.words.entities if e["type"] == "mention")
+        return any(self.words.covered_by(e).lower() == f"@{username}" for e in mentions)
 
     def post(self) -> Post:
-        edited = self.message.edit_date
+        raw = self.raw
+        by_a_person = not (self.automated or self.broadcast)
+        copyable = by_a_person and "text" in raw and raw.keys().isdisjoint(_NOT_COPIED)
         return Post(
             self.channel,
             self.id,
             self.author,
             self.at,
-            links=() if self.command() else tuple(self._links()),
-            edited_at=_milliseconds(edited) if edited else None,
+            links=() if self.command() else self.links,
+            edited_at=int(raw["edit_date"]) * SECOND if raw.get("edit_date") else None,
             reply_to=self.reply_to,
             automated=self.automated,
+            album=str(raw["media_group_id"]) if "media_group_id" in raw else None,
+            forwarded=self.forwarded,
+            broadcast=self.broadcast,
+            body=self if copyable else None,
         )
 
     def command(self) -> Typed | None:
-        commands = (e for e in self._entities if e.type == MessageEntity.BOT_COMMAND)
-        if not (head := next((e for e in commands if e.offset == 0), None)):
+        entities = self.words.entities
+        head = next((e for e in entities if e["type"] == "bot_command" and not e["offset"]), None)
+        if not head:
             return None
-        name, _, addressee = self._text(1, head.length).lower().partition("@")
-        argument, position = "", head.length
-        for entity in self._entities:
-            if entity.url:  # a hidden link stands for its address
-                argument += f"{self._text(position, entity.offset)} {entity.url} "
-                position = entity.offset + entity.length
-        return Typed(name, addressee, (argument + self._text(position, None)).strip())
+        name, _, addressee = self.words.covered_by(head)[1:].lower().partition("@")
+        # A hidden link stands for its address.
+        opened = (Change(*bounds(e), f" {e['url']} ") for e in entities if "url" in e)
+        argument = Formatted(self.words.text).changed(opened).cut(head["length"])
+        return Typed(name, addressee, argument.strip())
+
+    @cached_property
+    def links(self) -> tuple[PostedLink, ...]:
+        links = [*self._written(), *rich_links(self.raw.get("rich_message"))]
+        if self.automated:
+            links += self._on_buttons()
+        # A preview's address is often another spelling of a written link, and then no second one.
+        preview = self.raw.get("link_preview_options", {})
+        url = None if preview.get("is_disabled") else web_address(preview.get("url", ""))
+        if url and host_of(url) not in (host_of(link.url) for link in links):
+            links.append(PostedLink(url, spoiler=self.has_spoiler, hidden=True))
+        return (*self._origin(), *links)
 
     @property
-    def _topic(self) -> int | None:
-        """Outside forums, every chain of replies has a thread id too."""
-        return self.message.message_thread_id if self.message.is_topic_message else None
+    def links_asked_about(self) -> tuple[PostedLink, ...]:
+        """A command's own, or else those of the message that it replies to."""
+        if self.links or not self.reply_to:
+            return self.links
+        return Incoming(self.raw["reply_to_message"]).links
 
-    def _text(self, start: int, end: int | None) -> str:
-        """Telegram counts in UTF-16 units."""
-        return self._units[2 * start : end and 2 * end].decode("utf-16-le", "replace")
-
-    def _links(self) -> Iterator[PostedLink]:
-        for entity in self._entities:
-            if entity.type not in (MessageEntity.URL, MessageEntity.TEXT_LINK):
+    def _written(self) -> Iterator[PostedLink]:
+        entities = self.words.entities
+        covers = [(e["type"], *bounds(e)) for e in entities if e["type"] in ("spoiler", *_QUOTES)]
+        for entity in entities:
+            if entity["type"] not in ("url", "text_link"):
                 continue
-            start, end = entity.offset, entity.offset + entity.length
-            if url := web_address(entity.url or self._text(start, end)):
-                over = {
-                    e.type for e in self._entities if e.offset < end and start < e.offset + e.length
-                }
-                yield PostedLink(url, MessageEntity.SPOILER in over, not over.isdisjoint(_QUOTES))
+            label, (start, end) = self.words.covered_by(entity), bounds(entity)
+            if url := web_address(entity.get("url", label)):
+                over = {kind for kind, first, last in covers if first < end and start < last}
+                link = PostedLink(url, "spoiler" in over, not over.isdisjoint(_QUOTES))
+                yield replace(link, hidden=True) if entity.get("url", label) != label else link
+
+    def _on_buttons(self) -> Iterator[PostedLink]:
+        for row in self.raw.get("reply_markup", {}).get("inline_keyboard", ()):
+            for button in row:
+                if url := web_address(button.get("url", "")):
+                    yield PostedLink(url, hidden=True)
+
+    def _origin(self) -> Iterator[PostedLink]:
+        """The address of the channel's post that this is a forward of."""
+        origin = self.raw.get("forward_origin", {})
+        if origin.get("type") == "channel" and origin["chat"]["id"] < SUPERGROUP_BASE:
+            source = channel_for(origin["chat"]["id"], username=origin["chat"].get("username"))
+            if url := source.jump(int(origin["message_id"])):
+                yield PostedLink(url, implied=True)
 
 
-def author_of(sender: User | Chat) -> Author:
-    name = sender.full_name if isinstance(sender, User) else sender.effective_name
-    return Author(str(sender.id), name or "someone")
+def author_of(sender: Json) -> Author:
+    """Of a user or a chat."""
+    parts = (sender.get(part) for part in ("title", "first_name", "last_name"))
+    return Author(str(int(sender["id"])), " ".join(filter(None, parts)))
 
 
-def _milliseconds(moment: datetime) -> int:
-    return int(moment.timestamp()) * SECOND
+def language_of(user: Json) -> str | None:
+    return str(user["language_code"]) if user.get("language_code") else None

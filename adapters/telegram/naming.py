@@ -8,10 +8,13 @@ PLATFORM = "telegram"
 SUPERGROUP_BASE = -1_000_000_000_000  # the ids of supergroups and broadcast channels lie below
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+-]*)://", re.IGNORECASE)
+_HOST = re.compile(r"(?:\w+://)?(?:www\.)?([^/?#]*)")
 _MORE_THAN_A_NAME = re.compile(r"^www\.|[/?]", re.IGNORECASE)
 
 
-def channel_for(chat_id: int, topic: int | None = None, username: str | None = None) -> Channel:
+def channel_for(
+    chat_id: int, topic: int | None = None, username: str | None = None, title: str | None = None
+) -> Channel:
     space = str(chat_id)
     jump_prefix = None
     if chat_id < SUPERGROUP_BASE:  # basic groups and private chats have no message links
@@ -24,6 +27,7 @@ def channel_for(chat_id: int, topic: int | None = None, username: str | None = N
         parent=space if topic else None,
         private=chat_id > 0,
         jump_prefix=jump_prefix,
+        title=title,
     )
 
 
@@ -34,6 +38,12 @@ def chat_of(channel: Channel) -> int:
 def topic_of(channel: Channel) -> int | None:
     topic = channel.id.partition("/")[2]
     return int(topic) if topic else None
+
+
+def host_of(url: str) -> str:
+    """Roughly, to tell whether two spellings may be of one link."""
+    host = _HOST.match(url.lower())
+    return host[1] if host else ""
 
 
 def web_address(linked: str) -> str | None:

@@ -1,36 +1,45 @@
-"""Sends, edits and deletes the bot's messages."""
+"""Sends, edits and deletes the bot's messages, and acts on members' posts."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
-from telegram import (
-    InlineKeyboardButton,
-    InlineKeyboardMarkup,
-    LinkPreviewOptions,
-    ReplyParameters,
-)
-from telegram.constants import ParseMode
-from telegram.error import BadRequest, ChatMigrated
+from telegram.error import ChatMigrated
 
-from adapters.telegram import render
-from adapters.telegram.api import Api, port_errors, says
+from adapters.telegram import membership, render
+from adapters.telegram.api import Api, Json, port_errors, says
+from adapters.telegram.messages import Incoming
 from adapters.telegram.naming import PLATFORM, chat_of, topic_of
-from bot.model import Channel
-from bot.ports import AnswerGone, Refused
-from bot.text import Button, Text, line
+from adapters.telegram.repost import copy_of
+from bot.model import HOUR, Channel, Post, now
+from bot.ports import Ability, AnswerGone, Caveat, Extras, PostGone, Refused
+from bot.text import Reply, Text
 
-_NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
-_WITHDRAWN = (line("Answer removed."),)
-_GONE = ("to edit not found", "to delete not found", "message_id_invalid")
+ABILITIES = (
+    Ability.EDIT
+    | Ability.DELETE
+    | Ability.REACT
+    | Ability.REPLACE
+    | Ability.SCOPE
+    | Ability.BUTTONS
+)
+INVITED = "added"  # the invitation's parameter; Telegram then sends "/start added" in the group
+
+_REPEAT = {"type": "emoji", "emoji": "👀"}  # 🔁 is not among the reactions that a bot may use
+_GONE = ("to edit not found", "to delete not found", "to react not found", "message_id_invalid")
+_DELETABLE_FOR = 47 * HOUR  # Telegram allows 48
 
 
-class TelegramOutlet:
+class TelegramOutlet(Extras):
     platform = PLATFORM
 
-    def __init__(self, api: Api, on_upgraded: Callable[[int, int], object]) -> None:
+    def __init__(self, api: Api, me: Json, on_upgraded: Callable[[int, int], object]) -> None:
         """`on_upgraded` hears the old and new id of a group that turns out to be a supergroup."""
         self._api = api
+        self._own_id = me["id"]
         self._on_upgraded = on_upgraded
+        if me.get("username") and me.get("can_join_groups", True):
+            self.invite_url = f"https://t.me/{me['username']}?startgroup={INVITED}"
 
     def serves(self, channel: Channel) -> bool:
         return True  # behind a load balancer, any process may get any chat
@@ -41,83 +50,87 @@ class TelegramOutlet:
     def fits(self, text: Text) -> bool:
         return render.fits(text)
 
-    async def send(self, channel: Channel, text: Text, reply_to: int, nonce: str) -> int:
-        # Without message links the answer may reply to the earlier post, and must outlive it.
-        # With them it replies to the post itself; if that was deleted, its link stays unsaid.
-        target = ReplyParameters(reply_to, allow_sending_without_reply=not channel.jump_prefix)
-        return await self._send(channel, text, target)
+    def abilities(self, channel: Channel | None) -> Ability:
+        return ABILITIES  # a chat's limits are known only by asking, which `repost` does
 
-    async def reply(
-        self, channel: Channel, text: Text, command_id: int, buttons: Sequence[Button]
-    ) -> None:
-        # Many groups have a bot that clears commands away at once.
-        target = ReplyParameters(command_id, allow_sending_without_reply=True)
-        await self._send(channel, text, target, buttons)
+    def reveals_nothing(self, source: Channel, shown_in: Channel) -> bool:
+        return source.space == shown_in.space  # topics have no permissions of their own
 
-    async def edit(
-        self, channel: Channel, answer_id: int, text: Text, buttons: Sequence[Button] = ()
-    ) -> None:
-        with self._errors(channel):
-            try:
-                await self._api.edit_message_text(
-                    render.html(text),
-                    chat_of(channel),
-                    answer_id,
-                    parse_mode=ParseMode.HTML,
-                    link_preview_options=_NO_PREVIEW,
-                    reply_markup=_keyboard(buttons),
-                )
-            except BadRequest as error:
-                if not says(error, "not modified"):
-                    raise
-
-    async def delete(self, channel: Channel, answer_id: int) -> None:
-        try:
-            with self._errors(channel):
-                await self._api.delete_message(chat_of(channel), answer_id)
-        except AnswerGone:
-            pass
-        except Refused:  # a bot cannot delete after 48 hours, but it can still edit
-            await self.edit(channel, answer_id, _WITHDRAWN)
+    async def caveats(self, channel: Channel) -> Sequence[Caveat]:
+        blind = await membership.is_blind(self._api, chat_of(channel))
+        return (Caveat.PRIVACY_MODE,) if blind else ()
 
     async def is_deleted(self, channel: Channel, message_id: int) -> bool:
         return False  # Telegram neither reports deletions nor lets a bot look
 
-    async def _send(
-        self, channel: Channel, text: Text, target: ReplyParameters, buttons: Sequence[Button] = ()
-    ) -> int:
-        with self._errors(channel):
-            message = await self._api.send_message(
-                chat_of(channel),
-                render.html(text),
-                parse_mode=ParseMode.HTML,
-                message_thread_id=topic_of(channel),
-                reply_parameters=target,
-                disable_notification=True,
-                link_preview_options=_NO_PREVIEW,
-                reply_markup=_keyboard(buttons),
-            )
-            return message.message_id
+    async def send(self, channel: Channel, text: Text, reply_to: int, nonce: str) -> int:
+        # Without message links the answer may reply to the earlier post, and must outlive it.
+        # With them it replies to the post itself, and is not wanted if that is known to be gone.
+        target = {"message_id": reply_to, "allow_sending_without_reply": not channel.jump_prefix}
+        return await self._send(channel, reply_parameters=target, **render.message(Reply(text)))
 
-    @contextmanager
-    def _errors(self, channel: Channel) -> Iterator[None]:
+    async def announce(self, channel: Channel, reply: Reply) -> None:
+        await self._send(channel, **render.message(reply))
+
+    async def reply(self, channel: Channel, command_id: int, reply: Reply) -> None:
+        # Many groups have a bot that clears commands away at once.
+        target = {"message_id": command_id, "allow_sending_without_reply": True}
+        await self._send(channel, reply_parameters=target, **render.message(reply))
+
+    async def edit(self, channel: Channel, answer_id: int, text: Text) -> None:
+        await self.rewrite(channel, answer_id, Reply(text))
+
+    async def rewrite(self, channel: Channel, own_id: int, reply: Reply) -> None:
+        try:
+            await self._call("editMessageText", channel, message_id=own_id, **render.message(reply))
+        except Refused as error:
+            if says(error.__cause__, *_GONE):
+                raise AnswerGone("the answer was deleted") from error
+            if not says(error.__cause__, "not modified"):
+                raise
+
+    async def delete(self, channel: Channel, answer_id: int) -> None:
+        with suppress(PostGone):
+            await self.remove(channel, answer_id)
+
+    async def react(self, channel: Channel, message_id: int, nonce: str) -> int:
+        await self._call("setMessageReaction", channel, message_id=message_id, reaction=[_REPEAT])
+        return message_id  # a bot has one reaction on a message, with no id of its own
+
+    async def unreact(self, channel: Channel, reaction_id: int) -> None:
+        try:
+            await self._call("setMessageReaction", channel, message_id=reaction_id, reaction=[])
+        except Refused as error:
+            if not says(error.__cause__, "reaction_empty", *_GONE):
+                raise
+
+    async def repost(self, post: Post, links: Mapping[str, str], byline: Text, nonce: str) -> int:
+        if not isinstance(post.body, Incoming) or now() - post.posted_at > _DELETABLE_FOR:
+            raise Refused("the post cannot be replaced")
+        with port_errors():
+            copy = copy_of(post.body, links, byline)
+            if not await membership.may_delete(self._api, chat_of(post.channel), self._own_id):
+                raise Refused("the bot may not delete messages")
+        return await self._send(post.channel, **copy)
+
+    async def remove(self, channel: Channel, message_id: int) -> None:
+        try:
+            await self._call("deleteMessage", channel, message_id=message_id)
+        except Refused as error:
+            if says(error.__cause__, *_GONE):
+                raise PostGone("the message was deleted") from error
+            raise
+
+    async def _send(self, channel: Channel, **content: Any) -> int:
+        where = {"message_thread_id": topic_of(channel), "disable_notification": True}
+        message = await self._call("sendMessage", channel, **where, **content)
+        with port_errors():
+            return int(message["message_id"])
+
+    async def _call(self, method: str, channel: Channel, **parameters: Any) -> Any:
         with port_errors():
             try:
-                yield
+                return await self._api.raw(method, chat_id=chat_of(channel), **parameters)
             except ChatMigrated as error:
                 self._on_upgraded(chat_of(channel), error.new_chat_id)
                 raise
-            except BadRequest as error:
-                if says(error, *_GONE):
-                    raise AnswerGone("the answer was deleted") from error
-                raise
-
-
-def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
-    row = [
-        InlineKeyboardButton(button.label, callback_data=data)
-        for button in buttons
-        if len((data := f"{button.command} {button.argument}").encode())
-        <= InlineKeyboardButton.MAX_CALLBACK_DATA
-    ]
-    return InlineKeyboardMarkup([row]) if row else None

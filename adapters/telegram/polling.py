@@ -1,22 +1,26 @@
 """Long polling that confirms an update only once it is stored.
 
 The library's own loop confirms a batch as soon as it is in memory, so a crash would lose it.
+Telegram takes an offset as confirming all that came before it, and shows the 100 updates from
+there on. So while one chat's update is unfinished, the offset stays, and the same poll is repeated
+to find other chats' updates behind it.
 """
 
 import asyncio
 import logging
 from contextlib import suppress
 
-from telegram.error import Conflict, InvalidToken, TelegramError
+from telegram.error import Conflict, InvalidToken
 
-from adapters.telegram.api import MALFORMED, UPDATE_KINDS, Api, Backoff, Json, says
-from adapters.telegram.updates import Receiver, is_update
+from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, Json, says, wait_out
+from adapters.telegram.events import Handling, Receiver, is_put_off, is_update
+from bot.chat.service import Backoff
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 25
-_PATIENCE_SECONDS = 0.2  # after this, look for other chats' updates behind the unfinished ones
-_FIRST_REST, _LONGEST_REST = 0.01, 0.5  # between polls that bring nothing
+_PATIENCE_SECONDS = 0.05  # after this, look for other chats' updates behind the unfinished ones
+_REPEAT_SECONDS = 0.51  # an offset that is repeated within half a second gets one update only
 _RIVAL = "Another program is using this bot's token: stop it, or run both behind a webhook. "
 
 
@@ -24,61 +28,70 @@ class Poller:
     def __init__(self, api: Api, receiver: Receiver) -> None:
         self._api = api
         self._receiver = receiver
-        self._offset: int | None = None  # sending it confirms all that came before
-        self._webhook_deleted = False
+        self._offset: int | None = None
+        self._unconfirmed: dict[int, Handling | None] = {}  # by update id, in Telegram's order
+        self._may_delete_webhook = True
 
     async def run(self) -> None:
         """Raises InvalidToken if the token is revoked."""
         clock = asyncio.get_running_loop().time
-        seconds, rest = 0, _FIRST_REST
+        seconds, rests = 0, Backoff(first=0.01, longest=0.5)
         while True:
-            began = clock()
-            if await self._take(await self._poll(seconds)):
-                rest = _FIRST_REST
+            began, offset = clock(), self._offset
+            for update in await self._poll(seconds):
+                self._unconfirmed[update["update_id"]] = self._receiver.accept(update)
+            if storing := [task for task in self._unconfirmed.values() if task]:
+                await asyncio.wait(storing, timeout=_PATIENCE_SECONDS)
+            first = self._advance()
+            if self._offset != offset:
+                rests.reset()
+            elif first and not first.done():
+                await asyncio.wait([first], timeout=began + _REPEAT_SECONDS - clock())
+                self._advance()
             else:  # some servers answer at once although they have nothing
-                await asyncio.sleep(began + rest - clock())
-                rest = min(1.5 * rest, _LONGEST_REST)
+                await asyncio.sleep(began + rests.next(None) - clock())
             seconds = _POLL_SECONDS
 
-    async def _take(self, updates: list[Json]) -> bool:
-        """Move the offset past the leading updates that are stored. Return whether it moved."""
-        before = self._offset
-        storing = [self._receiver.accept(update) for update in updates]
-        if tasks := [task for task in storing if task]:
-            await asyncio.wait(tasks, timeout=_PATIENCE_SECONDS)
-        for update, task in zip(updates, storing, strict=True):
-            if task and (not task.done() or task.cancelled()):
-                break
-            self._offset = update["update_id"] + 1
-        return self._offset != before
+    def _advance(self) -> Handling | None:
+        """Move the offset past the leading updates that are stored. Return the first that isn't."""
+        for update_id, task in list(self._unconfirmed.items()):
+            if task and (not task.done() or is_put_off(task)):
+                return task
+            del self._unconfirmed[update_id]
+            self._offset = update_id + 1
+        return None
 
     async def _poll(self, seconds: int) -> list[Json]:
-        backoff = Backoff()
+        backoff = Backoff(longest=30.0)
         while True:
             try:
                 batch = await self._api.raw(
                     "getUpdates", offset=self._offset, timeout=seconds, allowed_updates=UPDATE_KINDS
                 )
                 updates = list(filter(is_update, batch))
-            except (TelegramError, *MALFORMED) as error:
+            except FAILURES as error:
                 if isinstance(error, InvalidToken) and says(error, "unauthorized"):
                     raise
                 rival = isinstance(error, Conflict)
-                if not (rival and says(error, "webhook") and await self._delete_webhook()):
+                if not (
+                    rival and says(error, "webhook is active") and await self._delete_webhook()
+                ):
                     self._receiver.service.connected(False)
-                    await backoff.failed(error, _RIVAL if rival else "")
+                    await wait_out(error, backoff, _RIVAL if rival else "")
                 seconds = 0  # to know at once when Telegram is back
             else:
-                backoff.succeeded()
+                if backoff.failures:
+                    log.info("Telegram answers again.")
+                self._may_delete_webhook = False
                 self._receiver.service.connected(True)
                 return updates
 
     async def _delete_webhook(self) -> bool:
-        """Only once: a webhook that comes back belongs to a running program."""
-        if not self._webhook_deleted:
-            with suppress(TelegramError, *MALFORMED):
-                await self._api.delete_webhook()
+        """Only one that was left from before the start: a later one is a running program's."""
+        if self._may_delete_webhook:
+            with suppress(*FAILURES):
+                await self._api.raw("deleteWebhook")
                 log.info("Deleted the bot's Telegram webhook, in order to poll.")
-                self._webhook_deleted = True
+                self._may_delete_webhook = False
                 return True
         return False

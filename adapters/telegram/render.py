@@ -1,13 +1,15 @@
-"""The bot's words as Telegram's HTML."""
+"""The bot's words and buttons in Telegram's forms."""
 
 import re
 from html import escape
+from typing import Any
 
-from bot.text import Line, Span, Style, Text
+from adapters.telegram.entities import Entity, Formatted, units
+from bot.text import Button, Line, Reply, Span, Style, Text
 
-MAX_CHARACTERS = 4096  # after parsing, in UTF-16 units
-MAX_BYTES = 32_768  # before parsing
-MAX_ENTITIES = 100  # Telegram ignores the rest, which could uncover a spoiler
+_MAX_HTML_BYTES = 32_768
+_MAX_BUTTON_BYTES = 64
+_MAX_TOAST_CHARACTERS = 200
 
 # Telegram finds these in plain text by itself, and no escape stops it. An invisible word joiner
 # at the matched place does.
@@ -27,17 +29,54 @@ _WOULD_COME_ALIVE = re.compile(
 )
 
 
+def message(reply: Reply) -> dict[str, Any]:
+    """The parameters that sendMessage and editMessageText share."""
+    rows = [buttons for row in reply.rows if (buttons := list(filter(None, map(_button, row))))]
+    return {
+        "text": html(reply.text),
+        "parse_mode": "HTML",
+        "link_preview_options": {"is_disabled": True},
+        "reply_markup": {"inline_keyboard": rows} if rows else None,
+    }
+
+
+def toast(text: Text) -> str:
+    return " ".join("".join(s.text for s in line.spans) for line in text)[:_MAX_TOAST_CHARACTERS]
+
+
 def html(text: Text) -> str:
     return "\n".join(map(_line, text))
 
 
+def formatted(text: Text) -> Formatted:
+    """What Telegram makes of `html(text)`, at most: it splits a spoiler around each entity."""
+    lines, position = [], 0
+    entities: list[Entity] = []
+    for line in text:
+        pieces = [_shown(span, line) for span in line.spans]
+        for span, piece in zip(line.spans, pieces, strict=True):
+            place = {"offset": position, "length": units(piece)}
+            entities += [place | mark for mark in _marks(span, line) if piece]
+            position += units(piece)
+        lines.append("".join(pieces))
+        position += 1
+    return Formatted("\n".join(lines), entities)
+
+
 def fits(text: Text) -> bool:
-    shown = "\n".join("".join(_shown(span, line) for span in line.spans) for line in text)
-    return (
-        len(shown.encode("utf-16-le")) // 2 <= MAX_CHARACTERS
-        and len(html(text).encode()) <= MAX_BYTES
-        and sum(map(_entities, text)) <= MAX_ENTITIES
-    )
+    return formatted(text).fits() and len(html(text).encode()) <= _MAX_HTML_BYTES
+
+
+def inert(words: str) -> str:
+    """They look the same, but no mention, command, tag or link comes of them."""
+    return _WOULD_COME_ALIVE.sub(_WORD_JOINER, words)
+
+
+def _button(button: Button) -> dict[str, str] | None:
+    if button.url:
+        return {"text": button.label, "url": button.url}
+    fitting = len(button.data.encode()) <= _MAX_BUTTON_BYTES
+    return {"text": button.label, "callback_data": button.data} if fitting else None
 
 
 def _line(line: Line) -> str:
@@ -52,9 +91,23 @@ def _span(span: Span, line: Line) -> str:
         return f"<code>{markup}</code>"
     if style is Style.TITLE:
         markup = f"<b>{markup}</b>"
-    # An address gets an anchor too: left bare, it would lose a final "." or ")".
-    href = span.text if style is Style.URL else span.href
-    return f'<a href="{escape(href)}">{markup}</a>' if href else markup
+    return f'<a href="{escape(href)}">{markup}</a>' if (href := _target(span)) else markup
+
+
+def _marks(span: Span, line: Line) -> list[Entity]:
+    style, href = _style(span, line), _target(span)
+    marks = (
+        line.spoiler and {"type": "spoiler"},
+        style is Style.CODE and {"type": "code"},
+        style is Style.TITLE and {"type": "bold"},
+        href and {"type": "text_link", "url": href},
+    )
+    return [mark for mark in marks if isinstance(mark, dict)]
+
+
+def _target(span: Span) -> str | None:
+    """An address gets one too: left bare, it would lose a final "." or ")"."""
+    return span.text if span.style is Style.URL else span.href
 
 
 def _style(span: Span, line: Line) -> Style:
@@ -63,13 +116,4 @@ def _style(span: Span, line: Line) -> Style:
 
 
 def _shown(span: Span, line: Line) -> str:
-    if _style(span, line) in (Style.FOREIGN, Style.TITLE):
-        return _WOULD_COME_ALIVE.sub(_WORD_JOINER, span.text)
-    return span.text
-
-
-def _entities(line: Line) -> int:
-    """At most this many: Telegram splits a spoiler before and after each entity in it."""
-    marked = (Style.URL, Style.TITLE, Style.CODE)
-    count = sum((span.style in marked) + bool(span.href) for span in line.spans)
-    return 3 * count + 1 if line.spoiler else count
+    return inert(span.text) if _style(span, line) in (Style.FOREIGN, Style.TITLE) else span.text

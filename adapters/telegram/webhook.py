@@ -4,18 +4,21 @@ import asyncio
 import hmac
 import json
 import logging
+from contextlib import suppress
 
 from aiohttp import web
-from telegram.error import BadRequest, InvalidToken, TelegramError
+from telegram.error import BadRequest, InvalidToken
 
-from adapters.telegram.api import MALFORMED, UPDATE_KINDS, Api, Backoff, describe
+from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, describe, wait_out
 from adapters.telegram.config import Config
-from adapters.telegram.updates import Receiver, is_update
+from adapters.telegram.events import Receiver, is_update
+from bot.chat.service import Backoff, Service
 from bot.model import UserError
 
 log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 1 << 20
+WATCH_SECONDS = 60.0
 _SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 _GRACE_SECONDS = 1.0  # on stopping; Telegram sends again whatever got no 200
 
@@ -43,7 +46,7 @@ async def listen(api: Api, receiver: Receiver, config: Config) -> None:
         await _register(api, config)
         receiver.service.connected(True)
         log.info("Taking Telegram's updates on %s:%s.", host, port)
-        await asyncio.Event().wait()
+        await _watch(api, receiver.service, config)
     finally:
         await runner.cleanup()
 
@@ -59,8 +62,8 @@ def _application(receiver: Receiver, secret: str) -> web.Application:
             update = None
         if not is_update(update):
             raise web.HTTPBadRequest(text="Not a Telegram update.")
-        if storing := receiver.accept(update):
-            await asyncio.shield(storing)
+        if (storing := receiver.accept(update)) and not await asyncio.shield(storing):
+            raise web.HTTPServiceUnavailable(text="This chat is too busy.")
         return web.Response()
 
     application = web.Application(client_max_size=MAX_BODY_BYTES)
@@ -68,8 +71,23 @@ def _application(receiver: Receiver, secret: str) -> web.Application:
     return application
 
 
+async def _watch(api: Api, service: Service, config: Config) -> None:
+    """Nothing tells a process that another program has deleted or changed its webhook."""
+    while True:
+        await asyncio.sleep(WATCH_SECONDS)
+        with suppress(*FAILURES):
+            url = (await api.raw("getWebhookInfo"))["url"]
+            service.connected(url == config.webhook_url)
+            if not url:
+                log.warning("Another program deleted the bot's Telegram webhook. Setting it again.")
+                await _register(api, config)
+                service.connected(True)
+            elif url != config.webhook_url:
+                log.warning("Telegram sends this bot's updates to another program's webhook.")
+
+
 async def _register(api: Api, config: Config) -> None:
-    backoff = Backoff()
+    backoff = Backoff(longest=30.0)
     while True:
         try:
             await api.raw(
@@ -85,7 +103,7 @@ async def _register(api: Api, config: Config) -> None:
             ) from None
         except InvalidToken:  # the token has just worked, so the method is missing
             log.warning("This Bot API server has no setWebhook: point it at the bot yourself.")
-        except (TelegramError, *MALFORMED) as error:
-            await backoff.failed(error)
+        except FAILURES as error:
+            await wait_out(error, backoff)
             continue
         return

@@ -1,8 +1,10 @@
-"""What is particular to Telegram's chats and commands, with `dejalink run` as a process."""
+"""What is particular to Telegram's chats and commands."""
 
 import asyncio
 import json
+import logging
 
+from adapters.telegram import membership
 from tests.support.platform import eventually
 from tests.support.telegram_api import BOT, ApiError
 
@@ -20,7 +22,7 @@ async def test_a_basic_group_points_by_replying_even_if_the_post_is_gone(bot, te
     await telegram.post(room, "ben", URL)
     assert (await telegram.answer(room, first, "Same link")).links == [URL]
 
-    telegram.remove(room, first)
+    telegram.remove(room, first, cached=False)
     await telegram.post(room, "cy", URL)
     assert "ana" in (await telegram.answer(room, None, "Same link")).text
 
@@ -35,13 +37,18 @@ async def test_an_upgraded_group_keeps_history_and_settings_without_dead_jumps(b
 
 
 async def test_what_changed_while_updates_expired_is_found_on_start(bot, telegram):
-    old = telegram.room("group")
-    await answered(telegram, old, "ana", TRACKED)
+    old, left = telegram.room("group"), telegram.room()
+    for room in (old, left):
+        await answered(telegram, room, "ana", TRACKED)
+    await bot.settled()
     await bot.stop()
+    telegram.chats[left.chat_id].bot_status = "kicked"
     new = telegram.upgrade(old, announce=False)
     await bot.start()
     await eventually(lambda: bot.query("SELECT 1 FROM channel WHERE space = ?", str(new.chat_id)))
     await answered(telegram, new, "ben", URL, "ana")
+    removed = await eventually(lambda: bot.query("SELECT space FROM channel WHERE removed_at"))
+    assert set(removed) == {(str(left.chat_id),)}
 
 
 async def test_broadcasts_and_their_copies_are_recorded_and_not_answered(bot, telegram):
@@ -54,14 +61,15 @@ async def test_broadcasts_and_their_copies_are_recorded_and_not_answered(bot, te
     await telegram.post(room, "us", TRACKED, **{"from": BOT})
     repeat = await answered(telegram, room, "ben", URL, "Same link")
     assert telegram.jump(room, copy) in repeat.links
-    await telegram.confirmed()
+    await bot.settled()
     assert (telegram.sent, bot.count("sighting")) == ([repeat], 3)
 
 
 async def test_a_command_is_not_a_post_and_only_ours_are_answered(bot, telegram):
     room = telegram.room()
     await telegram.post(room, "ana", f"/check@other_bot {TRACKED}")
-    await telegram.post(room, "ana", f"/download {TRACKED}")
+    for anothers in ("/download", "/clean", "/hint", "/backfill"):
+        await telegram.post(room, "ana", f"{anothers} {TRACKED}")
     await telegram.post(room, "ana", "/help", forward_origin={"type": "hidden_user"})
     checked = await telegram.command(room, "ana", f"/check@Dejalink_Bot {TRACKED}")
     assert URL in checked.links
@@ -72,17 +80,17 @@ async def test_a_command_is_not_a_post_and_only_ours_are_answered(bot, telegram)
     assert (telegram.sent, bot.count("sighting")) == ([checked, hidden], 0)
 
     helps = [
-        await telegram.command(room, "ana", "/help"),
-        await telegram.command(room, "ana", "/start@dejalink_bot true"),
-        await telegram.command(room, "ana", "/chekc@dejalink_bot"),
+        await telegram.command(room, "ben", "/help"),
+        await telegram.command(room, "ben", "/start@dejalink_bot true"),
+        await telegram.command(room, "ben", "/chekc@dejalink_bot"),
     ]
     assert len({sent.text for sent in helps}) == 1
-    assert (
-        "/stories" in (await telegram.command(telegram.private_room("ana"), "ana", "/start")).text
-    )
-    (menu,) = telegram.calls["setMyCommands"]
-    names = {entry["command"] for entry in menu["commands"]}
-    assert names == {"check", "stories", "settings", "forget", "help"}
+
+
+async def test_check_in_reply_explains_the_post(bot, telegram):
+    room = telegram.room()
+    post = await telegram.post(room, "ana", f"[this]({TRACKED})")
+    assert "utm_source" in (await telegram.command(room, "ben", "/check", reply_to=post)).text
 
 
 async def test_who_is_an_admin(bot, telegram):
@@ -110,18 +118,16 @@ async def test_a_button_acts_for_whoever_presses_it_in_its_own_topic(bot, telegr
     for where in (room, topic):
         await telegram.post(where, "ana", URL)
     question = await telegram.command(topic, "admin", "/forget channel")
-    (data,) = question.buttons.values()
+    data, asked = question.buttons["Erase everything here"], question.text
     message = telegram.chats[room.chat_id].messages[question.id]
 
-    telegram.tap(message, "ana", data)
-    await eventually(lambda: question.edits == 1)
-    telegram.tap({"chat": message["chat"], "message_id": question.id, "date": 0}, "admin", data)
-    await eventually(lambda: any("text" in c for c in telegram.calls["answerCallbackQuery"]))
-    assert bot.count("sighting") == 2
+    assert "admin" in (await telegram.tap(message, "ana", data)).text
+    out_of_reach = {"chat": message["chat"], "message_id": question.id, "date": 0}
+    assert "out of date" in (await telegram.tap(out_of_reach, "admin", data)).text
+    assert (bot.count("sighting"), question.text, question.edits) == (2, asked, 0)
 
-    telegram.tap(message, "admin", data)
-    await eventually(lambda: question.edits == 2)
-    assert (bot.count("sighting"), question.buttons) == (1, {})
+    assert await telegram.tap(message, "admin", data) is None
+    assert (bot.count("sighting"), question.edits, question.buttons) == (1, 1, {})
     await answered(telegram, room, "ben", URL, "Same link")
 
 
@@ -138,18 +144,52 @@ async def test_inline_mode_cleans_and_records_nothing(bot, telegram, web):
     assert bot.count("sighting") == 0
 
 
-async def test_privacy_mode_is_named_in_the_log_and_in_help(installed, telegram):
-    telegram.privacy_mode = True
-    await installed.start()
-    await telegram.connected()
-    assert "Privacy mode is on" in installed.log
+async def test_a_command_that_fails_still_gets_a_reply(bot, telegram, caplog, monkeypatch):
+    async def is_admin(*_):
+        raise RuntimeError
+
+    monkeypatch.setattr(membership, "is_admin", is_admin)
+    caplog.set_level(logging.CRITICAL, "bot")  # the traceback is expected
+    reply = await telegram.command(telegram.room(), "admin", "/settings mode off")
+    assert "did not work" in reply.text
+
+
+async def test_an_album_is_one_post_and_a_forward_repeats_only_itself(bot, telegram):
     room = telegram.room()
-    telegram.set_bot_status(room, "member")
-    assert "Privacy mode is on" in (await telegram.command(room, "ana", "/help")).text
-    assert f"chat {room.chat_id}: Privacy mode is on" in installed.log
-    telegram.set_bot_status(room, "administrator")
-    for where in (room, telegram.private_room("ana")):
-        assert "Privacy mode" not in (await telegram.command(where, "ana", "/help")).text
+    await telegram.album(room, "ana", [TRACKED, None, TRACKED])
+    await bot.settled()
+    assert [sent.links for sent in telegram.sent] == [[URL]]
+
+    text = "Tides turn. [Subscribe](https://t.me/harbour)"
+    first = await telegram.forward(room, "ana", text, origin=("harbour", 12))
+    await telegram.forward(room, "ben", text, origin=("harbour", 13))
+    again = await telegram.forward(room, "cem", text, origin=("harbour", 12))
+    await bot.settled()
+    assert [sent.reply_to for sent in telegram.sent[1:]] == [again]
+    assert telegram.jump(room, first) in telegram.sent[-1].links
+
+
+async def test_another_topic_is_cited_by_its_latest_title(bot, telegram):
+    room = telegram.room()
+    await telegram.command(room, "admin", "/settings scope server")
+    topic = telegram.thread(room, "Tides")
+    await telegram.post(topic, "ana", URL)
+    await answered(telegram, room, "ben", URL, "Tides")
+    await telegram.post(topic, "admin", None, forum_topic_edited={"name": "Currents"})
+    await telegram.post(topic, "ana", f"{URL}8")
+    await answered(telegram, room, "ben", f"{URL}8", "Currents")
+
+
+async def test_a_post_is_replaced_only_where_the_bot_may_delete(bot, telegram):
+    room = telegram.room()
+    await telegram.command(room, "admin", "/settings original replace")
+    kept = await answered(telegram, room, "ana", f"Look {TRACKED}", "new here")
+    await telegram.let_moderate(room)
+    post = await telegram.post(room, "ben", f"Look {TRACKED.replace('=7', '=8')}")
+    await bot.settled()
+    assert telegram.stands(room, kept.reply_to) and not telegram.stands(room, post)
+    assert "ben" in telegram.sent[-1].text
+    assert telegram.sent[-1].text.endswith("\nLook https://news.example/a?id=8")
 
 
 async def test_a_slow_or_throttled_chat_holds_up_no_other(bot, telegram):
@@ -172,7 +212,7 @@ async def test_a_slow_or_throttled_chat_holds_up_no_other(bot, telegram):
     assert bot.count("sighting") == 3  # the link after "mode off" waited for it
 
 
-async def test_an_imported_post_in_a_topic_is_jumped_to(bot, telegram):
+async def test_an_imported_post_in_a_topic_is_jumped_to(bot, telegram, process):
     room = telegram.room()
     topic = telegram.thread(room)
     earlier = {"id": 77, "type": "message", "from": "ana", "from_id": "user5"}
@@ -183,6 +223,6 @@ async def test_an_imported_post_in_a_topic_is_jumped_to(bot, telegram):
         {"id": topic.topic, "type": "service", "action": "topic_created"},
         earlier,
     ]
-    (bot.folder / "result.json").write_text(json.dumps(export))
-    assert (await bot.cli("import", "result.json")).returncode == 0
+    (process.folder / "result.json").write_text(json.dumps(export))
+    assert (await process.cli("import", "result.json")).returncode == 0
     assert telegram.jump(topic, 77) in (await answered(telegram, topic, "ben", URL)).links

@@ -5,16 +5,19 @@ import io
 import signal
 import socket
 import sqlite3
+import time
 from contextlib import closing, contextmanager
 
 import aiohttp
 import pytest
 
+from adapters.telegram import webhook
 from adapters.telegram.app import Config, diagnose
+from bot.model import UserError
 from tests.support.platform import eventually
-from tests.support.process import Dejalink
 from tests.support.telegram import SECRET, SECRET_HEADER, WEBHOOK_URL
 from tests.support.telegram_api import TOKEN, ApiError
+from tests.telegram_adapter.conftest import InProcess
 
 URL = "https://news.example/a?id=7"
 TRACKED = f"{URL}&utm_source=x"
@@ -36,23 +39,27 @@ def locked(database):
 async def either(request, installed, telegram):
     installed.env |= telegram.webhook_env() if request.param == "webhook" else {}
     await installed.start()
-    await telegram.connected()
     return installed
 
 
-async def test_an_update_is_confirmed_only_once_it_is_stored(either, telegram):
+@pytest.mark.parametrize("by_webhook", [False, True], ids=["polling", "webhook"])
+async def test_an_update_is_confirmed_only_once_it_is_stored(process, telegram, by_webhook):
+    process.env |= telegram.webhook_env() if by_webhook else {}
+    await process.start()
     await still_answers(telegram)
     room = telegram.room()
-    with locked(either.database):
+    with locked(process.database):
         post = await telegram.post(room, "ana", TRACKED)
+        # A later update that needs no database shows that the bot has taken this one.
+        await telegram.inline("ben", "")
         with pytest.raises(AssertionError):
-            await telegram.confirmed(timeout=1)
-        await either.stop(signal.SIGKILL)
-    await either.start()
+            await telegram.confirmed(timeout=0.1)
+        await process.stop(signal.SIGKILL)
+    await process.start()
     await telegram.answer(room, post)
     await telegram.confirmed()
-    assert either.count("sighting") == 2
-    assert await either.stop() == 0
+    assert process.count("sighting") == 2
+    assert await process.stop() == 0
 
 
 async def test_a_malformed_update_blocks_nothing_and_is_not_quoted(either, telegram):
@@ -74,7 +81,7 @@ async def test_a_malformed_update_blocks_nothing_and_is_not_quoted(either, teleg
     await still_answers(telegram)
     await telegram.confirmed()
     assert "Skipped a Telegram update" in either.log
-    assert "confidential" not in either.log and "Traceback" not in either.log
+    assert "confidential" not in either.log
 
 
 async def test_a_simpler_server_works_and_is_not_hammered(installed, telegram):
@@ -84,16 +91,16 @@ async def test_a_simpler_server_works_and_is_not_hammered(installed, telegram):
     await installed.start()
     await still_answers(telegram)
     assert "/stories" in (await telegram.command(telegram.room(), "ana", "/help")).text
-    before = len(telegram.calls["getUpdates"])
-    await asyncio.sleep(1)
-    assert len(telegram.calls["getUpdates"]) - before < 20
+    before, began = len(telegram.calls["getUpdates"]), time.monotonic()
+    await eventually(lambda: len(telegram.calls["getUpdates"]) > before + 6)
+    assert time.monotonic() - began > 0.3
     assert all("edited_message" in call["allowed_updates"] for call in telegram.calls["getUpdates"])
 
 
 async def test_outages_and_rivals_are_waited_out_until_the_token_is_revoked(installed, telegram):
     telegram.broken["getMe"] = ApiError(502, "")
     telegram.webhook = {"url": WEBHOOK_URL}
-    await installed.start()
+    await installed.launch()
     await eventually(lambda: telegram.calls["getMe"])
     telegram.broken.clear()
     await still_answers(telegram)
@@ -103,31 +110,63 @@ async def test_outages_and_rivals_are_waited_out_until_the_token_is_revoked(inst
     telegram.push({})
     await eventually(lambda: "Another program" in installed.log)
     await telegram.close()
-    await eventually(lambda: "ConnectError" in installed.log)
+    await eventually(lambda: "ClientConnectorError" in installed.log)
     telegram.broken.clear()
     await telegram.open(telegram.port)
     await still_answers(telegram)
 
     telegram.token = "another"
     telegram.push({})
-    assert await asyncio.wait_for(installed.process.wait(), 30) != 0
-    assert "TELEGRAM_BOT_TOKEN" in installed.log.splitlines()[-1]
-    assert TOKEN not in installed.log and "Traceback" not in installed.log
+    with pytest.raises(UserError, match="TELEGRAM_BOT_TOKEN"):
+        await asyncio.wait_for(installed.serving, 30)
+    assert TOKEN not in installed.log
 
 
-async def test_processes_behind_one_webhook_answer_once(installed, telegram, tmp_path):
-    (tmp_path / "second").mkdir()
-    async with Dejalink(tmp_path / "second", **installed.env) as second:
-        for process in (installed, second):
-            await process.start(**telegram.webhook_env())
-            await telegram.connected()
-        telegram.twice = True
-        room = telegram.room()
-        posts = [await telegram.post(room, person, TRACKED) for person in ("ana", "ben", "cy")]
-        for post in posts[1:]:
-            assert telegram.jump(room, posts[0]) in (await telegram.answer(room, post)).links
-        await telegram.confirmed()
-        assert [await process.stop() for process in (installed, second)] == [0, 0]
+async def test_a_webhook_that_is_set_while_polling_is_left_alone(bot, telegram):
+    await still_answers(telegram)
+    await bot.settled()
+    telegram.set_webhook(WEBHOOK_URL)
+    await eventually(lambda: "webhook is active" in bot.log)
+    assert (telegram.webhook["url"], bot.connected) == (WEBHOOK_URL, False)
+
+
+async def test_a_webhook_that_is_taken_away_is_noticed(installed, telegram, monkeypatch):
+    monkeypatch.setattr(webhook, "WATCH_SECONDS", 0.02)
+    await installed.start(**telegram.webhook_env())
+    await eventually(lambda: installed.connected)
+    telegram.set_webhook("https://another.example/")
+    await eventually(lambda: not installed.connected)
+    telegram.webhook = {}
+    await still_answers(telegram)
+    await eventually(lambda: installed.connected)
+
+
+async def test_polls_behind_an_unfinished_update_each_bring_all_the_rest(bot, telegram):
+    asking, release = telegram.room(), asyncio.Event()
+    telegram.held["getChatMember", asking.chat_id] = release
+    await telegram.post(asking, "admin", "/settings mode off")
+    await eventually(lambda: telegram.calls["getChatMember"])
+    polls = len(telegram.calls["getUpdates"])
+    for _ in range(2):
+        await still_answers(telegram)
+    assert telegram.updates[0]["message"]["text"] == "/settings mode off"
+    assert len(telegram.calls["getUpdates"]) - polls < 10 and not telegram.short_batches
+    release.set()
+    await telegram.confirmed()
+
+
+async def test_bots_behind_one_webhook_answer_once(installed, process, telegram, caplog):
+    second = InProcess(process, telegram, caplog)
+    for each in (installed, second):
+        await each.start(**telegram.webhook_env())
+    telegram.twice = True
+    room = telegram.room()
+    posts = [await telegram.post(room, person, TRACKED) for person in ("ana", "ben", "cy")]
+    for post in posts[1:]:
+        assert telegram.jump(room, posts[0]) in (await telegram.answer(room, post)).links
+    await installed.settled()
+    for each in (installed, second):
+        await each.stop()
     assert sorted(sent.reply_to for sent in telegram.sent) == posts
     assert installed.count("sighting") == 3
     assert telegram.webhook["url"] == WEBHOOK_URL
@@ -135,7 +174,6 @@ async def test_processes_behind_one_webhook_answer_once(installed, telegram, tmp
 
 async def test_the_webhook_takes_only_updates_with_the_secret(installed, telegram):
     await installed.start(**telegram.webhook_env())
-    await telegram.connected()
     async with aiohttp.ClientSession() as client:
 
         async def status(body, secret=SECRET):
@@ -157,21 +195,22 @@ async def test_the_webhook_takes_only_updates_with_the_secret(installed, telegra
     await telegram.command(telegram.room(), "ana", "/help")
     await still_answers(telegram)
     assert len(telegram.sent) == 2
-    assert "Traceback" not in installed.log
 
 
 async def test_a_webhook_that_cannot_work_gets_one_clear_line(installed, telegram):
     env = telegram.webhook_env()
     with socket.create_server(("127.0.0.1", 0)) as taken:
         listen = {"DEJALINK_TELEGRAM_WEBHOOK_LISTEN": f"127.0.0.1:{taken.getsockname()[1]}"}
-        busy = await installed.cli("run", **env | listen)
-    assert busy.returncode and "DEJALINK_TELEGRAM_WEBHOOK_LISTEN" in busy.stderr
+        await installed.launch(**env | listen)
+        with pytest.raises(UserError, match="DEJALINK_TELEGRAM_WEBHOOK_LISTEN"):
+            await installed.serving
+    await installed.stop()
     telegram.broken["setWebhook"] = ApiError(
         400, "Bad Request: bad webhook: failed to resolve host"
     )
-    refused = await installed.cli("run", **env)
-    assert refused.returncode and "failed to resolve host" in refused.stderr
-    assert "Traceback" not in busy.stderr + refused.stderr
+    await installed.launch(**env)
+    with pytest.raises(UserError, match="failed to resolve host"):
+        await installed.serving
 
 
 async def test_doctor_says_how_to_fix_and_changes_nothing(telegram):

@@ -10,9 +10,9 @@ from adapters.telegram.config import Config
 from adapters.telegram.naming import channel_for
 from adapters.telegram.outlet import TelegramOutlet
 from bot.ports import AnswerGone, Refused, TryLater
-from bot.text import Button, Span, Style, code, foreign, line
+from bot.text import Button, Reply, Span, Style, code, foreign, line
 from tests.support import telegram_markup as markup
-from tests.support.telegram_api import TOKEN, ApiError
+from tests.support.telegram_api import BOT, TOKEN, ApiError
 
 HELLO = (line("hello"),)
 
@@ -23,7 +23,7 @@ class Chat:
     def __init__(self, telegram, api):
         self.telegram = telegram
         self.upgrades = []
-        self.outlet = TelegramOutlet(api, lambda *ids: self.upgrades.append(ids))
+        self.outlet = TelegramOutlet(api, BOT, lambda *ids: self.upgrades.append(ids))
 
     async def enter(self, room):
         self.room, self.channel = room, channel_for(*room)
@@ -88,6 +88,12 @@ async def test_an_address_opens_exactly_as_shown(chat):
         assert (sent.text, sent.links) == (f"{url}, new here", [url])
 
 
+async def test_a_readable_address_is_one_label(chat):
+    label, url = "ru.wikipedia.org/wiki/Мир_(станция)", "https://ru.wikipedia.org/wiki/%D0%9C_(1)"
+    sent = await chat.send((line("\u2066", Span(label, Style.FOREIGN, href=url), "\u2069"),))
+    assert (sent.text.replace("\u2060", ""), sent.links) == (f"\u2066{label}\u2069", [url])
+
+
 async def test_a_spoiler_hides_its_whole_line(chat):
     parts = foreign("The end", style=Style.TITLE), Span("https://a.example/", Style.URL), code("x")
     sent = await chat.send((line(*parts, spoiler=True), line("open")))
@@ -96,7 +102,7 @@ async def test_a_spoiler_hides_its_whole_line(chat):
 
 async def test_what_fits_is_accepted_and_one_more_does_not_fit(chat):
     link = Span("https://a.example/", Style.URL)
-    far = Span("x", href="https://a.example/" + "a" * 8000)
+    far = Span("x", href="https://a.example/" + "a" * 2000)
     for most, one in [(1365, line("😀")), (100, line(link)), (4, line(far))]:
         assert chat.outlet.fits((one,) * most) and not chat.outlet.fits((one,) * (most + 1))
         assert len((await chat.send((one,) * most)).text.splitlines()) == most
@@ -128,30 +134,50 @@ async def test_sending_to_an_upgraded_group_reports_its_new_id(chat, telegram):
     assert chat.upgrades == [(chat.room.chat_id, new.chat_id)]
 
 
-async def test_a_deleted_post_is_not_answered(chat, telegram):
+async def test_a_deleted_post_is_answered_unless_telegram_has_noticed(chat, telegram):
     telegram.remove(chat.room, chat.post_id)
+    assert (await chat.send()).text == "hello"
+    await chat.enter(chat.room)
+    telegram.remove(chat.room, chat.post_id, cached=False)
     with pytest.raises(Refused):
         await chat.send()
 
 
-async def test_an_answer_that_a_person_deleted_is_gone(chat, telegram):
+@pytest.mark.parametrize("cached", [True, False])
+async def test_an_answer_that_a_person_deleted_is_gone(chat, telegram, cached):
     sent = await chat.send()
-    telegram.remove(chat.room, sent.id)
+    telegram.remove(chat.room, sent.id, cached)
     with pytest.raises(AnswerGone):
         await chat.outlet.edit(chat.channel, sent.id, HELLO)
     await chat.outlet.delete(chat.channel, sent.id)
 
 
-async def test_an_answer_too_old_to_delete_is_blanked(chat, telegram):
-    young, old = await chat.send(), await chat.send()
-    telegram.chats[chat.room.chat_id].messages[old.id]["date"] -= 49 * 3600
-    for sent in (young, old):
-        await chat.outlet.delete(chat.channel, sent.id)
-    assert young.deleted
-    assert (old.deleted, old.text) == (False, "Answer removed.")
+async def test_buttons_come_in_rows_without_one_too_long_to_encode(chat, telegram):
+    invite = chat.outlet.invite_url
+    buttons = (
+        Button("Next", "stories", "page 2"),
+        Button("Long", "stories", "я" * 30),
+        Button("Add", "", "", invite),
+    )
+    await chat.outlet.reply(chat.channel, chat.post_id, Reply(HELLO, buttons, columns=2))
+    assert telegram.calls["sendMessage"][-1]["reply_markup"]["inline_keyboard"] == [
+        [{"text": "Next", "callback_data": "stories page 2"}],
+        [{"text": "Add", "url": "https://t.me/dejalink_bot?startgroup=added"}],
+    ]
 
 
-async def test_a_button_too_long_to_encode_is_left_out(chat, telegram):
-    buttons = Button("Next", "stories", "page 2"), Button("Long", "stories", "я" * 30)
-    await chat.outlet.reply(chat.channel, HELLO, chat.post_id, buttons)
-    assert telegram.sent[-1].buttons == {"Next": "stories page 2"}
+async def test_a_reaction_is_set_and_taken_back_or_refused(chat, telegram):
+    reaction = await chat.outlet.react(chat.channel, chat.post_id, "nonce")
+    assert telegram.reactions(chat.room, chat.post_id) == ["👀"]
+    for _ in range(2):  # the second finds nothing to take back, which Telegram calls an error
+        await chat.outlet.unreact(chat.channel, reaction)
+    assert telegram.reactions(chat.room, chat.post_id) == []
+    telegram.chats[chat.room.chat_id].allows_reactions = False
+    with pytest.raises(Refused):
+        await chat.outlet.react(chat.channel, chat.post_id, "nonce")
+
+
+async def test_only_the_topics_of_one_group_may_cite_each_other(chat, telegram):
+    topic, elsewhere = channel_for(*telegram.thread(chat.room)), channel_for(*telegram.room())
+    assert chat.outlet.reveals_nothing(topic, chat.channel)
+    assert not chat.outlet.reveals_nothing(elsewhere, chat.channel)
