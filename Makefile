@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench translations
 
 run: .venv/.run
 	@$(BIN)/dejalink
@@ -16,6 +16,9 @@ lint: .venv/.dev
 
 bench: .venv/.bench
 	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+translations: .venv/.dev
+	$(BIN)/python -m tests.wording.update
 
 .venv/.run: TARGET := .
 .venv/.dev: TARGET := .[dev]

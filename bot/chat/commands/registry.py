@@ -9,7 +9,7 @@ from bot.ports import Ability, Extras
 from bot.text import Reply
 from bot.wording import commands as words
 from bot.wording.phrases import Phrase
-from bot.wording.voice import Voice
+from bot.wording.voice import Voice, labels_in
 
 Options = Mapping[str, str | bool]
 
@@ -150,7 +150,7 @@ class MenuEntry:
 
 def menu(language: str, abilities: Ability) -> list[MenuEntry]:
     """What a platform should offer, in one language."""
-    plain = Voice(language).plain
+    plain = labels_in(language)
     return [
         MenuEntry(
             command.name,
