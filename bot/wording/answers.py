@@ -13,25 +13,31 @@ AMP_REMOVED = phrase("AMP removed")
 
 # Translators: The link was not posted in this chat before.
 NEW_HERE = phrase("new here")
-# Translators: {post} is "Ana's post" or "your post"; {age} is such as "3 hours ago".
+# Translators: {post} is "Ana's post", "your post" or "an earlier post"; {age} is such as "3 hours
+# ago". Word it so that {post} needs no other form than it has alone; a colon may help.
 SAME_LINK = phrase("Same link as {post}, {age}")
-# Translators: Another address, with the same headline. {post} and {age} as for the same link.
+# Translators: Another address, with the same headline. {post} is such as "Ana's post"; {age} is
+# such as "3 hours ago".
 SAME_HEADLINE = phrase("Same headline as {post}, {age}")
-# Translators: A channel's post was forwarded again. {post} and {age} as for the same link.
+# Translators: A channel's post was forwarded again. {post} is such as "Ana's post"; {age} is such
+# as "3 hours ago".
 SAME_FORWARD = phrase("Same forward as {post}, {age}")
 
-# Translators: A link to an earlier message. It fills {post} in other sentences, and stands alone.
+# Translators: The label of a link to an earlier message. It fills {post} in other sentences, and
+# stands alone. {name} can be of any gender and script, and is never inflected.
 THEIR_POST = phrase("{name}'s post")
-# Translators: The same, where the earlier message is the reader's own.
+# Translators: Fills {post}, where the earlier message is the reader's own.
 YOUR_POST = phrase("your post")
-# Translators: The same, where its author has no name.
+# Translators: Fills {post}, where the earlier message's author has no name.
 EARLIER_POST = phrase("an earlier post")
-# Translators: Follows a notice, where the earlier post is in another channel or topic.
+# Translators: Follows a dot, where the earlier post is in another channel or topic. {channel} is
+# such as #news.
 IN_CHANNEL = phrase("in {channel}")
-# Translators: The same, where the channel's name is not known.
+# Translators: Follows a dot, where the earlier post is in a channel whose name is not known.
 IN_ANOTHER_CHANNEL = phrase("in another channel")
-# Translators: A page's headline, in your language's quotation marks.
+# Translators: A page's headline or a menu entry, in your language's quotation marks.
 QUOTED = phrase("“{text}”")
+# Translators: Follows a dot, and tells how often the link was posted before this post.
 POSTED_BEFORE = counted("posted {count} time before", "posted {count} times before")
 # Translators: Counting stopped at {count}, which is 10 or more.
 POSTED_MANY_BEFORE = phrase("posted {count}+ times before")
@@ -42,7 +48,8 @@ AND_MORE = counted("… and {count} more", "… and {count} more")
 LINKS_SKIPPED = phrase("Only the first {count} links of a message are read.")
 # Translators: Takes the place of an answer that the bot may no longer delete.
 ANSWER_REMOVED = phrase("Answer removed.")
-# Translators: Heads a member's message that the bot posted again, with its links cleaned.
+# Translators: Heads a member's message that the bot posted again, with its links cleaned. {name} is
+# never inflected.
 BYLINE = phrase("From {name}, with clean links:")
-# Translators: Stands in for the name of an author who has none.
+# Translators: Fills {name} in "From {name}, with clean links:", for an author who has no name.
 SOMEONE = phrase("someone")

@@ -4,6 +4,9 @@ from bot.ports import Caveat
 from bot.text import Term
 from bot.wording.phrases import phrase
 
+# Translators: A tracker is a part of a link, such as ?utm_source=x, that tells who shared it. A
+# story is an article, a video or any other page. The bot says "I": if you can, in a form that has
+# no gender.
 WHAT_I_DO = phrase("I take the trackers off links, and say when a story was already posted here.")
 SILENCE = phrase("If I say nothing, the link was clean and new.")
 WHAT_I_STORE = phrase(
@@ -29,14 +32,17 @@ CAVEATS = {
         "Privacy mode is on, so I see no links here. Make me an admin, or turn Group Privacy off "
         "in BotFather and add me again."
     ),
-    # Translators: Name the permissions as Discord does in your language.
+    # Translators: Name the permission as Discord does in your language.
     Caveat.CANNOT_VIEW: phrase("I lack the View Channel permission here, so I see no links."),
+    # Translators: Name the permission as Discord does in your language.
     Caveat.CANNOT_SEND: phrase(
         "I lack the Send Messages permission here, so I record links but cannot answer."
     ),
+    # Translators: Name the permission as Discord does in your language.
     Caveat.CANNOT_SEND_IN_THREADS: phrase(
         "I lack the Send Messages in Threads permission here, so I record links but cannot answer."
     ),
+    # Translators: Name the permission as Discord does in your language.
     Caveat.CANNOT_READ_HISTORY: phrase(
         "I lack the Read Message History permission here, so I cannot answer as a reply or read "
         "earlier posts."
