@@ -56,6 +56,11 @@ def is_moved(one: str, other: str) -> bool:
     return is_slug and slug == other_slug and not _numbers_differ(folder, other_folder)
 
 
+def end_alike(one: str, other: str) -> bool:
+    """Whether the paths have one last step, as a product has in each of a shop's collections."""
+    return len({spelled_alike(url).path.rpartition("/")[2] for url in (one, other)}) == 1
+
+
 def choose_different_parts(one: str, other: str) -> bool:
     """Whether they name different dates or pages, whatever canonical address the pages declare."""
     a, b = spelled_alike(one), spelled_alike(other)

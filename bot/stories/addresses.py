@@ -31,7 +31,7 @@ _GIFT_TOKEN = re.compile(r"(?:gift(?:[-_]?(?:id|token|code|link))?|share[-_]?tok
 _SLUG = re.compile(r"[a-z](?:-[a-z0-9]+){3}")
 
 _LANGUAGES = (
-    "af|am|ar|az|be|bg|bn|br|bs|ca|cn|cs|cy|cz|da|de|dk|el|en|es|et|eu|fa|fi|fr|ga|gl|gu|he|hi|hr|hu"
+    "af|am|ar|az|be|bg|bn|br|bs|ca|cn|cs|cy|cz|da|de|dk|el|en|es|et|eu|fa|fi|fr|ga|gb|gl|gu|he|hi|hr|hu"
     "|hy|id|is|it|ja|jp|ka|kk|km|kn|ko|kr|lt|lv|mk|ml|mn|mr|ms|my|nb|ne|nl|nn|no|pa|pl|pt|ro|ru|se"
     "|si|sk|sl|sq|sr|sv|sw|ta|te|th|tl|tr|tw|ua|uk|ur|us|uz|vi|zh"
 )

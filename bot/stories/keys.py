@@ -4,7 +4,8 @@ import hashlib
 
 from bot.links import Cleaned, LinkError, Rules
 from bot.records import Sighting
-from bot.stories.addresses import address_key
+from bot.stories.addresses import address_key, is_front_page
+from bot.stories.archives import original_of
 from bot.stories.titles import story_key
 
 
@@ -31,8 +32,10 @@ def derive(sighting: Sighting, rules: Rules) -> Sighting | None:
     if posted is None:
         return None
     link = cleaned(sighting.resolved_url, rules) or posted
-    landing = cleaned(sighting.landing_url, rules)
+    # An archive's copy leads to its original, as a redirect does to its target.
+    landing = _article(original_of(link.url), rules) or cleaned(sighting.landing_url, rules)
     headline = sighting.title and story_key(sighting.title, None, link.url)
+    declared = _article(sighting.declared_url, rules) if headline else None
     posted_key = key_of_address(posted.url)
     return sighting._replace(
         url=link.url,
@@ -42,4 +45,11 @@ def derive(sighting: Sighting, rules: Rules) -> Sighting | None:
         address_key=posted_key if link is posted else key_of_address(link.url),
         landing_key=key_of_address(landing.url) if landing else None,
         title_key=digest(f"title {headline}") if headline else None,
+        declared_key=key_of_address(declared.url) if declared else None,
     )
+
+
+def _article(url: str | None, rules: Rules) -> Cleaned | None:
+    """Not a front page: each day's copy of one differs, and many sites declare it on every page."""
+    link = cleaned(url, rules)
+    return None if link is None or is_front_page(link.url) else link

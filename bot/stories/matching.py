@@ -6,9 +6,16 @@ from typing import NamedTuple
 
 from bot.links import Rules
 from bot.model import DAY, HOUR
-from bot.records import Copy
-from bot.stories.address_pairs import are_different_items, differ_only_in_an_id, is_moved
+from bot.records import Copy, Sighting
+from bot.stories.address_pairs import (
+    are_different_items,
+    choose_different_parts,
+    differ_only_in_an_id,
+    end_alike,
+    is_moved,
+)
 from bot.stories.addresses import is_front_page, site
+from bot.stories.archives import original_of
 from bot.stories.exemptions import never_repeats
 from bot.stories.stock_titles import is_formula
 from bot.stories.titles import accents_differ
@@ -36,25 +43,48 @@ def same_story(a: Copy, b: Copy, rules: Rules) -> Reason | None:
 
 def _same_link(a: Copy, b: Copy) -> bool:
     x, y = a.sighting, b.sighting
-    if ({x.address_key, x.landing_key} & {y.address_key, y.landing_key}) - {None}:
+    if x.address_key == y.address_key:
         return True
+    if ({x.address_key, x.landing_key} & {y.address_key, y.landing_key}) - {None}:
+        # Two copies in an archive may show the page before and after it became something else.
+        retitled = x.title_key and y.title_key and x.title_key != y.title_key
+        return not (retitled and original_of(x.url) and original_of(y.url))
     # One shortener twice is one link, unless it was seen to lead to two places.
     return x.posted_key == y.posted_key and not (x.resolved_url and y.resolved_url)
 
 
 def _same_headline(a: Copy, b: Copy, rules: Rules) -> bool:
+    """Whether the titles agree, and nothing suggests that two pieces merely share one."""
     x, y = a.sighting, b.sighting
     if x.title_key is None or x.title_key != y.title_key or x.site_wide or y.site_wide:
         return False
+    if are_different_items(x.url, y.url) or accents_differ(x.title or "", y.title or ""):
+        return False
+    if _declare_one_page(x, y):
+        return True
     apart = abs(a.seen_at - b.seen_at)
-    title = x.title or ""
-    if apart > HEADLINE_SPAN or accents_differ(title, y.title or ""):
+    if apart > HEADLINE_SPAN:
         return False
     if not _same_site(a, b, rules):
-        return not (is_formula(title) or are_different_items(x.url, y.url))
-    if apart > SAME_DAY and not is_moved(x.url, y.url):
+        return not is_formula(x.title or "")
+    if is_moved(x.url, y.url):
+        return True
+    return apart <= SAME_DAY and not (differ_only_in_an_id(x.url, y.url) or _names_its_site(a))
+
+
+def _declare_one_page(x: Sighting, y: Sighting) -> bool:
+    """By their rel=canonical. Unrelated pages may all declare one wall, or one section."""
+    names_the_other = x.declared_key == y.address_key or y.declared_key == x.address_key
+    name_a_third = x.declared_key is not None and x.declared_key == y.declared_key
+    if not (names_the_other or (name_a_third and end_alike(x.url, y.url))):
         return False
-    return not (are_different_items(x.url, y.url) or differ_only_in_an_id(x.url, y.url))
+    return not choose_different_parts(x.url, y.url)
+
+
+def _names_its_site(copy: Copy) -> bool:
+    """Such a title on two pages of the site is likely a wall, in words that the lists lack."""
+    name = copy.page and copy.page.site_name
+    return bool(name and name in (copy.sighting.title or ""))
 
 
 def _same_site(a: Copy, b: Copy, rules: Rules) -> bool:

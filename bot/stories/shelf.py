@@ -7,6 +7,7 @@ from itertools import chain
 
 from bot.links import Rules
 from bot.records import Copy
+from bot.stories.archives import original_of
 from bot.stories.matching import Match, Reason, holds_without_check, is_another_section, same_story
 
 # Keeps the work linear when very many links share a title and never match (a channel's streams).
@@ -77,6 +78,6 @@ def _merit(copy: Copy, rules: Rules) -> tuple[bool, bool, bool, bool]:
     return (
         page is not None,
         bool(page and page.picture),
-        not rules.is_shell(copy.sighting.url),
+        not (rules.is_shell(copy.sighting.url) or original_of(copy.sighting.url)),
         bool(page and page.summary),
     )
