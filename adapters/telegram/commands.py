@@ -1,5 +1,6 @@
 """Commands, typed or pressed: the request for the core, and the way back for its reply."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -8,8 +9,10 @@ from adapters.telegram.api import FAILURES, Api, Json
 from adapters.telegram.messages import Incoming, Typed, author_of, language_of
 from adapters.telegram.naming import chat_of, topic_of
 from adapters.telegram.outlet import ABILITIES, TelegramOutlet
+from adapters.telegram.tasks import Tasks
 from bot.chat.commands import COMMANDS
 from bot.model import Request
+from bot.ports import Refused, TryLater
 from bot.text import Button, Reply, Text
 
 _OURS = {c.name for c in COMMANDS.values() if c.needs is None or c.needs in ABILITIES}
@@ -58,6 +61,7 @@ def pressed_request(query: Json, at: int) -> Request:
 class TelegramResponder:
     api: Api
     outlet: TelegramOutlet
+    tasks: Tasks
     request: Request
     message_id: int  # of the command, or of the message whose button was pressed
     press_id: str | None = None
@@ -66,13 +70,19 @@ class TelegramResponder:
     def __post_init__(self) -> None:
         self._channel = self.request.channel
         self.private = self._channel.private
+        self._admin: asyncio.Task[bool] | None = None
+
+    def look_ahead(self) -> None:
+        """Begin the look-up before the command's turn, so that many take no longer than one."""
+        if (command := COMMANDS.get(self.request.command)) and command.for_admins:
+            name = self._channel.space, self.request.author.id, command.name
+            self._admin = self.tasks.shared(name, self._look_up)
 
     def fits(self, text: Text) -> bool:
         return render.fits(self._covered(text))
 
     async def is_admin(self) -> bool:
-        asker = int(self.request.author.id)
-        return await membership.is_admin(self.api, chat_of(self._channel), asker)
+        return await (asyncio.shield(self._admin) if self._admin else self._look_up())
 
     async def defer(self) -> None:
         """Show "typing". A button spins by itself, and its one answer is kept for a toast."""
@@ -98,6 +108,16 @@ class TelegramResponder:
             await self._answer_press(render.toast(reply.text))
         else:
             await self.reply(reply)
+
+    async def _look_up(self) -> bool:
+        chat_id, asker = chat_of(self._channel), int(self.request.author.id)
+        deadline = asyncio.get_running_loop().time() + membership.LOOKUP_SECONDS
+        admin = await membership.is_admin(self.api, chat_id, asker)
+        if admin and self.request.command == "settings":  # the reply says if the bot lacks a right
+            with suppress(Refused, TryLater, TimeoutError):
+                async with asyncio.timeout_at(deadline):
+                    await self.outlet.learn_rights(self._channel)
+        return admin
 
     async def _answer_press(self, toast: str | None = None) -> None:
         """Stops the button's spinner. A failure is let go: a press expires within seconds."""

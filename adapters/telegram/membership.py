@@ -55,14 +55,6 @@ async def is_admin(api: Api, chat_id: int, sender_id: int) -> bool:
         return False
 
 
-async def may_delete(api: Api, chat_id: int, bot_id: int) -> bool:
-    """Whether the bot may delete other people's messages. Raises the library's errors."""
-    if chat_id > 0:
-        return True
-    member = await api.raw("getChatMember", chat_id=chat_id, user_id=bot_id)
-    return bool(member.get("can_delete_messages"))
-
-
 async def is_blind(api: Api, chat_id: int) -> bool:
     """Whether privacy mode hides posts here. Asks afresh, as it may just have been put right."""
     if chat_id > 0:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from cachetools import TTLCache
 from telegram.error import ChatMigrated
 
 from adapters.telegram import membership, render
@@ -28,6 +29,7 @@ INVITED = "added"  # the invitation's parameter; Telegram then sends "/start add
 _REPEAT = {"type": "emoji", "emoji": "👀"}  # 🔁 is not among the reactions that a bot may use
 _GONE = ("to edit not found", "to delete not found", "to react not found", "message_id_invalid")
 _DELETABLE_FOR = 47 * HOUR  # Telegram allows 48
+_RIGHTS_SECONDS = 60  # behind a webhook, news of a promotion may go to another process
 
 
 class TelegramOutlet(Extras):
@@ -38,6 +40,7 @@ class TelegramOutlet(Extras):
         self._api = api
         self._own_id = me["id"]
         self._on_upgraded = on_upgraded
+        self._may_delete: TTLCache[int, bool] = TTLCache(1000, _RIGHTS_SECONDS)  # by chat
         if me.get("username") and me.get("can_join_groups", True):
             self.invite_url = f"https://t.me/{me['username']}?startgroup={INVITED}"
 
@@ -51,7 +54,18 @@ class TelegramOutlet(Extras):
         return render.fits(text)
 
     def abilities(self, channel: Channel | None) -> Ability:
-        return ABILITIES  # a chat's limits are known only by asking, which `repost` does
+        lacking = channel and channel.space and not self._may_delete.get(chat_of(channel), True)
+        return ABILITIES & ~Ability.REPLACE if lacking else ABILITIES
+
+    def note_rights(self, chat_id: int, member: Json) -> None:
+        """`member` is the bot. In a private chat it may always delete what it is sent."""
+        self._may_delete[chat_id] = chat_id > 0 or bool(member.get("can_delete_messages"))
+
+    async def learn_rights(self, channel: Channel) -> None:
+        if not channel.private:
+            member = await self._call("getChatMember", channel, user_id=self._own_id)
+            with port_errors():
+                self.note_rights(chat_of(channel), member)
 
     def reveals_nothing(self, source: Channel, shown_in: Channel) -> bool:
         return source.space == shown_in.space  # topics have no permissions of their own
@@ -109,8 +123,9 @@ class TelegramOutlet(Extras):
             raise Refused("the post cannot be replaced")
         with port_errors():
             copy = copy_of(post.body, links, byline)
-            if not await membership.may_delete(self._api, chat_of(post.channel), self._own_id):
-                raise Refused("the bot may not delete messages")
+        await self.learn_rights(post.channel)
+        if Ability.REPLACE not in self.abilities(post.channel):
+            raise Refused("the bot may not delete messages")
         return await self._send(post.channel, **copy)
 
     async def remove(self, channel: Channel, message_id: int) -> None:

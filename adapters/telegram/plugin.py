@@ -11,6 +11,7 @@ from adapters.telegram.doctor import diagnose
 from adapters.telegram.events import Receiver
 from adapters.telegram.menus import declare_menus
 from adapters.telegram.polling import Poller
+from adapters.telegram.tasks import Tasks
 from bot.chat.service import Backoff, Core
 
 __all__ = ["Config", "diagnose", "serve"]
@@ -23,12 +24,13 @@ async def serve(config: Config, core: Core) -> None:
     try:
         async with open_api(config) as api:
             me = await _sign_in(api)
-            receiver = Receiver(api, me, core)
+            tasks = Tasks()
+            receiver = Receiver(api, me, core, tasks)
             service = receiver.service
-            async with service.running(), receiver:
+            async with service.running(), tasks:
                 await service.signed_in(str(me["id"]))
-                receiver.start(declare_menus(api, service, me["id"], core.default_language))
-                receiver.start(membership.roll_call(api, service, me["id"]))
+                tasks.start(declare_menus(api, service, me["id"], core.default_language))
+                tasks.start(membership.roll_call(api, service, me["id"]))
                 if config.webhook_url:
                     await webhook.listen(api, receiver, config)
                 else:

@@ -13,14 +13,16 @@ from contextlib import suppress
 from telegram.error import Conflict, InvalidToken
 
 from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, Json, says, wait_out
-from adapters.telegram.events import Handling, Receiver, is_put_off, is_update
+from adapters.telegram.events import Receiver, is_update
+from adapters.telegram.tasks import Handling, is_put_off
 from bot.chat.service import Backoff
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 25
 _PATIENCE_SECONDS = 0.05  # after this, look for other chats' updates behind the unfinished ones
-_REPEAT_SECONDS = 0.51  # an offset that is repeated within half a second gets one update only
+_REPEAT_SECONDS = 0.5  # an offset that is repeated sooner gets one update only
+_TRAVEL_SECONDS = 0.1  # by which one poll may take longer to reach Telegram than the next
 _RIVAL = "Another program is using this bot's token: stop it, or run both behind a webhook. "
 
 
@@ -38,7 +40,9 @@ class Poller:
         seconds, rests = 0, Backoff(first=0.01, longest=0.5)
         while True:
             began, offset = clock(), self._offset
-            for update in await self._poll(seconds):
+            updates = await self._poll(seconds)
+            repeat_at = min(clock(), began + _TRAVEL_SECONDS) + _REPEAT_SECONDS
+            for update in updates:
                 self._unconfirmed[update["update_id"]] = self._receiver.accept(update)
             if storing := [task for task in self._unconfirmed.values() if task]:
                 await asyncio.wait(storing, timeout=_PATIENCE_SECONDS)
@@ -46,7 +50,7 @@ class Poller:
             if self._offset != offset:
                 rests.reset()
             elif first and not first.done():
-                await asyncio.wait([first], timeout=began + _REPEAT_SECONDS - clock())
+                await asyncio.wait([first], timeout=repeat_at - clock())
                 self._advance()
             else:  # some servers answer at once although they have nothing
                 await asyncio.sleep(began + rests.next(None) - clock())

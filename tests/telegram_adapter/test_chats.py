@@ -112,6 +112,17 @@ async def test_who_is_an_admin(bot, telegram):
     assert not await may_switch_off(telegram.room(), "admin")
 
 
+async def test_a_chats_lookups_run_side_by_side_and_one_members_are_shared(bot, telegram):
+    room = telegram.room()
+    telegram.held["getChatMember", room.chat_id] = release = asyncio.Event()
+    asked = [await telegram.post(room, who, "/settings mode off") for who in ["ana"] * 5 + ["ben"]]
+    await eventually(lambda: len(telegram.calls["getChatMember"]) == 2)
+    release.set()
+    for command in asked:
+        await telegram.answer(room, command, "Only an admin")
+    assert len(telegram.calls["getChatMember"]) == 2
+
+
 async def test_a_button_acts_for_whoever_presses_it_in_its_own_topic(bot, telegram):
     room = telegram.room()
     topic = telegram.thread(room)
@@ -169,6 +180,18 @@ async def test_an_album_is_one_post_and_a_forward_repeats_only_itself(bot, teleg
     assert telegram.jump(room, first) in telegram.sent[-1].links
 
 
+async def test_a_forwarded_album_is_one_repeat(bot, telegram):
+    room, source = telegram.room(), telegram.room("channel", username="harbour")
+    origin = {"type": "channel", "chat": telegram.chats[source.chat_id].info}
+    for person in ("ana", "ben"):
+        for item in (12, 13, 14):
+            fields = {"media_group_id": person, "forward_origin": origin | {"message_id": item}}
+            await telegram.post(room, person, None, photo=[], **fields)
+    await bot.settled()
+    (answer,) = telegram.sent
+    assert answer.text.count("ana's post") == 1
+
+
 async def test_another_topic_is_cited_by_its_latest_title(bot, telegram):
     room = telegram.room()
     await telegram.command(room, "admin", "/settings scope server")
@@ -182,7 +205,8 @@ async def test_another_topic_is_cited_by_its_latest_title(bot, telegram):
 
 async def test_a_post_is_replaced_only_where_the_bot_may_delete(bot, telegram):
     room = telegram.room()
-    await telegram.command(room, "admin", "/settings original replace")
+    saved = await telegram.command(room, "admin", "/settings original replace")
+    assert "don't have that permission" in saved.text
     kept = await answered(telegram, room, "ana", f"Look {TRACKED}", "new here")
     await telegram.let_moderate(room)
     post = await telegram.post(room, "ben", f"Look {TRACKED.replace('=7', '=8')}")

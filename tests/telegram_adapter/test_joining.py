@@ -1,8 +1,10 @@
 """First contact: the greeting, hints, /start and the command menus."""
 
+import json
+
 import pytest
 
-from adapters.telegram import events
+from adapters.telegram import arrivals
 from bot.chat.commands import LANGUAGES
 from tests.support.platform import eventually
 from tests.support.telegram_api import ApiError
@@ -12,7 +14,7 @@ TRACKED = "https://news.example/a?id=7&utm_source=x"
 
 @pytest.fixture(autouse=True)
 def short_wait_for_an_upgrade(monkeypatch):
-    monkeypatch.setattr(events, "UPGRADE_SECONDS", 0.2)
+    monkeypatch.setattr(arrivals, "UPGRADE_SECONDS", 0.2)
 
 
 def unprompted(telegram):
@@ -53,6 +55,14 @@ async def test_nothing_else_brings_a_greeting(bot, telegram):
     await bot.start()
     assert len(await greeted_rooms(telegram)) == 1  # the one that the first call added
     assert len(telegram.sent) == 2
+
+
+async def test_a_group_starts_in_the_language_of_whoever_added_the_bot(bot, telegram):
+    for kind in ("group", "supergroup"):
+        room = await telegram.add_bot(language=LANGUAGES[-1], kind=kind)
+        await telegram.confirmed()
+        stored = bot.query("SELECT settings FROM channel WHERE space = ?", str(room.chat_id))
+        assert [json.loads(each)["language"] for (each,) in stored] == [LANGUAGES[-1]]
 
 
 async def test_privacy_mode_is_named_in_the_log_the_greeting_and_help(installed, telegram):

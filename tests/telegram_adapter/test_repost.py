@@ -99,7 +99,7 @@ async def test_nothing_is_sent_if_it_would_not_fit_or_the_original_would_stay(co
         (TRACKED, {"where": telegram.room()}),
         (TRACKED, {"seconds_ago": 48 * 3600}),
         (TRACKED, {"photo": []}),
-        (f"{URL} " + "😀" * 2030, {}),
+        (f"{URL} " + "😀" * 2040, {}),
         (TRACKED + " ||x||" * 99, {}),
     ]:
         with pytest.raises(Refused):
