@@ -48,7 +48,7 @@ def _telegram(settings: Settings, token: str) -> Platform:
 
 
 def _discord(settings: Settings, token: str) -> Platform:
-    from adapters.discord.app import Config, diagnose, serve
+    from adapters.discord.plugin import Config, diagnose, serve
 
     config = Config(
         token,

@@ -1,114 +1,131 @@
-"""Getting in: the token, the addresses of the API and the gateway, and how many shards to run."""
+"""Keeps track of who can read what in each server, and tells the core when that changes.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+One note a shard holds a digest of each server's permissions as the core last judged by them. So a
+change during downtime is noticed at the next start, and servers without one cost nothing.
+"""
+
+import asyncio
+import json
 
 import discord
-from discord.gateway import DiscordWebSocket
-from discord.http import Route
-from yarl import URL
 
-from adapters.discord.errors import briefly, translated
-from bot.model import UserError
-from bot.ports import Refused, TryLater
-
-DISCORD_API = "https://discord.com/api/v10"
-DISCORD_GATEWAY = DiscordWebSocket.DEFAULT_GATEWAY
-SPARE_IDENTIFIES = 10
-
-WRONG_TOKEN = (
-    "Discord refused DISCORD_BOT_TOKEN. Make a new one at "
-    "https://discord.com/developers/applications, under your application > Bot > Reset Token."
+from adapters.discord import internals
+from adapters.discord.audience import (
+    CONNECT,
+    HISTORY,
+    READING,
+    VIEW,
+    ChannelRules,
+    Layout,
+    Overwrite,
 )
-MISSING_INTENT = (
-    "Discord does not let the bot read messages. Turn on Message Content Intent at "
-    "https://discord.com/developers/applications, under your application > Bot > Privileged "
-    "Gateway Intents, then start again."
-)
+from adapters.discord.permissions import is_voice
+from adapters.discord.shard import Shard
+from bot.chat.service import Service
+from bot.model import Channel
 
 
-@dataclass(frozen=True, slots=True)
-class Config:
-    token: str = field(repr=False)
-    api_url: str | None = None
-    gateway_url: str | None = None
-    shard_count: int | None = None
-    shard_ids: tuple[int, ...] | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Plan:
-    gateway: URL
-    shard_count: int
-    shard_ids: tuple[int, ...]
-    wait_seconds: float  # until Discord allows new sessions again
-
-
-def set_up_library(config: Config) -> None:
-    """discord.py keeps these for the whole process."""
-    Route.BASE = (config.api_url or DISCORD_API).rstrip("/")
-    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
-
-
-def plain_client() -> discord.Client:
-    return discord.Client(intents=discord.Intents(guilds=True))
-
-
-async def log_in(client: discord.Client, config: Config) -> discord.AppInfo:
-    """Raises TryLater or UserError."""
-    if not (config.token.isascii() and config.token.strip().isprintable()):
-        raise UserError(WRONG_TOKEN)
-    try:
-        with translated():
-            await client.login(config.token)
-    except discord.LoginFailure:
-        raise UserError(WRONG_TOKEN) from None
-    except (Refused, KeyError, TypeError, ValueError):
-        raise UserError(
-            "The address of Discord's API did not answer as Discord does. "
-            "DEJALINK_DISCORD_API_URL must be unset or end in /api/v10."
-        ) from None
-    assert client.application
-    return client.application
-
-
-async def make_plan(client: discord.Client, config: Config) -> Plan:
-    """Discord's advice on the gateway and the shards is taken if it can be had."""
-    advice: Mapping[str, Any] = {}
-    try:
-        answer = await briefly(client.http.request(Route("GET", "/gateway/bot")))
-        advice = answer if isinstance(answer, dict) else {}
-    except Refused:
-        pass
-    except TryLater:
-        if config.api_url and not config.gateway_url:
-            raise  # nothing else says where the gateway is
-    count = config.shard_count or advice.get("shards") or 1
-    ids = config.shard_ids or tuple(range(count))
-    if (config.shard_ids and not config.shard_count) or max(ids) >= count:
-        raise UserError(
-            "DEJALINK_DISCORD_SHARDS needs a DEJALINK_DISCORD_SHARD_COUNT above its highest shard."
-        )
-    limit = advice.get("session_start_limit") or {}
-    used_up = limit.get("remaining", float("inf")) < len(ids) + SPARE_IDENTIFIES
-    wait = limit.get("reset_after", 0) / 1000 if used_up else 0
-    return Plan(choose_gateway(config, advice.get("url")), count, ids, wait)
-
-
-def choose_gateway(config: Config, advised: str | None) -> URL:
-    if config.gateway_url:
-        return URL(config.gateway_url)
-    if not config.api_url:
-        return DISCORD_GATEWAY
-    # Whoever set another API may not mean the token to reach Discord at all.
-    if advised and not is_discords_own(URL(advised)):
-        return URL(advised)
-    raise UserError(
-        "DEJALINK_DISCORD_API_URL is set, so set DEJALINK_DISCORD_GATEWAY_URL too "
-        f"({DISCORD_GATEWAY} for Discord's own gateway)."
+def reveals_nothing(shard: Shard, source: Channel, shown_in: Channel) -> bool:
+    if source.id == shown_in.id:
+        return True
+    if source.space != shown_in.space or (source.parent and not source.public_thread):
+        return False
+    # Out of a session, the permissions may have changed unheard.
+    layout = _layout(shard, source.space) if shard.live else None
+    # A thread is seen by those who see its channel, or by fewer.
+    return layout is not None and layout.reveals_nothing(
+        int(source.parent or source.id), int(shown_in.parent or shown_in.id)
     )
 
 
-def is_discords_own(gateway: URL) -> bool:
-    return (gateway.host or "").rstrip(".").endswith(".discord.gg")
+def _layout(shard: Shard, space: str) -> Layout | None:
+    if not (guild := shard.guild_of(space)):
+        return None
+    if guild.id not in shard.layouts:
+        granted = {
+            role.id: role.permissions.value & READING
+            for role in sorted(guild.roles, key=lambda role: role.id)
+            if not role.permissions.administrator and not _is_own(shard, role)
+        }
+        places = sorted(guild.channels, key=lambda place: place.id)
+        rules = {place.id: _rules(shard, place) for place in places}
+        shard.layouts[guild.id] = Layout(granted.pop(guild.id, 0), granted, rules)
+    return shard.layouts[guild.id]
+
+
+def _is_own(shard: Shard, role: discord.Role) -> bool:
+    """Nobody else can be given the bot's role, and the bot is not one of the audience."""
+    return bool(role.tags and shard.user and role.tags.bot_id == shard.user.id)
+
+
+def _rules(shard: Shard, place: discord.abc.GuildChannel) -> ChannelRules:
+    roles: dict[int, Overwrite] = {}
+    members: dict[int, Overwrite] = {}
+    own_id = shard.user and shard.user.id
+    for id, is_role, allow, deny in sorted(internals.overwrites_of(place)):
+        if (allow | deny) & READING and id != own_id:
+            (roles if is_role else members)[id] = Overwrite(allow & READING, deny & READING)
+    return ChannelRules(
+        needs=VIEW | HISTORY | (CONNECT if is_voice(place) else 0),
+        veiled=bool(getattr(place, "nsfw", False)) or place.id in shard.spoiler_channels,
+        everyone=roles.pop(place.guild.id, Overwrite()),
+        roles=roles,
+        members=members,
+    )
+
+
+class AccessWatch:
+    def __init__(self, shard: Shard, service: Service) -> None:
+        self._shard = shard
+        self._service = service
+        self._note = f"discord.access.{shard.number}"
+        self._told: dict[str, str] = {}  # each server's digest, as the core was last told
+        self._stored: dict[str, str] = {}  # and as it has stored
+        self._unsaved = asyncio.Event()
+        self._put_off: set[int] = set()  # servers that changed during a replay
+
+    async def load(self) -> None:
+        self._stored = json.loads(await self._service.note(self._note) or "{}")
+        self._told = dict(self._stored)
+
+    async def run(self) -> None:
+        while True:
+            await self._unsaved.wait()
+            self._unsaved.clear()
+            await self._service.set_note(self._note, json.dumps(self._stored))
+
+    def has_seen(self, space: str) -> bool:
+        return space in self._told
+
+    def forget_servers_left(self) -> None:
+        for space in [space for space in self._told if not self._shard.get_guild(int(space))]:
+            del self._told[space]
+            self._stored.pop(space, None)
+            self._unsaved.set()
+
+    async def check(self, guild: discord.Guild) -> None:
+        """Call this whenever a server's permissions may have changed."""
+        space = str(guild.id)
+        self._shard.layouts.pop(guild.id, None)
+        if not self._service.allows(space):
+            return
+        if not self._shard.live:  # judged now, every answer would lose its citations
+            self._put_off.add(guild.id)
+            return
+        layout = _layout(self._shard, space)
+        if layout and self._told.get(space) != (digest := layout.digest()):
+            self._told[space] = digest
+            await self._service.access_changed(space)
+            if space in self._told:
+                self._stored[space] = digest
+                self._unsaved.set()
+
+    async def check_put_off(self) -> None:
+        guilds, self._put_off = map(self._shard.get_guild, self._put_off), set()
+        await asyncio.gather(*map(self.check, filter(None, guilds)))
+
+    async def check_channel(self, place: discord.abc.GuildChannel) -> None:
+        """Cheaper than `check` for the hundreds of updates that reordering channels sends."""
+        known = self._shard.layouts.get(place.guild.id)
+        if not known or known.channels.get(place.id) != _rules(self._shard, place):
+            await self.check(place.guild)

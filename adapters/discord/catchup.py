@@ -1,47 +1,48 @@
 """Reads from history what a shard did not hear: Discord replays nothing to a new session.
 
-One note a shard says until when everything was heard and stored. It moves only when nothing is
-left to read, and is written behind the events before it, so a crash at any moment loses no post.
-A server that cannot be read for now keeps an earlier time of its own and holds up no other.
+One note a shard says until when everything was heard and stored, and which spaces are still owed
+a reading, from when. It is written behind the events before it, so a crash loses no post. Each
+space is read by a task of its own, and those take turns at their requests.
 """
 
 import asyncio
 import json
 import logging
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-from typing import TYPE_CHECKING
+from contextlib import aclosing, suppress
 
-import discord
-
-from adapters.discord.errors import translated
-from adapters.discord.inbox import contained
-from adapters.discord.messages import channel_of, history, time_of
-from adapters.discord.permissions import can_read, granted
+from adapters.discord.errors import MALFORMED
+from adapters.discord.history import active_channels, posts_since
+from adapters.discord.messages import is_described
 from adapters.discord.posts import channel_at
-from bot.model import MINUTE, Channel, now
+from adapters.discord.shard import Shard
+from bot.chat.service import Backoff, Service
+from bot.model import MINUTE, Channel, Post, now
 from bot.ports import Refused, TryLater
-
-if TYPE_CHECKING:
-    from adapters.discord.shard import Shard
 
 log = logging.getLogger(__name__)
 
 MARGIN = 30 * MINUTE  # for a wrong clock, a lagging gateway and edits to recent posts
 NOTE_SECONDS = 30
-READERS = 4
+FIRST_PAUSE = 1.0
+REQUESTS_AT_ONCE = 4
 
 
 class CatchUp:
-    def __init__(self, shard: "Shard") -> None:
+    def __init__(self, shard: Shard, service: Service) -> None:
         self._shard = shard
-        self._service = shard.service
+        self._service = service
         self._until = 0
         self._owed: dict[str, int] = {}  # space: since when it must be read
+        self._reading: dict[str, int] = {}  # the same, for readings under way
+        # By space, the channels that the gateway does not list: DMs and unannounced threads.
+        self._unlisted: dict[str, set[Channel]] = {}
+        self._readers: dict[str, asyncio.Task[None]] = {}
+        # DMs are many and mostly quiet, so servers do not queue behind them.
+        self._server_turn = asyncio.Semaphore(REQUESTS_AT_ONCE)
+        self._private_turn = asyncio.Semaphore(1)
         self._first_session = False  # ever, so that nothing was missed before it
-        self._behind = False
-        self._wake = asyncio.Event()
+        self._new_session = asyncio.Event()
+        self._private_since: int | None = None
 
     async def load(self) -> None:
         """Before connecting, so that no post is ever heard without a note to fall back on."""
@@ -51,102 +52,119 @@ class CatchUp:
         self._until, self._owed = json.loads(note) if note else (now(), {})
         self._first_session = not note
 
-    def save(self) -> asyncio.Future[None]:
-        state = json.dumps([self._until, self._owed])
-        name = _note_name(self._shard.number)
-        return self._shard.inbox.put(partial(self._service.set_note, name, state))
-
-    def missed_everywhere(self) -> None:
-        # A second gap before the first was looked at is a real one.
-        self._first_session &= not self._behind
-        self._behind = True
-        self._wake.set()
-
-    def missed_in(self, guild: discord.Guild) -> None:
-        self._owed.setdefault(str(guild.id), self._until)
-
-    def wake(self) -> None:
-        self._wake.set()
+    async def save(self) -> None:
+        owed = self._reading | self._owed
+        owed |= {space: min(since, owed[space]) for space, since in self._reading.items()}
+        await self._service.set_note(
+            _note_name(self._shard.number), json.dumps([self._until, owed])
+        )
 
     async def run(self) -> None:
-        await self._wake.wait()  # for the first session
-        delay = 1
-        while True:
-            self._wake.clear()
-            if self._behind:
-                await self._shard.inbox.passed()
-                await self._owe_all()
-            complete = await self._read_owed()
-            if not self._behind:
-                self._until = self._shard.heard_at or self._until
+        try:
+            while True:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(NOTE_SECONDS):
+                        await self._new_session.wait()
+                if self._new_session.is_set():
+                    self._new_session.clear()
+                    await self._survey()
+                    continue
+                heard_at = self._shard.heard_at
+                await self._service.handled()
+                if heard_at > self._until and not self._new_session.is_set():
+                    self._until = heard_at
                 await self.save()
-            delay = 1 if complete else min(2 * delay, NOTE_SECONDS)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(NOTE_SECONDS if complete else delay):
-                    await self._wake.wait()
+        finally:
+            for reader in self._readers.values():
+                reader.cancel()
 
-    async def _owe_all(self) -> None:
-        """Also tells the core of the servers that removed the bot meanwhile."""
-        first, self._first_session, self._behind = self._first_session, False, False
-        shard, known = self._shard, await self._service.spaces()
-        spaces = {str(guild.id) for guild in shard.guilds}  # those in an outage too
-        for space in known - spaces:
-            if await shard.is_private(space):
-                if shard.number == 0:
-                    spaces.add(space)
-            elif shard.covers(int(space)) and not shard.get_guild(int(space)):
-                await self._service.presence(space, False)
-        if not first:
-            self._owed = {space: self._owed.get(space, self._until) for space in spaces}
+    def missed_everywhere(self) -> None:
+        """A new session has begun."""
+        if not self._first_session:
+            self._private_since = self._until - MARGIN
+            for guild in self._shard.guilds:
+                self.missed_in(str(guild.id))
+        self._first_session = False
+        self._new_session.set()
 
-    async def _read_owed(self) -> bool:
-        """False if something is to be tried again."""
-        waiting: list[tuple[int, Channel, int]] = []
+    def missed_in(self, space: str) -> None:
+        self._owe(space, self._until - MARGIN)
+
+    def missed(self, post: Post) -> None:
+        """One that was heard, but could not be stored."""
+        self._unlisted.setdefault(post.channel.space, set()).add(post.channel)
+        # Editing an old post must not have years read again.
+        self._owe(post.channel.space, max(post.posted_at, self._until - MARGIN))
+
+    def resume(self, space: str) -> None:
+        """Read what is owed in a space, if it can be read now and is not being read."""
+        if space in self._owed and space not in self._readers and self._can_read(space):
+            self._readers[space] = asyncio.create_task(self._read_while_owed(space))
+
+    def _owe(self, space: str, since: int) -> None:
+        if self._service.allows(space):
+            self._owed[space] = min(since, self._owed.get(space, since))
+            self.resume(space)
+
+    def _can_read(self, space: str) -> bool:
+        is_private = any(channel.private for channel in self._unlisted.get(space, ()))
+        return is_private or self._shard.guild_of(space) is not None
+
+    async def _survey(self) -> None:
+        """Find the DMs, which Discord does not list, and the servers that removed the bot."""
+        shard, since = self._shard, self._private_since
+        known, private = await self._service.spaces(), await self._service.private_spaces()
+        if shard.number == 0 and since is not None:
+            for space in filter(self._service.allows, private):
+                self._unlisted[space] = {channel_at(None, int(space))}
+                self._owe(space, since)
         for space in list(self._owed):
-            guild = self._shard.get_guild(int(space))
-            if guild and guild.unavailable:
-                continue
-            since = self._owed.pop(space)
-            if guild:
-                waiting += [(last, channel, since) for last, channel in self._active(guild, since)]
-            elif await self._shard.is_private(space):
-                waiting.append((since, channel_at(None, int(space)), since))
-        waiting.sort(key=lambda entry: entry[0])  # the latest first: they may still get an answer
-        failed: set[str] = set()
+            if not (self._can_read(space) or shard.get_guild(int(space))):
+                del self._owed[space]
+                self._unlisted.pop(space, None)
+        for space in known - private:
+            if shard.covers(int(space)) and not shard.get_guild(int(space)):
+                await self._service.presence(space, False)
 
-        async def reader() -> None:
-            while waiting:
-                _, channel, since = waiting.pop()
-                if not await self._read(channel, since):
-                    failed.add(channel.space)
-                    self._owed[channel.space] = since
-
-        await asyncio.gather(*(reader() for _ in range(READERS)))
-        if failed:
-            log.warning("Discord: history could not be read in %d places; will retry.", len(failed))
-        return not failed
-
-    def _active(self, guild: discord.Guild, since: int) -> Iterator[tuple[int, Channel]]:
-        """The readable channels that may have had a message, with its time or 0."""
-        for place in (*guild.channels, *guild.threads):
-            if isinstance(place, discord.CategoryChannel | discord.ForumChannel):
-                continue
-            last = time_of(place.last_message_id) if place.last_message_id else 0
-            channel = channel_of(place, guild.id)
-            if (not last or last >= since - MARGIN) and can_read(granted(self._shard, channel)):
-                yield last, channel
+    async def _read_while_owed(self, space: str) -> None:
+        backoff = Backoff(FIRST_PAUSE, NOTE_SECONDS)
+        try:
+            while space in self._owed and self._can_read(space):
+                since = self._reading[space] = self._owed.pop(space)
+                guild = self._shard.guild_of(space)
+                listed = active_channels(self._shard, guild, since) if guild else []
+                names = {channel.id for channel in listed}
+                unlisted = [c for c in self._unlisted.pop(space, ()) if c.id not in names]
+                failed = {c for c in listed + unlisted if not await self._read(c, since)}
+                if failed:
+                    log.warning("Discord: history could not be read in %s; will retry.", space)
+                    self._unlisted.setdefault(space, set()).update(failed)
+                    self._owe(space, since)
+                del self._reading[space]
+                await asyncio.sleep(backoff.next() if failed else 0)
+        finally:
+            del self._readers[space]
 
     async def _read(self, channel: Channel, since: int) -> bool:
+        """False if it is to be tried again."""
+        turn = self._private_turn if channel.private else self._server_turn
         try:
-            with translated():
-                async for post in history(self._shard, channel, since - MARGIN):
-                    if (post.links or post.edited_at) and not self._shard.has_changed(post):
-                        await contained(self._service.post(post))
+            if not (known := await self._with_parent(channel)):
+                return True
+            async with aclosing(posts_since(self._shard, known, since, turn)) as posts:
+                async for post in posts:
+                    if post.links or post.edited_at:
+                        await self._service.post(post)
         except TryLater:
             return False
-        except (Refused, AttributeError, LookupError, TypeError, ValueError) as error:
+        except (Refused, *MALFORMED) as error:
             log.info("Discord: no history from %s (%s).", channel.name, type(error).__name__)
         return True
+
+    async def _with_parent(self, channel: Channel) -> Channel | None:
+        if is_described(channel):
+            return channel
+        return await self._shard.look_up(int(channel.space), int(channel.id))
 
 
 def _note_name(shard_id: int) -> str:

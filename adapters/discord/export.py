@@ -9,9 +9,9 @@ from typing import Any, BinaryIO
 
 import ijson
 
-from adapters.discord.posts import Preview, channel_at, links_in
+from adapters.discord.posts import channel_at, links_in
 from bot.links.scan import find_links
-from bot.model import Author, Channel, Post, UserError
+from bot.model import Author, Channel, Post, Preview, UserError
 
 # The exporter writes a number for a type that it has no name for; 20 and 23 answer a command.
 _REPLIES = {"Reply", "19", "20", "23", "ChatInputCommand", "ContextMenuCommand"}
@@ -86,10 +86,10 @@ def _post(message: Any, channel: Channel) -> Post:
     kind = str(message.get("type"))
     author = message["author"]
     automated = bool(author.get("isBot"))
-    links = links_in(message.get("content") or "", [] if automated else _previews(message))
+    links = links_in(message.get("content") or "")
     if forwarded := message.get("forwardedMessage"):
         # Its author is not given, so its embeds may be a bot's.
-        links += links_in(forwarded.get("content") or "", [])
+        links += links_in(forwarded.get("content") or "")
     replied = (message.get("reference") or {}).get("messageId") if kind in _REPLIES else None
     edited = message.get("timestampEdited")
     return Post(
@@ -103,6 +103,7 @@ def _post(message: Any, channel: Channel) -> Post:
         edited_at=_time(edited) if edited else None,
         reply_to=_id(replied) if replied else None,
         automated=automated,
+        previews=() if automated else tuple(_previews(message)),
     )
 
 

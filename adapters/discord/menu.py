@@ -1,4 +1,4 @@
-"""The commands as Discord offers them, and the way back from a filled-in one to typed words."""
+"""Declares the commands to Discord, in every language that it and the core both have."""
 
 import logging
 from collections.abc import Mapping
@@ -6,88 +6,91 @@ from typing import Any
 
 import discord
 
+from adapters.discord import internals
 from adapters.discord.errors import translated
-from bot.chat.commands import COMMANDS
-from bot.chat.preferences import NAMES
-from bot.ports import Refused
-from bot.runtime.backoff import patiently
-from bot.text import Button
+from adapters.discord.permissions import ALL_ABILITIES
+from bot.chat.commands import LANGUAGES, MenuEntry, MenuOption, menu, suggestions
+from bot.chat.service import patiently
+from bot.ports import Refused, TryLater
 
 log = logging.getLogger(__name__)
-
-BACKFILL = "backfill"
-CLEAN = "clean"
-MESSAGE_MENU = {"Clean links": CLEAN, "Forget this post": "forget"}
 
 _SLASH, _MESSAGE = discord.AppCommandType.chat_input, discord.AppCommandType.message
 _TEXT, _SWITCH = discord.AppCommandOptionType.string, discord.AppCommandOptionType.boolean
 _IN_SERVERS, _IN_DMS = 0, 1
-_MAX_CUSTOM_ID = 100
+_SPELLINGS = {"zh-Hans": "zh-CN"}
 
 
-def _option(name: str, description: str, *choices: str, **more: object) -> dict[str, Any]:
-    option = {"name": name, "description": description, "type": _TEXT.value, **more}
-    return option | ({"choices": [{"name": c, "value": c} for c in choices]} if choices else {})
+def labels(language: str) -> dict[str, str]:
+    """The commands of the message menu, by the label under which Discord reports a choice."""
+    entries = [*menu(LANGUAGES[0], ALL_ABILITIES), *menu(language, ALL_ABILITIES)]
+    return {entry.on_message: entry.name for entry in entries if entry.on_message}
 
 
-_OPTIONS = {
-    "check": [_option("link", "The link to look up", required=True)],
-    "stories": [
-        _option("period", "How far back to look", "24h", "7d"),
-        _option("words", "Words from a title, or a site"),
-    ],
-    "settings": [
-        _option("name", "The setting to change", *NAMES),
-        _option("value", "Its new value"),
-        _option("server", "The whole server's default, not this channel", type=_SWITCH.value),
-    ],
-    "forget": [_option("what", "me, me always, me resume, a link, or channel")],
-}
-
-
-def _declarations() -> list[Any]:
-    descriptions = {name: command.description for name, command in COMMANDS.items()}
-    descriptions[BACKFILL] = "Read this channel's earlier posts, to know their links (admins)"
-    slash: list[dict[str, Any]] = [
-        {"type": _SLASH.value, "name": name, "description": text, "options": _OPTIONS.get(name, [])}
-        for name, text in descriptions.items()
-    ]
-    entries = [{"type": _MESSAGE.value, "name": name} for name in MESSAGE_MENU]
-    return [{**command, "contexts": [_IN_SERVERS, _IN_DMS]} for command in (*slash, *entries)]
-
-
-async def declare(client: discord.Client, application_id: int) -> None:
+async def declare(client: discord.Client, language: str) -> None:
     """Commands that Discord already has do not count toward its daily limit."""
+    path, body = f"/applications/{client.application_id}/commands", declarations(language)
 
     async def attempt() -> None:
         with translated():
-            await client.http.bulk_upsert_global_commands(application_id, _declarations())
+            await internals.call(client, "PUT", path, json=body)
 
     try:
         await patiently(attempt)
-    except Refused as error:
-        log.warning("Discord: the slash commands could not be registered (%s).", error)
+    except (Refused, TryLater) as error:
+        log.warning("Discord: the slash commands could not be registered (%r).", error)
 
 
-def as_typed(data: Mapping[str, Any]) -> tuple[str, str]:
-    """An interaction's command and argument."""
-    if "custom_id" in data:
-        command, _, argument = data["custom_id"].partition(" ")
-        return command, argument
-    if "target_id" in data:
-        return MESSAGE_MENU.get(data["name"], ""), ""
-    given = {option["name"]: option["value"] for option in data.get("options") or ()}
-    words = ["server"] if given.pop("server", False) else []
-    words += [given.get(option["name"], "") for option in _OPTIONS.get(data["name"], ())]
-    return data["name"], " ".join(filter(None, words)).strip()
+def declarations(language: str) -> list[dict[str, Any]]:
+    """`language` is for those whose own is not on offer."""
+    menus = {
+        locale: {entry.name: entry for entry in menu(tag, ALL_ABILITIES)}
+        for tag in LANGUAGES
+        for locale in _locales(tag)
+    }
+    commands = []
+    for entry in menu(language, ALL_ABILITIES):
+        local = {locale: entries[entry.name] for locale, entries in menus.items()}
+        if entry.description:
+            commands.append(_slash_command(entry, local))
+        if entry.on_message:
+            names = {locale: each.on_message for locale, each in local.items()}
+            commands.append(
+                {"type": _MESSAGE.value, "name": entry.on_message, "name_localizations": names}
+            )
+    return [command | {"contexts": [_IN_SERVERS, _IN_DMS]} for command in commands]
 
 
-def view_of(buttons: tuple[Button, ...]) -> discord.ui.View:
-    """A button carries its whole command, so it works in any process, after any restart."""
-    view = discord.ui.View(timeout=None)
-    for button in buttons:
-        typed = f"{button.command} {button.argument}"
-        if len(typed) <= _MAX_CUSTOM_ID:
-            view.add_item(discord.ui.Button(label=button.label, custom_id=typed))
-    view.stop()  # or discord.py would keep it for ever
-    return view
+def _locales(tag: str) -> list[str]:
+    """Discord's for one of our languages: two for Spanish, none for Arabic."""
+    tag = _SPELLINGS.get(tag, tag)
+    return [each.value for each in discord.Locale if tag in (each.value, each.value.split("-")[0])]
+
+
+def _slash_command(entry: MenuEntry, local: Mapping[str, MenuEntry]) -> dict[str, Any]:
+    options = []
+    for at, option in enumerate(entry.options):
+        declared = _named(option, {locale: each.options[at] for locale, each in local.items()})
+        declared |= {"type": (_SWITCH if option.switch else _TEXT).value}
+        declared |= {"required": option.required}
+        if option.choices:
+            declared["choices"] = [{"name": choice, "value": choice} for choice in option.choices]
+        elif _has_suggestions(entry, option):
+            declared["autocomplete"] = True
+        options.append(declared)
+    return _named(entry, local) | {"type": _SLASH.value, "options": options}
+
+
+def _named(
+    part: MenuEntry | MenuOption, local: Mapping[str, MenuEntry | MenuOption]
+) -> dict[str, Any]:
+    return {
+        "name": part.name,
+        "description": part.description,
+        "description_localizations": {locale: each.description for locale, each in local.items()},
+    }
+
+
+def _has_suggestions(entry: MenuEntry, option: MenuOption) -> bool:
+    chosen = [{other.name: choice} for other in entry.options for choice in other.choices]
+    return any(suggestions(entry.name, option.name, options) for options in [{}, *chosen])

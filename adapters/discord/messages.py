@@ -1,16 +1,22 @@
 """Turns discord.py's messages and channels into the core's records."""
 
-from collections.abc import AsyncIterator
-from datetime import datetime
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import discord
 
-from adapters.discord.posts import Preview, channel_at, links_in
-from bot.model import Author, Channel, Post, PostedLink
+from adapters.discord.posts import channel_at, hidden_link, links_in, links_in_embed
+from bot.model import Author, Channel, Post, PostedLink, Preview
+
+# Any bot or webhook can write an embed of this type. The others are Discord's own reading.
+_WRITTEN = (None, "rich")
 
 
-def milliseconds(moment: datetime) -> int:
-    return round(moment.timestamp() * 1000)
+class Body(NamedTuple):
+    """A `Post.body`: what it takes to write a message again."""
+
+    content: str
+    previews: bool
 
 
 def time_of(snowflake: int) -> int:
@@ -22,26 +28,19 @@ def snowflake_at(time: int) -> int:
 
 
 def channel_of(place: discord.abc.Snowflake, guild_id: int | None) -> Channel:
-    parent_id = place.parent_id if isinstance(place, discord.Thread) else None
-    return channel_at(guild_id, place.id, parent_id)
+    if isinstance(place, discord.Thread):
+        return channel_at(guild_id, place.id, place.parent_id, place.name, not place.is_private())
+    title = place.name if isinstance(place, discord.abc.GuildChannel) else None
+    return channel_at(guild_id, place.id, title=title)
+
+
+def is_described(channel: Channel) -> bool:
+    """False for a server's channel of which only the id is known. It may be a thread."""
+    return channel.private or channel.title is not None
 
 
 def author_of(user: discord.User | discord.Member) -> Author:
     return Author(str(user.id), user.display_name)
-
-
-def links_of(message: discord.Message) -> tuple[PostedLink, ...]:
-    parts: list[discord.Message | discord.MessageSnapshot] = [message, *message.message_snapshots]
-    return tuple(link for part in parts for link in links_in(part.content, _previews(part.embeds)))
-
-
-def _previews(embeds: list[discord.Embed]) -> list[Preview]:
-    # Any bot or webhook can write a rich embed. The other types are Discord's own reading.
-    return [
-        Preview(embed.url, embed.title, embed.provider.name)
-        for embed in embeds
-        if embed.type not in (None, "rich") and embed.url and embed.title
-    ]
 
 
 def is_post(client: discord.Client, message: discord.Message) -> bool:
@@ -49,24 +48,83 @@ def is_post(client: discord.Client, message: discord.Message) -> bool:
     return message.author != client.user and not message.is_system()
 
 
-def post_of(message: discord.Message, channel: Channel) -> Post:
+def post_of(message: discord.Message, channel: Channel, from_history: bool = False) -> Post:
     # Forwards and crossposts have a reference too.
     replied = message.reference if message.type is discord.MessageType.reply else None
+    links = links_of(message)
+    automated = message.author.bot or message.webhook_id is not None
     return Post(
         channel,
         message.id,
         author_of(message.author),
         time_of(message.id),
-        links_of(message),
-        edited_at=milliseconds(message.edited_at) if message.edited_at else None,
+        links,
+        edited_at=round(message.edited_at.timestamp() * 1000) if message.edited_at else None,
         reply_to=replied.message_id if replied else None,
-        automated=message.author.bot or message.webhook_id is not None,
+        automated=automated,
+        previews=tuple(
+            Preview(embed.url, embed.title, embed.provider.name)
+            for part in _parts(message)
+            for embed in part.embeds
+            if embed.type not in _WRITTEN and embed.url
+        ),
+        forwarded=bool(message.message_snapshots),
+        from_history=from_history,
+        body=_body(message) if links and not automated and not from_history else None,
     )
 
 
-async def history(client: discord.Client, channel: Channel, since: int) -> AsyncIterator[Post]:
-    """Oldest first, a page at a time."""
-    place = client.get_partial_messageable(int(channel.id))
-    async for message in place.history(limit=None, after=discord.Object(snowflake_at(since))):
-        if is_post(client, message):
-            yield post_of(message, channel)
+def links_of(message: discord.Message) -> tuple[PostedLink, ...]:
+    links: list[PostedLink] = []
+    for part in _parts(message):
+        links += links_in(part.content)
+        for embed in part.embeds:
+            if embed.type in _WRITTEN:
+                links += links_in_embed(embed.to_dict())
+        # discord.py leaves the attribute unset where the message has no such field.
+        links += _links_in_components(getattr(part, "components", ()))
+    return tuple(links)
+
+
+def _parts(message: discord.Message) -> list[discord.Message | discord.MessageSnapshot]:
+    """The message itself, and the one that it forwards."""
+    return [message, *message.message_snapshots]
+
+
+def _links_in_components(components: Iterable[object]) -> Iterator[PostedLink]:
+    for component in components:
+        if isinstance(component, discord.Button):
+            yield from hidden_link(component.url)
+        elif isinstance(component, discord.TextDisplay):
+            yield from links_in(component.content)
+        else:
+            inside = [*getattr(component, "children", ()), getattr(component, "accessory", None)]
+            yield from _links_in_components(filter(None, inside))
+
+
+def _body(message: discord.Message) -> Body | None:
+    """None if deleting the message would lose anything but its text."""
+    has_more = message.attachments or message.stickers or message.poll or message.message_snapshots
+    opens_thread = message.flags.has_thread or message.id == message.channel.id
+    if has_more or opens_thread or message.pinned:
+        return None
+    # The copy must not show a preview that its author removed, or may not post.
+    author, place = message.author, message.channel
+    if not (isinstance(author, discord.Member) and _has_known_permissions(place)):
+        return None
+    previews = place.permissions_for(author).embed_links and not message.flags.suppress_embeds
+    return Body(message.content, previews)
+
+
+def _has_known_permissions(place: object) -> bool:
+    parent = place.parent if isinstance(place, discord.Thread) else place
+    return isinstance(parent, discord.abc.GuildChannel)
+
+
+def mentions_bot(client: discord.Client, message: discord.Message) -> bool:
+    """Whether it opens with a mention of the bot, or of the bot's role, which has the same name."""
+    if not (message.content.startswith("<@") and client.user and message.guild):
+        return False
+    role = message.guild.self_role
+    names = [f"<@{client.user.id}>", f"<@!{client.user.id}>", *([role.mention] if role else [])]
+    return message.content.startswith(tuple(names))

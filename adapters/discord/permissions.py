@@ -1,28 +1,44 @@
-"""What the bot needs to be allowed, what it is allowed, and who is an admin."""
+"""What the bot asks to be allowed, what it is allowed, and who is an admin."""
 
 import discord
 
+from adapters.discord.shard import Shard
 from bot.model import Channel
+from bot.ports import Ability, Caveat
 
-NEEDED = discord.Permissions(
+# Manage Messages is left for an admin to grant, since only the setting `original` needs it.
+ASKED = discord.Permissions(
     view_channel=True,
     send_messages=True,
     send_messages_in_threads=True,
     read_message_history=True,
+    embed_links=True,
+    add_reactions=True,
 )
+ALL_ABILITIES = ~Ability(0)
 
 
 def invite_url(application_id: int) -> str:
-    return discord.utils.oauth_url(application_id, permissions=NEEDED)
+    return discord.utils.oauth_url(application_id, permissions=ASKED)
 
 
-def granted(client: discord.Client, channel: Channel) -> discord.Permissions:
-    """Where the gateway has not said, all that is needed: Discord will refuse if it is not so."""
-    guild = None if channel.private else client.get_guild(int(channel.space))
-    if guild is None or guild.me is None or guild.default_role is None:
-        return NEEDED
-    place = guild.get_channel(int(channel.parent or channel.id))
-    return place.permissions_for(guild.me) if place else NEEDED
+def granted(shard: Shard, channel: Channel) -> discord.Permissions:
+    """Where the gateway has not said, all of them: Discord will refuse if it is not so."""
+    if channel.private:
+        return ASKED
+    guild = shard.guild_of(channel.space)
+    place = guild and guild.get_channel(int(channel.parent or channel.id))
+    if not (guild and place and guild.me):
+        return discord.Permissions.all()
+    permissions = (guild.get_thread(int(channel.id)) or place).permissions_for(guild.me)
+    if is_voice(place) and not permissions.connect:
+        permissions.read_message_history = False
+    return permissions
+
+
+def is_voice(place: object) -> bool:
+    """The history of such a channel's chat also needs Connect."""
+    return isinstance(place, discord.VoiceChannel | discord.StageChannel)
 
 
 def can_send(permissions: discord.Permissions, channel: Channel) -> bool:
@@ -34,19 +50,35 @@ def can_read(permissions: discord.Permissions) -> bool:
     return permissions.view_channel and permissions.read_message_history
 
 
-def lacking(permissions: discord.Permissions, channel: Channel) -> tuple[str, ...]:
+def abilities(permissions: discord.Permissions, channel: Channel) -> Ability:
+    moderates = permissions.manage_messages and can_send(permissions, channel)
+    able = ALL_ABILITIES
+    for ability, has_it in (
+        (Ability.SCOPE, not channel.private),
+        (Ability.HISTORY, can_read(permissions)),
+        (Ability.REACT, can_read(permissions) and permissions.add_reactions),
+        (Ability.HIDE_PREVIEW, moderates and permissions.embed_links),
+        (Ability.REPLACE, moderates and can_read(permissions)),  # to keep the reply target
+    ):
+        if not has_it:
+            able &= ~ability
+    return able
+
+
+def caveats(shard: Shard, channel: Channel) -> list[Caveat]:
+    permissions, guild = granted(shard, channel), shard.guild_of(channel.space)
     if not permissions.view_channel:
-        return ("I lack the View Channel permission here, so I see no links.",)
-    sentences = []
+        return [Caveat.CANNOT_VIEW]
+    # The gateway tells of every open thread that the bot can see.
+    is_private_thread = channel.parent and not channel.public_thread
+    if is_private_thread and guild and not guild.get_thread(int(channel.id)):
+        return [Caveat.NOT_IN_THREAD]
+    found = []
     if not can_send(permissions, channel):
-        name = "Send Messages in Threads" if channel.parent else "Send Messages"
-        sentences.append(f"I lack the {name} permission here, so I record links but cannot answer.")
+        found.append(Caveat.CANNOT_SEND_IN_THREADS if channel.parent else Caveat.CANNOT_SEND)
     if not permissions.read_message_history:
-        sentences.append(
-            "I lack the Read Message History permission here, so I cannot answer as a reply or "
-            "read earlier posts."
-        )
-    return tuple(sentences)
+        found.append(Caveat.CANNOT_READ_HISTORY)
+    return found
 
 
 def manages_server(permissions: discord.Permissions) -> bool:

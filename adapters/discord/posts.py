@@ -1,24 +1,25 @@
 """What live messages and exported ones share, so that both give the same records."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
-from bot import canonical_url
-from bot.links import LinkError
-from bot.links.scan import find_links
+from bot.links.scan import Found, find_links
 from bot.model import Channel, PostedLink
-from bot.stories.addresses import address_key
 
 PLATFORM = "discord"
 
-
-class Preview(NamedTuple):
-    url: str
-    title: str
-    site: str | None = None
+_AFTER_A_LABEL = re.compile(r"\]\( ?<?$")
 
 
-def channel_at(guild_id: int | None, channel_id: int, parent_id: int | None = None) -> Channel:
+def channel_at(
+    guild_id: int | None,
+    channel_id: int,
+    parent_id: int | None = None,
+    title: str | None = None,
+    public_thread: bool = False,
+) -> Channel:
     return Channel(
         PLATFORM,
         id=str(channel_id),
@@ -26,29 +27,39 @@ def channel_at(guild_id: int | None, channel_id: int, parent_id: int | None = No
         parent=str(parent_id) if parent_id else None,
         private=not guild_id,
         jump_prefix=f"https://discord.com/channels/{guild_id or '@me'}/{channel_id}/",
+        title=title,
+        public_thread=public_thread,
     )
 
 
-def links_in(content: str, previews: Sequence[Preview]) -> list[PostedLink]:
-    """A preview goes to the link that it names, never by position: some links get none, and an
-    old one can outlast an edit."""
+def links_in(content: str) -> list[PostedLink]:
+    return [
+        PostedLink(link.url, link.spoiler, link.quoted, hidden=_has_label(content, link))
+        for link in find_links(content)
+        if not link.code
+    ]
+
+
+def _has_label(content: str, link: Found) -> bool:
+    return bool(_AFTER_A_LABEL.search(content, max(0, link.start - 4), link.start))
+
+
+def links_in_embed(embed: Mapping[str, Any]) -> list[PostedLink]:
+    """Of one that a bot wrote. Its author line and pictures name the feed, not what it posts."""
+    texts = [embed.get("description"), *(field.get("value") for field in embed.get("fields") or ())]
+    written = [link for text in texts for link in links_in(str(text or ""))]
+    return hidden_link(embed.get("url")) + written
+
+
+def hidden_link(url: object) -> list[PostedLink]:
+    """The link behind a title or a button, if it leads to the web."""
+    return [replace(link, hidden=True) for link in links_in(f"<{url}>")[:1]]
+
+
+def with_links(content: str, links: Mapping[str, str]) -> str | None:
+    """The same words with links exchanged, or None if a new one would be misread in its place."""
     found = [link for link in find_links(content) if not link.code]
-    matched = {preview.url: preview for preview in previews}
-    # Discord respells some addresses, such as youtu.be ones.
-    written = {link.url for link in found}
-    if respelled := {_key(url): matched[url] for url in matched if url not in written}:
-        for url in written - matched.keys():
-            if preview := respelled.get(_key(url)):
-                matched[url] = preview
-    links = []
-    for link in found:
-        _, title, site = matched.get(link.url, (None, None, None))
-        links.append(PostedLink(link.url, link.spoiler, link.quoted, title, site))
-    return links
-
-
-def _key(url: str) -> str:
-    try:
-        return address_key(canonical_url(url))
-    except LinkError:
-        return url
+    expected = [(links.get(link.url, link.url), link.spoiler) for link in found]
+    for link in reversed(found):
+        content = content[: link.start] + links.get(link.url, link.url) + content[link.end :]
+    return content if expected == [(new.url, new.spoiler) for new in links_in(content)] else None

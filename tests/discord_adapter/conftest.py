@@ -1,11 +1,13 @@
 import asyncio
+import itertools
 import sqlite3
 from contextlib import closing, suppress
+from dataclasses import replace
 
 import pytest
 
-from adapters.discord import identifies
-from adapters.discord.app import Config, serve
+from adapters.discord import catchup, connection, identifies
+from adapters.discord.plugin import Config, serve
 from bot.chat.core import Core
 from bot.links import load_rules
 from bot.model import Reading
@@ -28,6 +30,7 @@ class Bot:
     def __init__(self, discord, core, database):
         self.discord, self.core, self.database = discord, core, database
         self.task = None
+        self._askers = itertools.count()  # one person would run into the limit on commands
 
     def launch(self, **config):
         discord = self.discord
@@ -40,6 +43,12 @@ class Bot:
         self.launch(**config)
         await self.discord.connected()
 
+    async def restart(self, **changes):
+        """With these changes to the core, if any."""
+        await self.stop()
+        self.core = replace(self.core, **changes)
+        await self.start()
+
     async def stop(self):
         if self.task and not self.task.done():
             self.task.cancel()
@@ -51,25 +60,29 @@ class Bot:
             return [value for (value,) in connection.execute(sql)]
 
     def posts(self):
-        return set(self.column("SELECT message_id FROM post JOIN sighting ON post.id = post_id"))
+        ids = self.column("SELECT message_id FROM post JOIN sighting ON post.id = post_id")
+        return set(map(int, ids))
 
     async def holds(self, *message_ids):
         await eventually(lambda: self.posts() == set(message_ids))
 
     async def settle(self, room):
         """Wait until every event so far is handled and answered."""
-        await self.discord.command(room, "ana", "/help")
+        await self.discord.command(room, f"asker{next(self._askers)}", "/help")
         await eventually(lambda: not self.column("SELECT id FROM post WHERE due_at IS NOT NULL"))
 
 
 @pytest.fixture
-async def bot(discord, tmp_path, monkeypatch):
+async def bot(discord, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(identifies, "SPACING_SECONDS", 0)
+    monkeypatch.setattr(connection, "FIRST_PAUSE", 0.005)
+    monkeypatch.setattr(catchup, "FIRST_PAUSE", 0.005)
     database = tmp_path / "dejalink.db"
     with open_store(f"sqlite:///{database}") as store, closing(Database(store)) as worker:
         bot = Bot(discord, Core(worker, WalledWeb(), load_rules()), database)
         yield bot
         await bot.stop()
+    assert not [record for record in caplog.get_records("call") if record.exc_info]
 
 
 @pytest.fixture

@@ -4,9 +4,11 @@ import signal
 import sqlite3
 from contextlib import closing
 
-from adapters.discord import catchup, inbox
+from adapters.discord import catchup, history
+from adapters.discord.messages import time_of
 from tests.discord_adapter.conftest import TRACKED, URL
-from tests.support.discord_permissions import HISTORY, VIEW
+from tests.support.discord_permissions import CONNECT, HISTORY, VIEW
+from tests.support.discord_servers import VOICE
 from tests.support.platform import eventually
 from tests.support.process import Dejalink
 from tests.support.web import Web
@@ -37,7 +39,9 @@ async def test_channels_threads_and_known_dms_are_caught_up(discord, bot, room):
     posts = [await discord.post(direct, "ana", URL)]
     await bot.holds(*posts)
     await bot.stop()
-    posts += [await discord.post(room, "ana", f"{URL}&n={n}") for n in range(230)]
+    for number in range(230):  # three pages
+        post = await discord.post(room, "ana", "no link" if number % 11 else f"{URL}&n={number}")
+        posts += [] if number % 11 else [post]
     for other in (direct, discord.thread(room), discord.room()):
         posts.append(await discord.post(other, "ana", URL))
     late = await discord.post(room, "ben", TRACKED, seconds_ago=15 * 60)
@@ -50,22 +54,25 @@ async def test_channels_threads_and_known_dms_are_caught_up(discord, bot, room):
 
 
 async def test_quiet_and_unreadable_channels_are_not_asked(discord, bot, room):
-    quiet, hidden, unreadable = (discord.room(beside=room) for _ in range(3))
+    quiet, hidden, unreadable, _empty = (discord.room(beside=room) for _ in range(4))
+    voice, locked = (discord.room(beside=room, kind=VOICE) for _ in range(2))
     await bot.stop()
     await discord.post(quiet, "ana", URL, seconds_ago=86400)
     discord.deny(hidden, VIEW)
     discord.deny(unreadable, HISTORY)
-    post, *_ = [await discord.post(each, "ana", URL) for each in (room, hidden, unreadable)]
+    discord.deny(locked, CONNECT)
+    rooms = room, voice, hidden, unreadable, locked  # read from the last to the first
+    posts = [await discord.post(each, "ana", URL) for each in rooms]
     await bot.start()
-    await bot.holds(post)
-    assert read_from(discord) == {room.id}
+    await bot.holds(*posts[:2])
+    assert read_from(discord) == {room.id, voice.id}
 
 
 async def test_a_time_when_the_channel_was_off_stays_unread(discord, bot, room):
     await discord.command(room, "admin", "/settings mode off")
-    await asyncio.sleep(0.01)
+    await asyncio.sleep(0.002)  # for ids of different milliseconds
     await discord.post(room, "ana", URL)
-    await asyncio.sleep(0.01)
+    await asyncio.sleep(0.002)
     await discord.command(room, "admin", "/settings mode auto")
     await bot.stop()
     post = await discord.post(room, "ben", URL)
@@ -76,7 +83,6 @@ async def test_a_time_when_the_channel_was_off_stays_unread(discord, bot, room):
 async def test_live_posts_do_not_wait_and_the_note_does(discord, bot, room, monkeypatch):
     monkeypatch.setattr(catchup, "NOTE_SECONDS", 0.01)
     await bot.stop()
-    before = note(bot)
     missed, deleted = [await discord.post(room, "ana", URL) for _ in range(2)]
     discord.rest.held["history"] = asyncio.Event()
     await bot.start()
@@ -84,21 +90,23 @@ async def test_live_posts_do_not_wait_and_the_note_does(discord, bot, room, monk
     await discord.delete(room, deleted)  # it is on the page that is on its way
     live = await discord.post(room, "ben", TRACKED)
     await discord.answer(room, live)
-    assert note(bot) == before
+    await eventually(lambda: str(room.guild) in note(bot)[1])
+    assert note(bot)[1][str(room.guild)] < time_of(missed)
     discord.rest.held.pop("history").set()
     await discord.answer(room, live, "Same link as ana's post")
-    await eventually(lambda: note(bot)[0] > before[0])
+    await eventually(lambda: note(bot)[0] >= time_of(live) and not note(bot)[1])
     assert bot.posts() == {missed, live}
 
 
 async def test_failed_history_is_owed_across_a_restart(discord, bot, room, monkeypatch):
     monkeypatch.setattr(catchup, "MARGIN", 0)
+    monkeypatch.setattr(catchup, "NOTE_SECONDS", 0.01)
     await bot.stop()
     await asyncio.sleep(0.01)
     missed = await discord.post(room, "ana", URL)
     discord.rest.broken["history"] = 503
     await bot.start()
-    await eventually(lambda: str(room.guild) in note(bot)[1])
+    await eventually(lambda: str(room.guild) in note(bot)[1] and note(bot)[0] > time_of(missed))
     await bot.stop()
     discord.rest.broken.clear()
     await bot.start()
@@ -118,14 +126,45 @@ async def test_a_resume_needs_no_history_and_a_new_session_does(discord, bot, ro
     assert discord.gateway.identifies == 2
 
 
-async def test_an_overflow_is_filled_from_history(discord, bot, room, monkeypatch, caplog):
-    monkeypatch.setattr(inbox, "LIMIT", 5)
+async def test_a_flood_is_filled_from_its_own_history_alone(discord, bot, room, monkeypatch):
+    monkeypatch.setattr("bot.chat.service.MAX_WAITING", 5)
+    other = discord.room()
     await bot.settle(room)
-    with closing(sqlite3.connect(bot.database, isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with closing(sqlite3.connect(bot.database, isolation_level=None)) as holder:
+        holder.execute("BEGIN IMMEDIATE")
         posts = [await discord.post(room, "ana", f"{URL}&n={n}") for n in range(40)]
-        await eventually(lambda: "too many events" in caplog.text)
+        posts.append(await discord.post(other, "ben", URL))
+        await eventually(lambda: read_from(discord))
     await bot.holds(*posts)
+    assert read_from(discord) == {room.id}
+
+
+async def test_a_long_history_does_not_hold_up_another_servers(discord, bot, room, monkeypatch):
+    monkeypatch.setattr(catchup, "REQUESTS_AT_ONCE", 1)
+    monkeypatch.setattr(history, "PAGE", 2)
+    other = discord.room()
+    await bot.stop()
+    missed = await discord.post(other, "ben", URL)
+    for _ in range(40):
+        await discord.post(room, "ana", "no link")
+    await bot.start()
+    await bot.holds(missed)
+    asked = [int(ids[0]) for name, ids, _ in discord.rest.calls if name == "history"]
+    assert asked.index(other.id) < 10
+
+
+async def test_a_server_that_is_not_allowed_is_never_asked_about(discord, bot, room):
+    other, direct = discord.room(), discord.private_room("ana")
+    kept = await discord.post(direct, "ana", URL)
+    await bot.settle(direct)
+    await bot.stop()
+    missed = [await discord.post(each, "ana", URL) for each in (other, direct, room)]
+    discord.rest.calls.clear()
+    await bot.restart(allowed_chats={f"discord:{room.guild}"})
+    await discord.post(discord.thread(other, announced=False), "ana", URL)
+    await bot.settle(room)
+    await bot.holds(kept, missed[-1])
+    assert (read_from(discord), discord.rest.count("channel")) == ({room.id}, 0)
 
 
 async def test_an_outage_is_caught_up_and_is_no_removal(discord, bot, monkeypatch):

@@ -1,15 +1,15 @@
-import asyncio
 import logging
+import time
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from adapters.discord import connection, identifies
-from adapters.discord.access import DISCORD_GATEWAY, Config, choose_gateway
-from adapters.discord.app import diagnose
+from adapters.discord import errors, identifies
+from adapters.discord.login import DISCORD_GATEWAY, Config, choose_gateway
+from adapters.discord.plugin import diagnose
 from bot.model import DAY, SECOND, UserError
 from tests.discord_adapter.conftest import TRACKED, URL
-from tests.support.discord_permissions import CONNECT, EMBED, MEMBER, REACT
+from tests.support.discord_permissions import CONNECT, MEMBER
 from tests.support.platform import eventually
 
 
@@ -20,7 +20,7 @@ async def test_the_invite_asks_for_the_least(discord, bot, caplog):
     assert parse_qs(urlsplit(url).query) == {
         "client_id": [discord.me["id"]],
         "scope": ["bot applications.commands"],
-        "permissions": [str(MEMBER & ~(CONNECT | EMBED | REACT))],
+        "permissions": [str(MEMBER & ~CONNECT)],
     }
 
 
@@ -123,7 +123,6 @@ def test_quick_restarts_do_not_wait():
 
 async def test_the_ration_stops_a_loop_and_outlives_the_process(discord, bot, monkeypatch, caplog):
     monkeypatch.setattr(identifies, "BURST", 3)
-    monkeypatch.setattr(connection, "pause", lambda failures: 0)
     discord.gateway.close_on_identify = 4000
     for _ in range(2):
         caplog.clear()
@@ -134,11 +133,30 @@ async def test_the_ration_stops_a_loop_and_outlives_the_process(discord, bot, mo
 
 
 async def test_discords_own_count_is_respected(discord, bot, caplog):
-    discord.rest.identifies_left = 2
+    discord.rest.identifies_left, discord.rest.reset_after = 2, 200
+    started = time.monotonic()
+    await bot.start()
+    assert "used up" in caplog.text
+    assert time.monotonic() - started >= 0.2
+
+
+async def test_slow_advice_on_shards_is_waited_for(discord, bot, monkeypatch):
+    monkeypatch.setattr(errors, "BRIEF_SECONDS", 0)
+    discord.shards = discord.gateway.fewest_shards = 2
     bot.launch()
-    await eventually(lambda: "used up" in caplog.text)
-    await asyncio.sleep(0.1)
-    assert discord.gateway.identifies == 0
+    await eventually(lambda: discord.gateway.readies == 2)
+    assert discord.gateway.identifies == 2
+
+
+async def test_too_few_shards_are_planned_again_unless_they_were_set(discord, bot):
+    discord.shards = discord.gateway.fewest_shards = 2
+    with pytest.raises(UserError, match="SHARD_COUNT"):
+        await bot.launch(shard_count=1)
+    discord.rest.broken["gateway_bot"] = 503
+    bot.launch()
+    await eventually(lambda: discord.gateway.identifies > 1)
+    discord.rest.broken.clear()
+    await eventually(lambda: discord.gateway.readies == 2)
 
 
 async def test_diagnose(discord):

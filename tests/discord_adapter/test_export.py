@@ -1,13 +1,14 @@
 import codecs
 import io
 import json
+from dataclasses import replace
 
 import ijson
 import pytest
 
 from adapters.discord.export import read, recognises
 from adapters.discord.posts import channel_at
-from bot.model import Author, Post, PostedLink, UserError
+from bot.model import Author, Post, PostedLink, Preview, UserError
 
 URL = "https://news.example/a?id=7"
 NOON = 1_767_268_800_000  # 2026-01-01 12:00 UTC
@@ -45,9 +46,9 @@ def test_a_message_becomes_the_post_that_the_live_bot_would_make():
             embeds=[{"title": "Harbour tides", "url": URL}],
         )
     )
-    link = PostedLink(URL, spoiler=True, preview_title="Harbour tides")
+    link = PostedLink(URL, spoiler=True)
     expected = Post(channel_at(1, 2), 900, Author("5", "Ана"), NOON, (link,), NOON + 1500, 800)
-    assert posts(data) == [expected]
+    assert posts(data) == [replace(expected, previews=(Preview(URL, "Harbour tides"),))]
     assert expected.channel.jump(900) == "https://discord.com/channels/1/2/900"
 
 
@@ -66,7 +67,7 @@ def test_a_forward_has_its_links_and_replies_to_nothing():
 def test_a_bots_embed_gives_no_title():
     feed = {"id": "6", "name": "feed", "isBot": True}
     (post,) = posts(export(message(author=feed, embeds=[{"title": "Forged", "url": URL}])))
-    assert (post.automated, post.links) == (True, (PostedLink(URL),))
+    assert (post.automated, post.links, post.previews) == (True, (PostedLink(URL),), ())
 
 
 def test_notices_and_our_own_answers_are_left_out():

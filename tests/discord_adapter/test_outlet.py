@@ -43,21 +43,22 @@ async def test_without_history_the_answer_is_not_a_reply(discord, bot, room):
     assert (answer.links, answer.reply_to) == ([URL], None)
 
 
-async def test_an_edit_in_an_archived_thread_is_given_up(discord, bot, room):
+async def test_an_answer_that_is_wrong_in_an_archived_thread_is_deleted(discord, bot, room):
     thread = discord.thread(room)
     first, second = [await discord.post(thread, name, TRACKED) for name in ("ana", "ben")]
-    await discord.answer(thread, second, "Same link")
+    answer = await discord.answer(thread, second, "Same link")
     await bot.settle(room)
     discord.archive(thread)
     await discord.delete(thread, first)
     await bot.settle(room)
     assert [call[2] for call in discord.rest.calls if call[0] == "edit"] == [400]
+    assert (answer.deleted, discord.answers(thread, second)) == (True, [])
 
 
 async def test_a_send_cut_short_is_not_doubled_and_is_brought_up_to_date(
     discord, bot, room, monkeypatch
 ):
-    monkeypatch.setattr("bot.chat.delivery.SECONDS_TO_FINISH", 0)
+    monkeypatch.setattr("bot.chat.answering.deliver.SECONDS_TO_FINISH", 0)
     discord.rest.held["send"] = asyncio.Event()
     post = await discord.post(room, "ana", TRACKED)
     answer = await discord.answer(room, post)

@@ -1,6 +1,7 @@
+import asyncio
+
 import pytest
 
-from adapters.discord.posts import Preview, links_in
 from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.platform import eventually
 
@@ -79,11 +80,12 @@ async def test_a_rich_embed_gives_no_title(discord, bot, room):
         (OTHER, URL, [None]),  # the preview from before an edit
         (TRACKED, URL, [HEADLINE]),
         ("https://youtu.be/aB3dE5fG7hI", "https://www.youtube.com/watch?v=aB3dE5fG7hI", [HEADLINE]),
-        ("https://[broken", "not an address", [None]),
+        (URL, "not an address", [None]),
     ],
 )
-def test_a_preview_goes_to_its_own_link(text, previewed, titles):
-    assert [link.preview_title for link in links_in(text, [Preview(previewed, HEADLINE)])] == titles
+async def test_a_preview_goes_to_its_own_link(discord, bot, room, text, previewed, titles):
+    await bot.holds(await discord.post(room, "ana", text, embeds=[embed(previewed)]))
+    assert bot.column("SELECT preview_title FROM sighting ORDER BY id") == titles
 
 
 async def test_a_post_from_before_a_restart_is_edited_and_deleted(discord, bot, room):
@@ -146,11 +148,26 @@ async def test_an_event_that_cannot_be_read_is_skipped(discord, bot, room):
     assert (discord.gateway.identifies, discord.gateway.resumes) == (1, 0)
 
 
-async def test_a_failed_look_up_of_a_threads_channel_is_tried_again(discord, bot, room):
-    await discord.command(room, "admin", "/settings mode off")
+@pytest.mark.parametrize("mode", ["off", "auto"])
+async def test_nothing_is_stored_until_a_threads_channel_is_known(discord, bot, room, mode):
+    await discord.command(room, "admin", f"/settings mode {mode}")
     discord.rest.broken["channel"] = 503
-    await discord.post(discord.thread(room, announced=False), "ana", URL)
-    await eventually(lambda: discord.rest.count("channel"))
-    discord.rest.broken.clear()
+    post = await discord.post(discord.thread(room, announced=False), "ana", URL)
+    await eventually(lambda: discord.rest.count("channel") > 1)
     await bot.settle(room)
     assert bot.posts() == set()
+    discord.rest.broken.clear()
+    await eventually(lambda: discord.rest.count("history"))
+    await bot.settle(room)
+    await bot.holds(*([] if mode == "off" else [post]))
+
+
+async def test_a_post_deleted_while_its_thread_is_looked_up_stays_gone(discord, bot, room):
+    discord.rest.held["channel"] = asyncio.Event()
+    thread = discord.thread(room, announced=False)
+    gone, kept = [await discord.post(thread, name, URL) for name in ("ana", "ben")]
+    await discord.delete(thread, gone)
+    await bot.settle(room)
+    discord.rest.held.pop("channel").set()
+    await bot.holds(kept)
+    assert discord.rest.count("channel") == 1

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.discord.render import fits, render
-from bot.text import Span, Style, code, line, printable
+from adapters.discord.render import ARROW, fits, in_embeds, render
+from bot.text import Line, Span, Style, code, line, printable
 from tests.support.discord_markup import parse
 
 JUMP = "https://discord.com/channels/1/2/3"
@@ -29,6 +29,9 @@ HOSTILE = [
     "<steam://run/1>",
     "discord.gg/abcdef",
     "ends in \\",
+    "_и_",
+    "a_[b]_",
+    "*a*",
 ]
 
 
@@ -38,7 +41,7 @@ def shown(*lines):
 
 def assert_inert(words, style, href, spoiler):
     seen = shown(line(Span(words, style, href), spoiler=spoiler), line(code("/help"), " ||"))
-    visible = seen.text.replace("\u200b", "").replace(" (open)", "").split("\n")[0].rstrip()
+    visible = seen.text.replace("\u200b", "").replace(f" {ARROW}", "").split("\n")[0].rstrip()
     assert visible == words
     assert seen.links == ([href] if href else [])
     assert seen.active == []
@@ -106,7 +109,49 @@ def test_a_name_with_underscores_is_still_a_label():
 
 
 def test_an_emoji_is_kept_out_of_a_label():
-    assert render((line(Span("ana 🌊", Style.FOREIGN, JUMP)),)) == f"ana 🌊 ([open](<{JUMP}>))"
+    assert render((line(Span("ana 🌊", Style.FOREIGN, JUMP)),)) == f"ana 🌊 [{ARROW}](<{JUMP}>)"
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        "ru.wikipedia.org/wiki/Война_и_мир",
+        "ru.wikipedia.org/wiki/Мир_(станция)",
+        "\u2066ja.example/[特集]_潮汐*\u2069",
+    ],
+)
+def test_a_readable_address_is_one_label(label):
+    seen = shown(line(Span(label, Style.FOREIGN, JUMP)))
+    assert (seen.text, seen.links, seen.styled) == (label, [JUMP], [])
+
+
+@pytest.mark.parametrize("spoiler", [False, True])
+@pytest.mark.parametrize("after", ["", " · new", "\u2069 · new"])
+@pytest.mark.parametrize(
+    "url", ["https://a.example/a", "https://a.example/a_(b)", "https://a.b/c."]
+)
+def test_a_previewed_address_stays_whole(url, after, spoiler):
+    seen = shown(Line((Span(url, Style.URL), Span(after)), spoiler, preview=True))
+    assert (seen.links, seen.previews, len(seen.spoilers)) == ([url], True, spoiler)
+
+
+def test_only_a_lines_first_link_is_previewed():
+    spans = Span("a.example/潮", href="https://a.example/a"), Span(" "), Span("ana", href=JUMP)
+    written = render((Line(spans, preview=True),))
+    assert written == f"[a.example/潮](https://a.example/a) [ana](<{JUMP}>)"
+
+
+@pytest.mark.parametrize("typed", ["/settings mode auto|off", "/settings ignore x.example/@ana"])
+def test_something_to_type_is_code(typed):
+    assert render((line(code(typed)),)) == f"`{typed}`"
+
+
+def test_a_long_reply_is_cut_between_stories():
+    stories = ["\n".join(["a" * 290, "b" * 290])] * 10
+    first, second = in_embeds("\n\n".join(stories))
+    assert first.split("\n\n") + second.split("\n\n") == stories
+    assert in_embeds("\n\n".join(stories * 2)) is None
+    assert in_embeds("a" * 4097) is None
 
 
 def test_code_cannot_be_broken_out_of():

@@ -160,7 +160,8 @@ class Discord(Servers, Platform):
     async def command(self, room, person, text, *, reply_to=None, language=None):
         """A command in reply to a message is that message's menu entry."""
         if reply_to:
-            return await self.menu(room, person, text.removeprefix("/"), reply_to, language)
+            word = "posted before" if text == "/check" else text.removeprefix("/")
+            return await self.menu(room, person, word, reply_to, language)
         return await self.reply(await self.begin_command(room, person, text, language))
 
     async def begin_command(self, room, person, text, language=None):

@@ -66,6 +66,7 @@ class Rest:
         self.by_id = {}
         self.reactions = defaultdict(set)
         self.identifies_left = 1000
+        self.reset_after = 3_600_000
         self.announced_gateway = None
 
     def routes(self):
@@ -149,7 +150,7 @@ class Rest:
             "session_start_limit": {
                 "total": 1000,
                 "remaining": self.identifies_left,
-                "reset_after": 3_600_000,
+                "reset_after": self.reset_after,
                 "max_concurrency": 1,
             },
         }

@@ -4,7 +4,6 @@ from contextlib import closing
 
 import pytest
 
-from adapters.discord.menu import as_typed
 from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.discord_permissions import HISTORY
 from tests.support.platform import eventually
@@ -17,31 +16,37 @@ async def test_the_commands_on_offer(discord, room):
     offered = await eventually(lambda: discord.rest.commands)
     assert {name: [o["name"] for o in c.get("options", [])] for name, c in offered.items()} == {
         "check": ["link"],
-        "stories": ["period", "words"],
+        "stories": ["period", "words", "top"],
         "settings": ["name", "value", "server"],
         "forget": ["what"],
         "help": [],
-        "backfill": [],
+        "backfill": ["server"],
+        "Was this posted before?": [],
         "Clean links": [],
         "Forget this post": [],
     }
 
 
-def test_options_are_put_in_the_order_of_typing():
-    given = {"value": "off", "server": True, "name": "mode"}
-    options = [{"name": name, "value": value} for name, value in given.items()]
-    assert as_typed({"name": "settings", "options": options}) == ("settings", "server mode off")
+async def test_words_that_look_like_a_period_are_searched_for(discord, bot, room):
+    titles = {URL: "3D printing comes to the harbour", f"{URL}0": "Printing the harbour's charts"}
+    for url, title in titles.items():
+        await discord.post(room, "ana", url, embeds=[{"type": "link", "url": url, "title": title}])
+    shelf = await discord.command(room, "ana", "/stories 3D printing")
+    assert URL in shelf.links
+    assert f"{URL}0" not in shelf.links
 
 
-async def test_check_is_deferred_and_private(discord, bot, room):
+async def test_check_is_private(discord, bot, room):
     first = await discord.post(room, "ana", URL)
-    interaction = await discord.begin_command(room, "ben", f"/check {TRACKED}")
-    reply = await discord.reply(interaction)
-    assert (interaction.callback, reply.private, reply.previews) == (DEFERRED, True, False)
+    reply = await discord.command(room, "ben", f"/check {TRACKED}")
+    assert (reply.private, reply.previews) == (True, False)
     assert {URL, discord.jump(room, first)} <= set(reply.links)
 
 
-async def test_a_quick_command_is_deferred_when_the_database_is_slow(discord, bot, room):
+async def test_a_quick_command_is_deferred_when_the_database_is_slow(
+    discord, bot, room, monkeypatch
+):
+    monkeypatch.setattr("bot.chat.commands.dispatch.QUICK", 0.01)
     await bot.settle(room)
     with closing(sqlite3.connect(bot.database, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
@@ -120,10 +125,13 @@ async def test_backfill_reads_the_window_quietly(discord, bot):
     assert discord.jump(room, old[0]) in answer.links
 
 
-async def test_a_backfill_that_outlasts_its_interaction_reports_in_the_channel(discord, bot, room):
+async def test_a_backfill_that_outlasts_its_interaction_reports_in_the_channel(
+    discord, bot, room, monkeypatch
+):
+    monkeypatch.setattr("bot.chat.commands.dispatch.QUICK", 0.01)
     discord.rest.held["history"] = asyncio.Event()
     interaction = await discord.begin_command(room, "admin", "/backfill")
-    await eventually(lambda: discord.rest.count("history"))
+    await eventually(lambda: discord.rest.count("history") and interaction.callback)
     assert "already" in (await discord.command(room, "admin", "/backfill")).text
     interaction.expired = True
     discord.rest.held.pop("history").set()
@@ -144,7 +152,7 @@ async def test_a_long_erasure_holds_up_no_other_server(discord, bot, room, monke
         return 0
 
     gate, other = asyncio.Event(), discord.room()
-    monkeypatch.setattr("bot.chat.forgetting.forget_channel", erase_slowly)
+    monkeypatch.setattr("bot.chat.privacy.forgetting.forget_channel", erase_slowly)
     erasing = await discord.begin_command(room, "admin", "/forget channel confirm")
     await discord.answer(other, await discord.post(other, "ana", TRACKED))
     gate.set()
@@ -159,4 +167,4 @@ async def test_a_backfilled_post_that_was_deleted_unheard_is_not_cited(discord, 
     await bot.holds(old)
     del discord.messages[room][old]
     answer = await discord.answer(room, await discord.post(room, "ben", TRACKED))
-    assert answer.text == f"{URL} · new here"
+    assert answer.text.endswith(" · new here")
