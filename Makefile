@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench translations
+.PHONY: run test lint bench translations matrix-tools
 
 run: .venv/.run
 	@$(BIN)/dejalink
@@ -20,7 +20,15 @@ bench: .venv/.bench
 translations: .venv/.dev
 	$(BIN)/python -m tests.wording.update
 
-.venv/.run: TARGET := .
+# Matrix's real server and Element's library, for the tests. Without them those tests are skipped.
+SYNAPSE := matrix-synapse==1.163.2
+ELEMENT := matrix-js-sdk@37.5.0
+matrix-tools: | $(BIN)/pip
+	test -x .venv/synapse/bin/pip || $(PYTHON) -m venv .venv/synapse
+	.venv/synapse/bin/pip install --quiet --disable-pip-version-check $(SYNAPSE)
+	npm install --silent --prefix .venv/element --no-package-lock --ignore-scripts $(ELEMENT)
+
+.venv/.run: TARGET := .[matrix]
 .venv/.dev: TARGET := .[dev]
 .venv/.bench: TARGET := .[dev,bench]
 

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 
 from bot.chat.core import Core
 from bot.chat.preferences.inheritance import change, platform_scope
@@ -18,7 +19,8 @@ from bot.pages.reader import Reader
 from bot.runtime.database import Database
 from bot.runtime.health import serving_health
 from bot.runtime.tasks import Tasks, repeat
-from bot.settings import NO_TOKEN, Settings
+from bot.settings import NO_TOKEN, Settings, default_data_folder
+from storage import connecting
 from storage.database import open_store
 
 log = logging.getLogger(__name__)
@@ -60,9 +62,44 @@ def _discord(settings: Settings, token: str) -> Platform:
     return Platform("discord", partial(serve, config), partial(diagnose, config))
 
 
+def _matrix(settings: Settings, _: str) -> Platform:
+    if not (find_spec("nio") and find_spec("vodozemac")):
+        return _not_installed("matrix")
+    from adapters.matrix.plugin import Config, diagnose, serve
+
+    assert settings.matrix_homeserver and settings.matrix_user
+    file = connecting.file_of(connecting.parse(settings.database_url))
+    config = Config(
+        settings.matrix_homeserver,
+        settings.matrix_user,
+        file.parent if file else default_data_folder(),
+        settings.matrix_password,
+        settings.matrix_access_token,
+        settings.matrix_inviters,
+    )
+    return Platform("matrix", partial(serve, config), partial(diagnose, config))
+
+
+def _not_installed(extra: str) -> Platform:
+    """A platform whose library is optional and missing. The others go on without it."""
+    advice = f"{extra.title()} needs an extra: pipx install --force '.[{extra}]'"
+
+    async def serve(_: Core) -> None:
+        raise UserError(advice)
+
+    async def diagnose() -> list[Finding]:
+        return [Finding(extra.title(), False, advice)]
+
+    return Platform(extra, serve, diagnose)
+
+
 def platforms(settings: Settings) -> list[Platform]:
     """Those with a token. A platform's library is loaded only if it is used."""
-    known = (_telegram, settings.telegram_bot_token), (_discord, settings.discord_bot_token)
+    known = (
+        (_telegram, settings.telegram_bot_token),
+        (_discord, settings.discord_bot_token),
+        (_matrix, settings.matrix_secret),
+    )
     return [wire(settings, token) for wire, token in known if token]
 
 

@@ -25,8 +25,10 @@ from bot.wording.languages import ENGLISH, LANGUAGES, language_for
 
 NO_TOKEN = (
     "No token is set. Put TELEGRAM_BOT_TOKEN (send /newbot to @BotFather) or DISCORD_BOT_TOKEN "
-    "(https://discord.com/developers/applications, then Bot) in the environment or in .env."
+    "(https://discord.com/developers/applications, then Bot) in the environment or in .env. "
+    "For Matrix, set MATRIX_HOMESERVER, MATRIX_USER and MATRIX_PASSWORD."
 )
+_MATRIX_SERVER = r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?"
 
 
 def _url(*schemes: str) -> AfterValidator:
@@ -89,18 +91,33 @@ def _chats(text: str) -> list[str]:
     return [f"{match[1].lower()}:{match[2]}" for match in found if match]
 
 
+def _inviters(text: str) -> list[str]:
+    found = text.replace(",", " ").split()
+    if not all(re.fullmatch(rf"\*|(@[^:]+:)?{_MATRIX_SERVER}", each) for each in found):
+        raise ValueError("must be users or servers, such as @ana:example.org,friends.example")
+    return found
+
+
+def default_data_folder() -> Path:
+    return user_data_path("dejalink", appauthor=False)
+
+
 def _default_database() -> str:
-    return f"sqlite:///{user_data_path('dejalink', appauthor=False) / 'dejalink.db'}"
+    return f"sqlite:///{default_data_folder() / 'dejalink.db'}"
 
 
 HttpUrl = Annotated[str, _url("https", "http")]
 Listen = Annotated[tuple[str, int], BeforeValidator(_listen_address)]
 Token = Annotated[str, _matching(r"[!-~]+", "must be the token alone, without spaces")]
 Secret = Annotated[str, _matching(r"[A-Za-z0-9_-]{1,256}", "must be letters, digits, _ or -")]
+MatrixUser = Annotated[
+    str,
+    _matching(rf"@[^:\s]+:{_MATRIX_SERVER}", "must be a full id, such as @dejalink:example.org"),
+]
 
 
 class Settings(BaseModel):
-    """A field's variable is its name in capitals, after DEJALINK_ unless it is a token."""
+    """A field's variable is its name in capitals, after DEJALINK_ unless it signs in."""
 
     model_config = ConfigDict(
         frozen=True,
@@ -125,6 +142,11 @@ class Settings(BaseModel):
     discord_gateway_url: Annotated[str, _url("wss", "ws")] | None = None
     discord_shard_count: int | None = Field(None, gt=0)
     discord_shards: Annotated[tuple[int, ...], BeforeValidator(_shards)] | None = None
+    matrix_homeserver: HttpUrl | None = Field(None, alias="MATRIX_HOMESERVER")
+    matrix_user: MatrixUser | None = Field(None, alias="MATRIX_USER")
+    matrix_password: str | None = Field(None, alias="MATRIX_PASSWORD", repr=False)
+    matrix_access_token: Token | None = Field(None, repr=False)
+    matrix_inviters: Annotated[tuple[str, ...], BeforeValidator(_inviters)] = ()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -137,12 +159,23 @@ class Settings(BaseModel):
             raise ValueError(
                 "DEJALINK_DISCORD_SHARDS needs a DEJALINK_DISCORD_SHARD_COUNT above its last shard"
             )
+        matrix = {
+            "MATRIX_HOMESERVER": self.matrix_homeserver,
+            "MATRIX_USER": self.matrix_user,
+            "MATRIX_PASSWORD (or MATRIX_ACCESS_TOKEN)": self.matrix_secret,
+        }
+        if any(matrix.values()) and (missing := [name for name in matrix if not matrix[name]]):
+            raise ValueError(f"Matrix also needs {' and '.join(missing)}")
         return self
+
+    @property
+    def matrix_secret(self) -> str | None:
+        return self.matrix_access_token or self.matrix_password
 
     @property
     def secrets(self) -> list[str]:
         found = self.telegram_bot_token, self.discord_bot_token, self.telegram_webhook_secret
-        return [secret for secret in found if secret]
+        return [each for each in (*found, self.matrix_password, self.matrix_access_token) if each]
 
 
 def unknown_variables(environment: dict[str, str]) -> list[str]:

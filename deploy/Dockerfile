@@ -6,7 +6,7 @@ COPY pyproject.toml README.md /src/
 COPY bot /src/bot
 COPY adapters /src/adapters
 COPY storage /src/storage
-RUN pip install --no-cache-dir '/src[postgres]' \
+RUN pip install --no-cache-dir '/src[matrix,postgres]' \
     && useradd --system dejalink \
     && install -d -o dejalink /data
 

@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 WIRING = ("bot.app", "bot.cli")
-PLATFORMS = ("telegram", "discord")
+PLATFORMS = ("telegram", "discord", "nio", "vodozemac")
 SQL = ("sqlalchemy", "sqlmodel", "alembic", "sqlite3", "psycopg")
 IO = ("asyncio", "aiohttp", "socket", "selectolax")
 
@@ -23,6 +23,7 @@ RULES = [
     ("adapters", ("storage", "bot.store", "bot.settings", "bot.pages", *WIRING, *SQL), ()),
     ("adapters", ("telegram", "adapters.telegram"), ("adapters.telegram",)),
     ("adapters", ("discord", "adapters.discord"), ("adapters.discord",)),
+    ("adapters", ("nio", "vodozemac", "adapters.matrix"), ("adapters.matrix",)),
 ]
 
 

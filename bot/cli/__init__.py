@@ -9,17 +9,22 @@ from bot.cli import chat, clean, doctor, export, import_, rebuild, run, stories
 from bot.environment import read_environment
 from bot.errors import UserError
 
+_SIGN_INS = {
+    *("TELEGRAM_BOT_TOKEN", "DISCORD_BOT_TOKEN"),
+    *("MATRIX_HOMESERVER", "MATRIX_USER", "MATRIX_PASSWORD", "MATRIX_ACCESS_TOKEN"),
+}
+
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="dejalink")
 @click.pass_context
 def dejalink(context: click.Context) -> None:
-    """Cleans the links in Telegram and Discord groups, and says when a story was already posted.
+    """Cleans links on Telegram, Discord and Matrix, and says when a story was already posted.
 
-    With no command: run if a bot token is set, else chat.
+    With no command: run if a bot token or a Matrix account is set, else chat.
     """
     if context.invoked_subcommand is None:
-        has_token = read_environment().keys() & {"TELEGRAM_BOT_TOKEN", "DISCORD_BOT_TOKEN"}
+        has_token = read_environment().keys() & _SIGN_INS
         context.invoke(run.command if has_token else chat.command)
 
 

@@ -1,0 +1,1 @@
+"""Matrix: the client-server API, with matrix-nio for encrypted rooms."""

@@ -1,0 +1,142 @@
+"""The links in a message's content, which has plain text and may have the same again as HTML."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import dropwhile
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from adapters.matrix.api import Json, text_at
+from bot.links.scan import find_links
+from bot.model import PostedLink
+
+HTML = "org.matrix.custom.html"
+PERMALINK = "https://matrix.to/#/"
+
+_TEXTS = ("m.text", "m.emote", "m.notice")
+_MEDIA = ("m.image", "m.video", "m.audio", "m.file")
+# Read in one pass: a parser that builds a tree takes quadratic time on deep nesting.
+_TAG = re.compile(r"""<(/?)([a-zA-Z][\w-]*+)((?:"[^"<]*+"|'[^'<]*+'|[^<>])*+)>""")
+_ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
+# Only with its semicolon: an unescaped "&copy=1" in a link must not become "©=1".
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_WEB = re.compile(r"https?://\S+", re.IGNORECASE)
+_EFFECTS = {"code": "code", "pre": "code", "blockquote": "quoted", "a": "label"}
+_QUOTED_PARENT = re.compile(r"\A\s*<mx-reply>.*</mx-reply>|</?mx-reply[^<>]*>", re.S | re.I)
+
+
+class _Piece(NamedTuple):
+    source: str
+    tag: str = ""  # none for text
+    closes: bool = False
+    attributes: Mapping[str, str] = {}
+
+
+def _unescape(source: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), source)
+
+
+def _pieces(source: str) -> Iterator[_Piece]:
+    position = 0
+    for tag in _TAG.finditer(source):
+        if tag.start() > position:
+            yield _Piece(source[position : tag.start()])
+        found = reversed(_ATTRIBUTE.findall(tag[3]))  # of two with one name, the first counts
+        attributes = {name.lower(): _unescape("".join(value)) for name, *value in found}
+        yield _Piece(tag[0], tag[2].lower(), bool(tag[1]), attributes)
+        position = tag.end()
+    yield _Piece(source[position:])
+
+
+def _has_words(content: Json) -> bool:
+    """A file's `body` is its name, unless that is given apart: then it is a caption."""
+    if content.get("msgtype") in _MEDIA:
+        return text_at(content, "filename") not in ("", text_at(content, "body"))
+    return content.get("msgtype") in _TEXTS
+
+
+def plain_of(content: Json, is_reply: bool) -> str:
+    """Old clients begin a reply with a quotation of its parent, which is left out."""
+    body = text_at(content, "body") if _has_words(content) else ""
+    if is_reply and body.startswith(("> <", "> * <")):
+        return "\n".join(dropwhile(lambda row: row.startswith(">"), body.split("\n"))).lstrip()
+    return body
+
+
+def html_of(content: Json) -> str:
+    if content.get("format") != HTML or not _has_words(content):
+        return ""
+    return _QUOTED_PARENT.sub("", text_at(content, "formatted_body"))
+
+
+def links_in(content: Json, is_reply: bool) -> tuple[PostedLink, ...]:
+    """Not those in code, and not matrix.to's, which are how mentions are written."""
+    source = html_of(content)
+    links = _in_html(source) if source else _in_text(plain_of(content, is_reply))
+    return tuple(link for link in links if not link.url.lower().startswith(PERMALINK))
+
+
+def _in_text(text: str) -> list[PostedLink]:
+    return [PostedLink(f.url, f.spoiler, f.quoted) for f in find_links(text) if not f.code]
+
+
+def _in_html(source: str) -> list[PostedLink]:
+    links: list[PostedLink] = []
+    inside: Counter[str] = Counter()
+    opened: dict[str, list[list[str]]] = {}  # for each tag, the effects of its open elements
+    for piece in _pieces(source):
+        found = []
+        if piece.closes:
+            if opened.get(piece.tag):
+                inside.subtract(opened[piece.tag].pop())
+        elif piece.tag:
+            effects = [_EFFECTS.get(piece.tag, "")]
+            effects += ["spoiler"] if "data-mx-spoiler" in piece.attributes else []
+            opened.setdefault(piece.tag, []).append(effects)
+            inside.update(effects)
+            target = piece.attributes.get("href", "").strip()
+            if piece.tag == "a" and _WEB.fullmatch(target):
+                found = [PostedLink(target, hidden=True)]
+        elif not inside["label"]:
+            found = _in_text(_unescape(piece.source))
+        elif links and _unescape(piece.source).strip() == links[-1].url:
+            links[-1] = replace(links[-1], hidden=False)
+        if not inside["code"]:
+            spoiler, quoted = bool(inside["spoiler"]), bool(inside["quoted"])
+            links += [replace(f, spoiler=spoiler or f.spoiler, quoted=quoted) for f in found]
+    return links
+
+
+def after_mention(content: Json, user: str) -> str | None:
+    """The text that follows, if the message begins with a link to that user."""
+    pieces = dropwhile(
+        lambda piece: piece.tag == "p" or not piece.source.strip(), _pieces(html_of(content))
+    )
+    target = next(pieces, _Piece("")).attributes.get("href", "")
+    if unquote(target.partition("?")[0]) != PERMALINK + user:
+        return None
+    rest = dropwhile(lambda piece: piece.tag != "a", pieces)
+    return "".join(" " * (p.tag in ("br", "p")) if p.tag else _unescape(p.source) for p in rest)
+
+
+def exchange_in_text(text: str, links: Mapping[str, str]) -> str:
+    parts, position = [], 0
+    for found in find_links(text):
+        parts += [text[position : found.start], links.get(found.url, found.url)]
+        position = found.end
+    return "".join(parts) + text[position:]
+
+
+def exchange_in_html(source: str, links: Mapping[str, str]) -> str:
+    def exchanged(piece: _Piece) -> str:
+        if not piece.tag:
+            text = _unescape(piece.source)
+            new = exchange_in_text(text, links)
+            return piece.source if new == text else html.escape(new, quote=False)
+        target = links.get(piece.attributes.get("href", "").strip())
+        return f'<a href="{html.escape(target)}">' if piece.tag == "a" and target else piece.source
+
+    return "".join(map(exchanged, _pieces(source)))

@@ -1,0 +1,138 @@
+"""Encrypted rooms, with a member on Element's own library who accepts only signed devices."""
+
+import json
+import shutil
+import signal
+import stat
+
+import pytest
+from aiohttp import web
+
+from tests.matrix_adapter.conftest import OTHER, TRACKED, URL
+from tests.support.matrix import Place
+from tests.support.matrix_element import Element
+from tests.support.platform import eventually
+from tests.support.synapse import PASSWORD
+
+
+@pytest.fixture
+async def element(matrix):
+    async with Element(matrix.server) as member:
+        yield member
+
+
+async def greeted_room(matrix, element):
+    room = await element.encrypted_room(matrix.user)
+    (greeting,) = await eventually(lambda: element.read)
+    assert all(word in greeting["content"]["body"] for word in ("encrypted", "store", "visit"))
+    return room
+
+
+def from_the_bot(matrix, element, room):
+    page = matrix.server.call(element.token, "GET", "rooms", room, "messages", dir="b", limit=100)
+    return [e for e in page["chunk"] if e["sender"] == matrix.user and "state_key" not in e]
+
+
+async def test_a_strict_client_reads_the_answers_before_and_after_a_restart(
+    matrix, element, dejalink
+):
+    env = matrix.env | {"MATRIX_ACCESS_TOKEN": "", "MATRIX_PASSWORD": PASSWORD}
+    await dejalink.start(**env)
+    await matrix.connected()
+    room = await greeted_room(matrix, element)
+    first = await element.post(room, f"confidential {TRACKED}")
+    assert (await element.answer(first))["content"]["body"].startswith(f"{URL} · ")
+
+    await dejalink.stop(signal.SIGKILL)
+    while_down = await element.post(room, f"{URL}&fbclid=1")
+    await dejalink.start(**env)
+    await matrix.connected()
+    for post in (while_down, await element.post(room, f"{URL}&fbclid=2")):
+        assert URL in (await element.answer(post))["content"]["body"]
+
+    events = from_the_bot(matrix, element, room)
+    assert {event["type"] for event in events} == {"m.room.encrypted"} and len(events) == 4
+    assert "news.example" not in json.dumps(events)
+    assert matrix.relay.requests.count(("POST", "login")) == 1
+    kept = [*(dejalink.folder / "matrix").glob("*"), *(dejalink.folder / "matrix").glob("*/*")]
+    assert len(kept) >= 3 and not any(stat.S_IMODE(each.stat().st_mode) & 0o077 for each in kept)
+    assert not any(secret in dejalink.log for secret in (PASSWORD, "confidential", "Traceback"))
+
+
+async def test_late_keys_edits_and_reactions(matrix, element, bot):
+    await bot.start()
+    room = await greeted_room(matrix, element)
+
+    held = []
+
+    async def hold_keys_back(request, pass_on):
+        answer = await pass_on()
+        if "since" not in request.query:
+            return answer
+        sync = json.loads(answer.body)
+        if releasing:
+            sync["to_device"] = {"events": held}
+            matrix.relay.intercept = None
+        else:
+            held.extend(sync.pop("to_device", {}).get("events", []))
+        return web.json_response(sync)
+
+    releasing, matrix.relay.intercept = False, hold_keys_back
+    await bot.restart()
+    post = await element.post(room, TRACKED)
+    await eventually(lambda: held and bot.count(f"note WHERE instr(value, '{post}')"))
+    await bot.stop()
+    releasing = True
+    await bot.start()
+    answer = await element.answer(post)
+
+    new = {"msgtype": "m.text", "body": f"{OTHER}?fbclid=x"}
+    edit = {"m.new_content": new, "m.relates_to": {"rel_type": "m.replace", "event_id": post}}
+    await element.post(room, "* other", **edit)
+    assert "/other " in (await element.answer(answer["id"]))["content"]["m.new_content"]["body"]
+
+    await element.answer(await element.post(room, "!dejalink settings notice react"))
+    invitation = {"user_id": matrix.server.member("ana")}
+    matrix.server.call(element.token, "POST", "rooms", room, "invite", body=invitation)
+    reaction = await element.answer(await matrix.post(Place(room), "ana", OTHER))
+    assert reaction["type"] == "m.reaction"
+    assert {event["type"] for event in from_the_bot(matrix, element, room)} == {"m.room.encrypted"}
+
+
+async def test_lost_keys_are_replaced_with_the_password(matrix, element, bot, caplog):
+    await bot.start(**bot.by_password)
+    room = await greeted_room(matrix, element)
+    for lose in (lambda: (bot.keys / "keys.db").unlink(), lambda: shutil.rmtree(bot.keys)):
+        await bot.stop()
+        lose()
+        await bot.start(**bot.by_password)
+        device = json.loads((bot.keys / "account.json").read_text())["device"]
+        await element.order("trusts", matrix.user, device)
+        assert URL in (await element.answer(await element.post(room, TRACKED)))["content"]["body"]
+    assert "signs in as a new device" in caplog.text and "not cross-signed" not in caplog.text
+
+
+async def test_encryption_turned_on_while_the_bot_was_down_lets_no_plain_text_out(
+    matrix, bot, room
+):
+    await bot.stop()
+    await matrix.post(room, "ana", TRACKED)
+    body = {"algorithm": "m.megolm.v1.aes-sha2"}
+    matrix.as_owner(room, "PUT", "state", "m.room.encryption", body=body)
+    await bot.start()
+    await bot.settled(1)
+    assert [event["type"] for event in matrix.events.values()] == ["m.room.encrypted"]
+
+
+async def test_a_room_gets_a_new_key_when_a_device_may_no_longer_read_it(
+    matrix, element, bot, room
+):
+    body = {"algorithm": "m.megolm.v1.aes-sha2"}
+    matrix.as_owner(room, "PUT", "state", "m.room.encryption", body=body)
+    for count, change in enumerate((("join", room.id), (), ("rooms", room.id, "leave")), 1):
+        if change:
+            matrix.server.call(element.token, "POST", *change)
+        await matrix.post(room, "ana", f"https://news.example/{count}?fbclid=x")
+        await bot.settled(count)
+    first, same, later = (event["content"]["session_id"] for event in matrix.events.values())
+    assert first == same != later
