@@ -81,10 +81,10 @@ LANGUAGE = phrase("the language I answer in")
 REACT_NEEDS = phrase("Where I may not add reactions, I reply.")
 # Translators: Said when "original no-preview" is chosen. Name the permissions as Discord does.
 NO_PREVIEW_NEEDS = phrase("For this I need the Manage Messages and Embed Links permissions.")
-# Translators: Said when "original replace" is chosen.
+# Translators: Said when "original replace" is chosen. {command} is /forget.
 REPLACE_NEEDS = phrase(
     "For this I need permission to delete messages. Authors can't edit my repost, but can remove "
-    "it with /forget. Pictures, forwards and long messages get the usual answer."
+    "it with {command}. Pictures, forwards and long messages get the usual answer."
 )
 NOT_ALLOWED_YET = phrase("I don't have that permission here yet.")
 

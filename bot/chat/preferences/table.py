@@ -9,7 +9,7 @@ from bot.model import DAY, FOREVER, HOUR
 from bot.ports import Ability
 from bot.wording import languages
 from bot.wording import settings as words
-from bot.wording.phrases import Phrase
+from bot.wording.phrases import Phrase, Typed
 
 INHERIT = "default"  # typed in place of a value
 
@@ -113,7 +113,11 @@ _ROWS = (
             "no-preview": Choice(
                 words.ORIGINAL_NO_PREVIEW, Ability.HIDE_PREVIEW, words.NO_PREVIEW_NEEDS
             ),
-            "replace": Choice(words.ORIGINAL_REPLACE, Ability.REPLACE, words.REPLACE_NEEDS),
+            "replace": Choice(
+                words.ORIGINAL_REPLACE,
+                Ability.REPLACE,
+                words.REPLACE_NEEDS(command=Typed("forget")),
+            ),
         },
     ),
     Setting(
