@@ -97,10 +97,13 @@ class TelegramResponder:
     async def reply(self, reply: Reply) -> None:
         covered = replace(reply, text=self._covered(reply.text))
         await self.outlet.reply(self._channel, self.message_id, covered)
-        await self._answer_press()
 
     async def replace(self, reply: Reply) -> None:
-        await self.outlet.rewrite(self._channel, self.message_id, reply)
+        try:
+            await self.outlet.rewrite(self._channel, self.message_id, reply)
+        except (Refused, TryLater):
+            await self._answer_press()
+            raise
         await self._answer_press()
 
     async def tell_asker(self, reply: Reply) -> None:
@@ -121,11 +124,10 @@ class TelegramResponder:
 
     async def _answer_press(self, toast: str | None = None) -> None:
         """Stops the button's spinner. A failure is let go: a press expires within seconds."""
-        if self.press_id:
+        press_id, self.press_id = self.press_id, None
+        if press_id:
             with suppress(*FAILURES):
-                await self.api.raw(
-                    "answerCallbackQuery", callback_query_id=self.press_id, text=toast
-                )
+                await self.api.raw("answerCallbackQuery", callback_query_id=press_id, text=toast)
 
     def _covered(self, text: Text) -> Text:
         return tuple(replace(line, spoiler=True) for line in text) if self.spoiler else text

@@ -270,12 +270,11 @@ class BotApi:
             _refuse_unless(allowed or reply_to in chat.cached, "message to be replied not found")
             reply_to = None
         room = Room(chat_id, message_thread_id)
-        shown = _shown(**content)
+        shown, entities = _shown(**content)
         sent = Sent(next(chat.ids), room, reply_to, silent=disable_notification, **shown)
         self.sent.append(sent)
         self._by_id[chat_id, sent.id] = sent
-        links = [{"type": "text_link", "offset": 0, "length": 1, "url": url} for url in sent.links]
-        return self._keep(room, sent.id, {"from": BOT, "text": sent.text, "entities": links})
+        return self._keep(room, sent.id, {"from": BOT, "text": sent.text, "entities": entities})
 
     async def _api_edit_message_text(self, chat_id, message_id, **content):
         chat = self._chat(chat_id)
@@ -284,11 +283,11 @@ class BotApi:
         _refuse_unless(message, "message to edit not found")
         sent = self._by_id.get((chat_id, message_id))
         _refuse_unless(sent, "message can't be edited")
-        shown = _shown(**content)
+        shown, entities = _shown(**content)
         changed = any(getattr(sent, name) != value for name, value in shown.items())
         _refuse_unless(changed, "message is not modified: new content is exactly the same")
         vars(sent).update(shown, edits=sent.edits + 1)
-        message.update(text=sent.text, edit_date=int(time.time()))
+        message.update(text=sent.text, entities=entities, edit_date=int(time.time()))
         return message
 
     async def _api_delete_message(self, chat_id, message_id):
@@ -344,7 +343,7 @@ def _shown(text, parse_mode=None, entities=(), link_preview_options=None, reply_
         _refuse_unless("url" in button or 0 < len(data.encode()) <= 64, "BUTTON_DATA_INVALID")
     marks = sorted(markup.with_automatic(text, marks), key=lambda m: m.start)
     tappable = [m for m in marks if m.type in ("url", "email", "text_link")]
-    return {
+    shown = {
         "text": text,
         "links": [m.url or text[m.start : m.end] for m in tappable],
         "spoilers": markup.hidden(text, marks),
@@ -352,3 +351,4 @@ def _shown(text, parse_mode=None, entities=(), link_preview_options=None, reply_
         "previews": not (link_preview_options or {}).get("is_disabled"),
         "buttons": buttons,
     }
+    return shown, markup.entities(text, marks)

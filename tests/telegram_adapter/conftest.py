@@ -1,17 +1,19 @@
 import asyncio
 import logging
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 import pytest
 
 from bot.app import open_core, platforms
 from bot.links import load_rules
 from bot.settings import load_settings
+from tests.support.chat import FakeReader
+from tests.support.inprocess import InProcess
 from tests.support.platform import eventually
-from tests.support.process import Dejalink
 
 
-class InProcess:
+class Embedded:
     """The adapter and the real core in the test's own loop, which saves starting a process."""
 
     def __init__(self, installation, telegram, caplog):
@@ -19,10 +21,12 @@ class InProcess:
         self.count, self.query = installation.count, installation.query
         self._telegram, self._caplog = telegram, caplog
         self._stack = AsyncExitStack()
+        self.pages = FakeReader()
 
     async def launch(self, **env):
         settings = load_settings(self.env | env)
-        self.core = await self._stack.enter_async_context(open_core(settings, load_rules()))
+        core = await self._stack.enter_async_context(open_core(settings, load_rules()))
+        self.core = replace(core, reader=self.pages)
         (platform,) = platforms(settings)
         self.serving = asyncio.create_task(platform.serve(self.core))
         self._stack.push_async_callback(asyncio.wait, [self.serving])
@@ -51,16 +55,15 @@ class InProcess:
 
 
 @pytest.fixture
-async def process(tmp_path, telegram, web):
-    async with Dejalink(tmp_path, **telegram.env, **web.env) as dejalink:
+async def process(tmp_path, telegram):
+    async with InProcess(tmp_path, **telegram.env) as dejalink:
         yield dejalink
 
 
 @pytest.fixture
-async def installed(process, telegram, caplog, monkeypatch):
-    monkeypatch.setenv("SSL_CERT_FILE", process.env["SSL_CERT_FILE"])  # so that it is put back
+async def installed(process, telegram, caplog):
     caplog.set_level(logging.INFO)
-    bot = InProcess(process, telegram, caplog)
+    bot = Embedded(process, telegram, caplog)
     yield bot
     await bot.stop()
     assert not [record for record in caplog.get_records("call") if record.exc_info]

@@ -5,6 +5,7 @@ import json
 import logging
 
 from adapters.telegram import membership
+from bot.model import Page, Reading
 from tests.support.platform import eventually
 from tests.support.telegram_api import BOT, ApiError
 
@@ -91,6 +92,9 @@ async def test_check_in_reply_explains_the_post(bot, telegram):
     room = telegram.room()
     post = await telegram.post(room, "ana", f"[this]({TRACKED})")
     assert "utm_source" in (await telegram.command(room, "ben", "/check", reply_to=post)).text
+    post = await telegram.post(room, "ana", f"||{URL}8||")
+    hidden = await telegram.command(room, "ben", "/check", reply_to=post)
+    assert hidden.text.count(URL) == "".join(hidden.spoilers).count(URL) == 1
 
 
 async def test_who_is_an_admin(bot, telegram):
@@ -142,9 +146,9 @@ async def test_a_button_acts_for_whoever_presses_it_in_its_own_topic(bot, telegr
     await answered(telegram, room, "ben", URL, "Same link")
 
 
-async def test_inline_mode_cleans_and_records_nothing(bot, telegram, web):
-    web.page(URL, "Tides <b>turn</b>")
-    web.redirect("https://bit.ly/tides", TRACKED)
+async def test_inline_mode_cleans_and_records_nothing(bot, telegram):
+    bot.pages.page(URL, "Tides <b>turn</b>")
+    bot.pages.readings["https://bit.ly/tides"] = Reading(TRACKED, page=Page("Tides <b>turn</b>"))
     answer = await telegram.inline("ana", f"and/or bit.ly/tides, {TRACKED}.")
     (result,) = answer["results"]
     assert answer["is_personal"]

@@ -18,7 +18,7 @@ from bot.model import UserError
 from tests.support.platform import eventually
 from tests.support.telegram import SECRET, SECRET_HEADER, WEBHOOK_URL
 from tests.support.telegram_api import TOKEN, ApiError
-from tests.telegram_adapter.conftest import InProcess
+from tests.telegram_adapter.conftest import Embedded
 
 URL = "https://news.example/a?id=7"
 TRACKED = f"{URL}&utm_source=x"
@@ -44,7 +44,8 @@ async def either(request, installed, telegram):
 
 
 @pytest.mark.parametrize("by_webhook", [False, True], ids=["polling", "webhook"])
-async def test_an_update_is_confirmed_only_once_it_is_stored(process, telegram, by_webhook):
+async def test_an_update_is_confirmed_only_once_it_is_stored(process, telegram, web, by_webhook):
+    process.env |= web.env
     process.env |= telegram.webhook_env() if by_webhook else {}
     await process.start()
     await still_answers(telegram)
@@ -171,7 +172,7 @@ async def test_polls_behind_an_unfinished_update_each_bring_all_the_rest(bot, te
 
 
 async def test_bots_behind_one_webhook_answer_once(installed, process, telegram, caplog):
-    second = InProcess(process, telegram, caplog)
+    second = Embedded(process, telegram, caplog)
     for each in (installed, second):
         await each.start(**telegram.webhook_env())
     telegram.twice = True
