@@ -10,7 +10,8 @@ import aiohttp
 
 from tests.support import telegram_markup as markup
 from tests.support.platform import Platform, eventually
-from tests.support.telegram_api import BOT, TOKEN, BotApi, Chat, Room
+from tests.support.telegram_api import TOKEN, BotApi
+from tests.support.telegram_chats import BOT, Chat, Room
 
 SECRET = "stand-in-secret"
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
