@@ -1,5 +1,6 @@
 """`dejalink clean`. Offline, it loads nothing but the link cleaner."""
 
+import gc
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -45,6 +46,7 @@ def command(
     """
     environment = read_environment()
     rules = configured_rules(environment)
+    gc.freeze()  # all that is loaded stays to the end, so the collector need not walk it at exit
     titles: dict[str, str | None] = {}  # by canonical URL
     refused = False
     with _online(rules, environment, titles) if resolve else nullcontext(rules.clean) as clean:

@@ -47,7 +47,7 @@ class Rules:
         depth = 0
         for _ in range(_MAX_ROUNDS):
             this = _Round(link, self._index, self._catalogs, removed)
-            if target := this.unwrap():
+            if this.may_unwrap and (target := this.unwrap()):
                 depth += 1
                 if depth > MAX_WRAPPERS:
                     raise LinkError(f"The link is wrapped more than {MAX_WRAPPERS} deep.")
@@ -97,6 +97,7 @@ class _Round:
         self._providers: list[Provider] = []
         if catalogs and "signed" not in policy.roles:
             self._providers = [p for catalog in catalogs for p in catalog.providers_for(link)]
+        self.may_unwrap = bool(policy.wrappers or self._providers)
 
     def unwrap(self) -> Link | None:
         link = self._link
@@ -123,8 +124,11 @@ class _Round:
         if rule.unwrap:
             pairs, names = self._pairs, self._names
             starts = [names.index(name) for name in rule.unwrap if name in names]
-            found = ("&".join(pairs[i:]) if rule.decode == "rest" else pairs[i] for i in starts)
-            return [text.partition("=")[2] for text in found]
+            if rule.decode == "rest":
+                return ["&".join(pairs[i:]).partition("=")[2] for i in starts]
+            return [pairs[i].partition("=")[2] for i in starts]
+        if not rule.strip:
+            return [self._link.tail]
         # The target shares its query and fragment with the wrapper, whose own parameters must go.
         query, fragment = (
             "&".join(p for p in part.split("&") if p.partition("=")[0].lower() not in rule.strip)
@@ -150,10 +154,13 @@ class _Round:
 
     def settles(self, stripped: Link) -> bool:
         """Whether another round would leave the stripped link as it is."""
-        link = self._link
-        return stripped == link or (
-            stripped.path == link.path
-            and not (stripped.fragment or self._policy.depends_on_query or self._has_catalogs)
+        link, policy = self._link, self._policy
+        return stripped == link or not (
+            stripped.path != link.path
+            or (stripped.fragment and stripped.fragment != link.fragment)
+            or (stripped.query and policy.depends_on_query)
+            or policy.wrappers
+            or self._has_catalogs
         )
 
     def _strip_path(self, path: str) -> str:
@@ -176,14 +183,16 @@ class _Round:
 
     def _strip_pairs(self, pairs: list[str], names: list[str]) -> str:
         kept = []
+        listed = self._policy.strip.rules.get  # most trackers are found by this alone
         strip, keep = self._policy.strip.rule_for, self._policy.keep.rule_for
         for pair, name in zip(pairs, names, strict=True):
             if ";" in pair or "=" not in pair or self._providers:
                 rule = self._rule_for_all_of(pair)
-            elif (rule := strip(name, pair)) and keep(name, pair):
+            elif (rule := listed(name) or strip(name, pair)) and keep(name, pair):
                 rule = None
             if rule:
-                self._removed.append(Removal("tracker", _written_name(pair), rule))
+                what = name if pair.startswith(name) else _written_name(pair)
+                self._removed.append(Removal("tracker", what, rule))
             else:
                 kept.append(pair)
         if len(kept) == len(pairs):
@@ -236,4 +245,4 @@ class _Round:
 
 def _written_name(pair: str) -> str:
     name = without_entity(pair.partition("=")[0])
-    return name if "%" not in name else re.split("%3[Dd]", name)[0]
+    return re.split("%3[Dd]", name)[0] if "%" in name else name

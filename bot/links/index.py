@@ -1,6 +1,7 @@
 """Finds the rules for a link by its host, so that the cost doesn't grow with their number."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from fnmatch import translate
 from functools import cached_property, lru_cache
@@ -17,7 +18,8 @@ _MAX_POLICIES = 512
 class Policy:
     """What all the rules that apply to a link say, taken together."""
 
-    def __init__(self, rules: tuple[Rule, ...]) -> None:
+    def __init__(self, rules: tuple[Rule, ...], held_back: bool = False) -> None:
+        """`held_back` says that one more rule would apply but for its `unless`."""
         self.strip = Names((word, rule.name) for rule in rules for word in rule.strip)
         self.keep = Names((word, rule.name) for rule in rules for word in rule.keep)
         self.strip_path = Names((word, rule.name) for rule in rules for word in rule.strip_path)
@@ -25,7 +27,10 @@ class Policy:
         self.wrappers = [rule for rule in rules if rule.decode]
         self.roles = {rule.role for rule in rules if rule.role}
         self.fragments = {rule.fragment for rule in rules}
-        self.depends_on_query = any(rule.when or rule.unless or rule.decode for rule in rules)
+        # Stripping a parameter may let that rule apply, or end a protection that waited for it.
+        self.depends_on_query = held_back or any(
+            rule.when and (rule.keep or rule.role) for rule in rules
+        )
         self._fragment_rules = [rule for rule in rules if rule.strip_fragment]
 
     def rule_for_fragment(self, fragment: str) -> str | None:
@@ -44,71 +49,87 @@ class Policy:
 
 
 class _Entry:
-    """A rule, and those of its places that are filed under one key."""
+    """A rule, and those of its places that a link may be on."""
 
-    def __init__(self, rule: Rule) -> None:
+    def __init__(self, rule: Rule, places: list[str]) -> None:
         self.rule = rule
-        self.places: list[str] = []
+        self._places = places
 
     @cached_property
     def covers(self) -> Callable[[str], object]:
         """Takes a host and path. Compiled only when a link first comes near."""
-        return re.compile("|".join(map(_pattern, self.places))).match
+        if "*" in self._places:
+            return bool
+        return re.compile("|".join(map(_pattern, self._places))).match
+
+
+def _by_segment(filed: list[tuple[Rule, str]]) -> dict[str, list[_Entry]]:
+    """A large site has many places. Those under "" apply whatever a path's first segment is."""
+    places: dict[str, dict[Rule, list[str]]] = {"": {}}
+    for rule, place in filed:
+        places.setdefault(_first_segment(place), {}).setdefault(rule, []).append(place)
+    entries = {key: [_Entry(*item) for item in rules.items()] for key, rules in places.items()}
+    return {key: own + entries[""] if key else own for key, own in entries.items()}
 
 
 class Index:
+    """A place is filed under a key that every link on it has.
+
+    That is its host's first label after any "www". For a place on any host, it is "?" and a
+    parameter that the rule waits for, or else "*", which all links have.
+    """
+
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._everywhere: list[Rule] = []
-        self._by_place: dict[str, list[_Entry]] = {"*": []}
-        self._by_parameter: dict[str, list[_Entry]] = {}
-        self._policy = lru_cache(_MAX_POLICIES)(self._combine)
+        self._filed: defaultdict[str, list[tuple[Rule, str]]] = defaultdict(list)
         for rule in rules:
-            for place in rule.on:
-                self._file(rule, place)
+            self._file(rule)
+        self._keys = frozenset(self._filed)
+        self._parameters = {key[1:]: key for key in self._filed if key[0] == "?"}
+        self._sorted: dict[str, dict[str, list[_Entry]]] = {}  # the keys that links have had
+        self._policy = lru_cache(_MAX_POLICIES)(self._combine)
 
-    def _file(self, rule: Rule, place: str) -> None:
-        """A place is filed under its host's longest label.
-
-        One on any host is filed under the parameter that it waits for, or its first path segment.
-        """
-        host, _, path = place.partition("/")
-        if host != "*":
-            labels = host.lstrip("=").split(".")
-            table, keys = self._by_place, [max(labels[:-1] or labels, key=len)]
-        elif rule.when:
-            table, keys = self._by_parameter, [min(group) for group in rule.when_groups]
-        elif place == "*" and not rule.unless:
-            self._everywhere.append(rule)
-            return
-        else:
-            segment = path.partition("/")[0]
-            table, keys = (
-                self._by_place,
-                ["*" if re.search(r"^$|[*?[]", segment) else f"/{segment}"],
-            )
-        for key in keys:
-            entries = table.setdefault(key, [])
-            if not entries or entries[-1].rule is not rule:
-                entries.append(_Entry(rule))
-            entries[-1].places.append(place)
+    def _file(self, rule: Rule) -> None:
+        for place in rule.on:
+            if place[0] != "*":
+                host = place.lstrip("=").partition("/")[0]
+                key = host.removeprefix("www.").partition(".")[0]
+                self._filed[key].append((rule, place))
+            elif rule.when:
+                for name in {group.rpartition("+")[2] for group in rule.when}:
+                    self._filed[f"?{name}"].append((rule, place))
+            elif place == "*" and not rule.unless:
+                self._everywhere.append(rule)
+            else:
+                self._filed["*"].append((rule, place))
 
     def policy_for(self, link: Link, names: list[str]) -> Policy:
         """`names` are those of the link's query."""
         path = link.path.lower()
-        by_place, by_parameter = self._by_place, self._by_parameter
-        entries = by_place["*"].copy()
-        for key in (*link.host.split("."), "/" + path[1:].partition("/")[0]):
-            if key in by_place:
-                entries += by_place[key]
-        for name in by_parameter.keys() & names:
-            entries += by_parameter[name]
+        segment = path.split("/", 2)[1]
         place = link.host + path
-        return self._policy(
-            frozenset([e.rule for e in entries if e.rule.accepts(names) and e.covers(place)])
-        )
+        rules = []
+        held_back = False
+        for key in self._keys & {"*", *link.host.split("."), *map(self._parameters.get, names)}:
+            if not (entries := self._sorted.get(key)):
+                entries = self._sorted[key] = _by_segment(self._filed[key])
+            for entry in entries.get(segment) or entries[""]:
+                rule = entry.rule
+                if rule.is_conditional and not rule.accepts(names):
+                    held_back |= bool(rule.unless and not rule.keep)
+                elif entry.covers(place):
+                    rules.append(rule)
+        return self._policy(frozenset(rules), held_back)
 
-    def _combine(self, rules: frozenset[Rule]) -> Policy:
-        return Policy((*self._everywhere, *sorted(rules, key=lambda rule: rule.name)))
+    def _combine(self, rules: frozenset[Rule], held_back: bool) -> Policy:
+        in_order = sorted(rules, key=lambda rule: rule.name)
+        return Policy((*self._everywhere, *in_order), held_back)
+
+
+def _first_segment(place: str) -> str:
+    """That of its path, or "" if it may be any of several."""
+    segment = place.partition("/")[2].partition("/")[0]
+    return segment if {"*", "?", "["}.isdisjoint(segment) else ""
 
 
 def _pattern(place: str) -> str:

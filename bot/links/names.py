@@ -1,9 +1,9 @@
 """Matches a parameter, by name and value, against the words that rules list."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fnmatch import translate
-from functools import cache, cached_property
+from functools import cache
 
 from bot.links.parse import unescape
 from bot.links.shapes import SHAPES
@@ -13,32 +13,31 @@ _ANY_DIGIT = str.maketrans("0123456789", "#" * 10)
 _AS_FNMATCH = str.maketrans({"#": "[0-9]", "[": "[[]"})
 
 
-class Values:
+class _Values:
     """Whole values, patterns with * ? or #, and shapes."""
 
-    def __init__(self, words: Iterable[str]) -> None:
-        self._words = frozenset(words)
-        self._shapes = [SHAPES[word] for word in self._words if word in SHAPES]
+    def __init__(self, words: list[str]) -> None:
+        self._whole = frozenset(words)
+        self._shapes = [SHAPES[word] for word in words if word in SHAPES]
+        patterns = [word for word in words if not {"*", "?", "#"}.isdisjoint(word)]
+        # fnmatch builds patterns that don't backtrack, however many * they have.
+        any_of = "|".join(translate(pattern.translate(_AS_FNMATCH)) for pattern in patterns)
+        self._pattern = re.compile(any_of) if patterns else None
 
-    @cached_property
-    def _fits_pattern(self) -> Callable[[str], object]:
-        """fnmatch builds patterns that don't backtrack, however many * they have."""
-        patterns = [word.translate(_AS_FNMATCH) for word in self._words if set("*?#") & set(word)]
-        return re.compile("|".join(map(translate, patterns)) or "(?!)").match
-
-    def include(self, pair: str) -> bool:
-        _, has_value, value = pair.partition("=")
+    def include(self, value: str) -> bool:
         lowered = value.lower()
-        if lowered in self._words:
+        if lowered in self._whole or (self._pattern and self._pattern.match(lowered)):
             return True
-        return bool(has_value) and (
-            any(fits(unescape(value)) for fits in self._shapes) or bool(self._fits_pattern(lowered))
-        )
+        for fits in self._shapes:  # noqa: SIM110 (any() takes twice as long)
+            if fits(unescape(value)):
+                return True
+        return False
 
 
 @cache
-def _values(words: str) -> Values:
-    return Values(words.split(" "))
+def _values(words: str) -> _Values:
+    """Built when a link first has the name, and then shared by all policies."""
+    return _Values(words.split(" "))
 
 
 class Names:
@@ -49,25 +48,34 @@ class Names:
 
     def __init__(self, listed: Iterable[tuple[str, str]]) -> None:
         self.rules: dict[str, str] = {}
-        self._by_value: dict[str, list[tuple[str, str]]] = {}
+        self._by_value: dict[str, dict[str, str]] = {}  # name, then rule, then its values
+        self._prefixes: dict[str, list[str]] = {}  # by their first character
+        numbered = set()  # what comes before the digits in a name that has some
         for word, rule in listed:
             if "=" in word:
                 name, _, values = word.partition("=")
-                self._by_value.setdefault(name, []).append((values, rule))
+                by_rule = self._by_value.setdefault(name, {})
+                by_rule[rule] = f"{by_rule[rule]} {values}" if rule in by_rule else values
             else:
                 self.rules[word] = rule
-        self._prefixes = tuple(name[:-1] for name in self.rules if name[-1] == "*")
-        self._numbered = tuple(name.partition("#")[0] for name in self.rules if "#" in name)
+                if word[-1] == "*":
+                    self._prefixes.setdefault(word[0], []).append(word[:-1])
+                elif "#" in word:
+                    numbered.add(word.partition("#")[0])
+        self._numbered = tuple(numbered)
 
     def rule_for(self, name: str, pair: str) -> str | None:
         if name in self.rules:
             return self.rules[name]
         if name in self._by_value:
-            for values, rule in self._by_value[name]:
-                if _values(values).include(pair):
+            _, has_value, value = pair.partition("=")
+            for rule, values in self._by_value[name].items():
+                # A name with no "=" after it counts only where the empty value is listed.
+                if _values(values).include(value) if has_value else "" in values.split(" "):
                     return rule
-        if name.startswith(self._prefixes):
-            return self.rules[next(filter(name.startswith, self._prefixes)) + "*"]
+        for prefix in self._prefixes.get(name[:1], ()):
+            if name.startswith(prefix):
+                return self.rules[prefix + "*"]
         if name.startswith(self._numbered):
-            return self.rules.get(name.translate(_ANY_DIGIT))
-        return None
+            name = name.translate(_ANY_DIGIT)
+        return self.rules.get(name) or self.rules.get("*")

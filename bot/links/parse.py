@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-from ada_url import normalize_url
-
 from bot.links.results import LinkError
 
 MAX_LENGTH = 8192
@@ -32,12 +30,13 @@ class Link(NamedTuple):
     @property
     def tail(self) -> str:
         """All that comes after the origin."""
-        query = f"?{self.query}" if self.query else ""
-        return f"{self.path}{query}#{self.fragment}" if self.fragment else self.path + query
+        return self.href[len(self.origin) :]
 
     @property
     def href(self) -> str:
-        return self.origin + self.tail
+        origin, _, path, query, fragment = self
+        address = f"{origin}{path}?{query}" if query else origin + path
+        return f"{address}#{fragment}" if fragment else address
 
 
 def parse(text: str) -> Link:
@@ -45,14 +44,14 @@ def parse(text: str) -> Link:
     if len(text) > MAX_LENGTH:
         raise LinkError(_TOO_LONG)
     normal = _ALREADY_NORMAL.fullmatch(text)
-    return Link._make(normal.groups("")) if normal else normalize(text)
+    return Link(*normal.groups("")) if normal else normalize(text)
 
 
 def normalize(text: str) -> Link:
     if not text[:6].lower().startswith(("https:", "http:")):
         text = _with_scheme(text)
     try:
-        href = normalize_url(text)
+        href = _as_a_browser_spells(text)
     except ValueError:
         raise LinkError("The link has a host, port or character that is not valid.") from None
 
@@ -71,6 +70,12 @@ def normalize(text: str) -> Link:
     return link
 
 
+def _as_a_browser_spells(text: str) -> str:
+    import ada_url  # takes a twentieth of the start, and most links don't need it
+
+    return ada_url.normalize_url(text)
+
+
 def _with_scheme(text: str) -> str:
     if re.fullmatch(_BARE_HOST, text):
         return "https://" + text
@@ -82,7 +87,7 @@ def _with_scheme(text: str) -> str:
 def _query_with_apostrophes(text: str) -> str:
     """The apostrophe is the one legal character of a query that the parser would escape."""
     pieces = text.partition("#")[0].partition("?")[2].split("'")
-    return "'".join(normalize_url(f"http://h/?{piece}#")[10:-1] for piece in pieces)
+    return "'".join(_as_a_browser_spells(f"http://h/?{piece}#")[10:-1] for piece in pieces)
 
 
 def unescape(text: str) -> str:
@@ -90,11 +95,17 @@ def unescape(text: str) -> str:
 
     A link would need them again, and their bytes need not be UTF-8.
     """
+    if "%" not in text:
+        return text
+    # Most of a wrapped link's escapes are these, and replacing them is quicker than the loop.
+    for escape, sign in _COMMON:
+        text = text.replace(escape, sign)
     first, *rest = text.split("%")
     return first + "".join([_ASCII[p[:2]] + p[2:] if p[:2] in _ASCII else "%" + p for p in rest])
 
 
 _ASCII = {f"{code:{case}}": chr(code) for code in range(0x21, 0x7F) for case in "xX"}
+_COMMON = [(f"%{ord(sign):X}", sign) for sign in ":/?=&"]
 
 
 def names_in(query: str) -> list[str]:

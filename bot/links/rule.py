@@ -22,7 +22,7 @@ _CHOICES = {
     "fragment": ("state", "anchor"),
     "role": ("shortener", "aggregator", "amp", "signed"),
 }
-_PLACE = re.compile(r"(?:\*|=?[a-z0-9_-]+(?:\.[a-z0-9_-]+)*(?:\.\*)?)(?:/.*)?")
+_PLACES = re.compile(r"(?:(?:\*|=?[a-z0-9_-]++(?:\.[a-z0-9_-]++)*+(?:\.\*)?)(?:/[^ ]*+)? )++")
 
 
 class Rule:
@@ -51,25 +51,30 @@ class Rule:
             raise ValueError("'on' is missing: name the hosts, or '*' for all")
         if table.keys() <= {"on", "when", "unless", "values"}:
             raise ValueError("it does nothing: add strip, keep, unwrap or role")
-        for place in self.on:
-            if not _PLACE.fullmatch(place):
-                raise ValueError(f"{place!r} is not like example.com or example.com/path/*")
-        self._check_patterns()
+        self._check_words()
         if self.unwrap and not self.decode:
             self.decode = "percent"
         if self.values:
             values = " ".join(self.values)
             self.strip = tuple(word if "=" in word else f"{word}={values}" for word in self.strip)
+        self.is_conditional = bool(self.when or self.unless)
 
-    def _check_patterns(self) -> None:
-        for word in self.strip + self.keep + self.strip_path:
-            if "*" in word:
-                name, has_value, _ = word.partition("=")
-                if "*" in name[:-1]:
-                    raise ValueError(f"in {word!r}, * may only come last in the name")
-                if "*" in name and (has_value or self.values):
-                    raise ValueError(f"{word!r} needs a whole name to go with a value")
-        for word in self.strip + self.keep + self.strip_path + self.values:
+    def _check_words(self) -> None:
+        """Searches each list as one text, because every start reads thousands of words."""
+        if not _PLACES.fullmatch(" ".join(self.on) + " "):
+            place = next(place for place in self.on if not _PLACES.fullmatch(place + " "))
+            raise ValueError(f"{place!r} is not like example.com or example.com/path/*")
+        names = self.strip + self.keep + self.strip_path
+        text = " ".join(names + self.values)
+        if "*" not in text and "<" not in text:
+            return
+        for word in [word for word in names if "*" in word]:
+            name, has_value, _ = word.partition("=")
+            if "*" in name[:-1]:
+                raise ValueError(f"in {word!r}, * may only come last in the name")
+            if "*" in name and (has_value or (self.values and word in self.strip)):
+                raise ValueError(f"{word!r} needs a whole name to go with a value")
+        for word in text.split() if "<" in text else ():
             if "<" in word and word.rpartition("=")[2] not in SHAPES:
                 raise ValueError(f"in {word!r}, the shape must be one of {', '.join(SHAPES)}")
 
@@ -79,8 +84,6 @@ class Rule:
 
     def accepts(self, names: list[str]) -> bool:
         """Whether a query with these names meets the rule's `when` and `unless`."""
-        if not (self.when or self.unless):
-            return True
         present = set(names)
         return present.isdisjoint(self.unless) and (
             not self.when or any(map(present.issuperset, self.when_groups))

@@ -60,7 +60,7 @@ def looks_random(word: str) -> bool:
 
 
 def _is_site(value: str) -> bool:
-    return bool(re.fullmatch(_SITE, value)) and not re.match(_NOT_A_SITE, value)
+    return "." in value and bool(re.fullmatch(_SITE, value)) and not re.match(_NOT_A_SITE, value)
 
 
 def _is_key(value: str) -> bool:

@@ -8,7 +8,7 @@ import binascii
 import re
 from collections.abc import Callable
 
-from bot.links.parse import Link, parse, unescape
+from bot.links.parse import MAX_LENGTH, Link, parse, unescape
 from bot.links.results import LinkError
 
 _BASE64_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
@@ -91,9 +91,25 @@ def _base64(text: str) -> str:
 
 
 def _base64_json(text: str) -> str:
-    """A JSON object in base64, with the target under "e" or "href"."""
-    found = re.search(r"eyJ[\w-]+", text)
-    return _json_string(_from_base64(found[0]).decode(), "e|href") if found else ""
+    """A JSON object in base64, alone or as the second part of a signed token."""
+    for part in re.findall(r"eyJ[\w-]+", text)[:2]:
+        if target := _json_string(_from_base64(part).decode(), "e|u|href|url"):
+            return target
+    return ""
+
+
+def _mailgun(text: str) -> str:
+    """/c/QUERY, compressed and in base64, with the target under "l"."""
+    import zlib
+
+    packed = _from_base64(re.split("[/?#]", text.removeprefix("/c/"))[0])
+    unpacker = zlib.decompressobj()
+    try:
+        query = unpacker.decompress(packed, MAX_LENGTH).decode()
+    except zlib.error:
+        return ""
+    found = re.search(r"(?:^|&)l=([^&]+)", query)
+    return unescape(found[1].replace("+", "%20")) if found and unpacker.eof else ""
 
 
 def _mandrill(text: str) -> str:
@@ -192,6 +208,7 @@ DECODERS: dict[str, Callable[[str], str]] = {
     "check-point": _check_point,
     "disqus": _disqus,
     "google-news": _google_news,
+    "mailgun": _mailgun,
     "mandrill": _mandrill,
     "postmark": _postmark,
     "proofpoint-v2": _proofpoint_v2,

@@ -54,7 +54,8 @@ class Written(NamedTuple):
 
     def may_run_on(self, last_piece: str) -> bool:
         """Whether a piece with no parameter after it may hold some of the text around the link."""
-        if self.splits_a_pair or (last_piece[-1:] == self.text[-1] == "=" and self.after.strip()):
+        awaits_value = self.text[-1] == "=" and last_piece.partition("=")[1:] == ("=", "")
+        if self.splits_a_pair or (awaits_value and self.after.strip()):
             return True
         if _CLOSERS.get(self.before) == self.after[:1]:
             return False
