@@ -4,7 +4,13 @@ import asyncio
 import logging
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from contextlib import (
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    closing,
+    suppress,
+)
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
@@ -20,13 +26,18 @@ from bot.runtime.database import Database
 from bot.runtime.health import serving_health
 from bot.runtime.tasks import Tasks, repeat
 from bot.settings import NO_TOKEN, Settings, default_data_folder
+from bot.store import Store
 from storage import connecting
 from storage.database import open_store
 
 log = logging.getLogger(__name__)
 
 TIDY_EVERY = 3600.0
+CHECK_RULES_EVERY = 60.0  # a command that was run with other rules rebuilds the keys to its own
+REBUILD_BEFORE_SERVING = 3.0  # seconds; a longer rebuild goes on beside the chats
 RESTART_AFTER_A_BUG = 60.0
+
+Opener = Callable[[str], AbstractContextManager[Store]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,14 +116,17 @@ def platforms(settings: Settings) -> list[Platform]:
 
 @asynccontextmanager
 async def open_core(
-    settings: Settings, rules: Rules, *, rekey: bool = True, serving: bool = False
+    settings: Settings,
+    rules: Rules,
+    *,
+    rekey: bool = True,
+    serving: bool = False,
+    opener: Opener = open_store,
 ) -> AsyncIterator[Core]:
     """With `rekey`, stored keys are first brought in line with the rules."""
-    with open_store(settings.database_url) as store, closing(Database(store)) as db:
-        if rekey and not await db.read(rebuild.is_current, rules):
-            if stored := await db.read(lambda store: store.sightings.count()):
-                log.info("The rules have changed: updating %s stored links.", f"{stored:,}")
-            await rebuild.rebuild(db, rules, lambda _: None)
+    with opener(settings.database_url) as store, closing(Database(store)) as db:
+        if rekey:
+            await rebuild.follow_the_rules(db, rules)
         async with Reader(
             rules,
             proxy=settings.fetch_proxy,
@@ -151,11 +165,16 @@ async def run(settings: Settings, rules: Rules) -> bool:
 
 async def _serve_all(settings: Settings, rules: Rules) -> None:
     async with AsyncExitStack() as stack:
-        core = await stack.enter_async_context(open_core(settings, rules, serving=True))
+        core = await stack.enter_async_context(
+            open_core(settings, rules, rekey=False, serving=True)
+        )
+        for platform in platforms(settings):
+            core.metrics.connected.labels(platform.name).set(0)
         if settings.health_listen:
             await stack.enter_async_context(serving_health(core, *settings.health_listen))
         periodic = Tasks()
         stack.push_async_callback(periodic.stop)
+        await _keep_keys_current(core, periodic)
         periodic.start(
             repeat(core.clock, "erase old data", partial(retention.tidy, core), TIDY_EVERY)
         )
@@ -164,9 +183,20 @@ async def _serve_all(settings: Settings, rules: Rules) -> None:
                 group.create_task(_serve(platform, core))
 
 
+async def _keep_keys_current(core: Core, periodic: Tasks) -> None:
+    """Return once they are, or once the chats have waited long enough."""
+    current = asyncio.Event()
+
+    async def follow() -> None:
+        await rebuild.follow_the_rules(core.db, core.rules)
+        current.set()
+
+    periodic.start(repeat(core.clock, "rebuild the keys", follow, CHECK_RULES_EVERY))
+    await core.clock.wait(current, REBUILD_BEFORE_SERVING)
+
+
 async def _serve(platform: Platform, core: Core) -> None:
     """Whatever happens to one platform, the other goes on."""
-    core.metrics.connected.labels(platform.name).set(0)
     scope = platform_scope(platform.name)
     at = core.clock.now() // SECOND * SECOND  # no later than Telegram's date for the next post
     await core.db.write(scope, change, scope, "mode", core.default_mode, at)

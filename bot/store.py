@@ -12,6 +12,10 @@ class StoreUnavailable(Exception):
     """The database is locked, full or unreachable. Nothing was changed; try again."""
 
 
+class StoreBroken(StoreUnavailable):
+    """It is damaged, or its tables or rights were changed. Only a person can mend that."""
+
+
 class Channels(Protocol):
     def find(self, platform: str, ids: Sequence[str]) -> dict[str, StoredChannel]: ...
 
@@ -109,8 +113,8 @@ class Sightings(Protocol):
     def latest(self, channel_id: int, since: int, limit: int) -> list[Copy]:
         """Newest first."""
 
-    def batch(self, after_id: int, limit: int) -> list[Copy]:
-        """Of all channels, in order of row id."""
+    def batch(self, before_id: int, limit: int) -> list[Copy]:
+        """Of all channels, from the highest row id down."""
 
     def count(self) -> int: ...
 
@@ -167,5 +171,9 @@ class Store(Protocol):
     def writing(self, channel: Channel | None) -> AbstractContextManager[None]:
         """One durable transaction, alone in the channel's space or, with None, everywhere."""
 
-    def scrub(self) -> bool:
-        """Clear deleted rows out of the database's own files. False if that has to wait."""
+    def scrub(self, *, going_on: bool = False) -> bool:
+        """Take one short step in clearing deleted rows out of the database's own files.
+
+        Return whether they are now clear: of all that is deleted or, if `going_on`, of all that was
+        at the last call without it. It waits for no other connection.
+        """

@@ -1,5 +1,6 @@
 """Opens a database by its URL: to write, in the current format, or to read, as it is."""
 
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -20,6 +21,8 @@ from storage.scrubbing import Scrubber
 from storage.session import Session
 from storage.sightings import Sightings
 
+log = logging.getLogger(__name__)
+
 
 class SqlStore:
     """Implements `bot.store.Store`."""
@@ -34,8 +37,8 @@ class SqlStore:
         self.notes = Notes(session)
         self._scrubber = scrubber  # only for a SQLite file: PostgreSQL vacuums by itself
 
-    def scrub(self) -> bool:
-        return self._scrubber is None or self._scrubber.step()
+    def scrub(self, *, going_on: bool = False) -> bool:
+        return self._scrubber is None or self._scrubber.step(going_on)
 
 
 @contextmanager
@@ -47,7 +50,9 @@ def open_store(database_url: str) -> Iterator[SqlStore]:
     with closing(session):
         with explaining(url), session.reading():
             require_unicode(session)
-            if not schema.is_current(schema.revision_of(session)):
+            if not schema.is_current(revision := schema.revision_of(session)):
+                if revision:
+                    log.info("Upgrading the database. It is safe to interrupt.")
                 schema.migrate(session)
         file = connecting.file_of(url)
         yield SqlStore(session, Scrubber(session, file) if file else None)
@@ -72,9 +77,11 @@ def open_snapshot(database_url: str, *, missing_ok: bool = False) -> Iterator[Sq
         if schema.is_current(revision):
             yield SqlStore(source)
             return
-        if revision is None and not missing_ok:
-            where = connecting.describe(url)
-            raise UserError(f"There is no dejalink database at {where}. Check {SETTING}.")
+        if revision is None:
+            missing = f"There is no dejalink database at {connecting.describe(url)}"
+            if not missing_ok:
+                raise UserError(f"{missing}. Check {SETTING}.")
+            log.info("%s yet.", missing)
         with closing(Session(connecting.scratch_engine())) as copy:
             with explaining(url), source.reading():
                 if revision:
@@ -93,9 +100,7 @@ def explaining(url: URL) -> Iterator[None]:
     except (StoreUnavailable, DBAPIError, sqlite3.Error, OSError) as error:
         where, why = connecting.describe(url), cause(error)
         # A server may still be starting. Of a file's faults, only a lock ends by itself.
-        may_pass = (
-            "locked" in why if connecting.file_of(url) else isinstance(error, StoreUnavailable)
-        )
+        may_pass = "locked" in why if connecting.file_of(url) else type(error) is StoreUnavailable
         kind = DatabaseDown if may_pass else UserError
         raise kind(f"Cannot open the database {where}: {why}. Check {SETTING}.") from None
 

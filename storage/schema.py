@@ -39,6 +39,9 @@ def migrate(session: Session, to: str = "head") -> None:
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with session.writing(None):  # all or nothing, and one process at a time
+        # Unless SQLAlchemy knows of a transaction, Alembic commits after each migration.
+        if not session.connection.in_transaction():
+            session.connection.begin()
         config.attributes["connection"] = session.connection
         command.upgrade(config, to)
 

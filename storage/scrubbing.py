@@ -39,17 +39,19 @@ class Scrubber:
         self._session = session
         self._file = file.resolve()
         self._position = 0  # how far the pass under way has come
-        self._pass_covers = 0  # the session's count of deletions when that pass began
-        self._cleared: int | None = None  # the same, for the last pass that ended
+        # Each of these is a count of the session's deletions.
+        self._wanted = 0  # when scrubbing was last asked for
+        self._pass_covers = 0  # when the pass under way began
+        self._cleared = -1  # when the last finished pass began
 
-    def step(self) -> bool:
-        """Return whether the files are now clear of all that was deleted. It waits for no lock."""
-        if self._cleared == self._session.deletions:
-            return True
-        with self._alone_with_the_file() as alone:
-            if alone:
-                self._zero_next_chunks()
-        return self._cleared == self._session.deletions
+    def step(self, going_on: bool) -> bool:
+        if not going_on:
+            self._wanted = self._session.deletions
+        if self._cleared < self._wanted:
+            with self._alone_with_the_file() as alone:
+                if alone:
+                    self._zero_next_chunks()
+        return self._cleared >= self._wanted
 
     def _pragma(self, text: str) -> int:
         return int(self._session.sql(f"PRAGMA {text}").fetchall()[0][0])

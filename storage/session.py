@@ -11,8 +11,8 @@ from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import DBAPIError
 
 from bot.model import Channel
-from bot.store import StoreUnavailable
-from storage.faults import cause, fault_in
+from bot.store import StoreBroken, StoreUnavailable
+from storage.faults import Fault, cause, fault_in
 from storage.prepared import Values, prepare
 
 # PostgreSQL's state after a failover. A new connection may reach a server that can write.
@@ -73,7 +73,8 @@ class Session:
                 self.close()
             elif not fault_in(error):
                 raise
-            raise StoreUnavailable(cause(error)) from None
+            kind = StoreBroken if fault_in(error) is Fault.LASTING else StoreUnavailable
+            raise kind(cause(error)) from None
 
     def freeze(self) -> None:
         """From now on, see the database as it is at this moment, and refuse to change it."""

@@ -45,8 +45,8 @@ _LATEST = (
     .limit(bindparam("limit"))
 )
 _BATCH = (
-    _COPIES.where(sighting.c.id > bindparam("after"))
-    .order_by(sighting.c.id)
+    _COPIES.where(sighting.c.id < bindparam("before"))
+    .order_by(sighting.c.id.desc())
     .limit(bindparam("limit"))
 )
 _ADD = insert(sighting).returning(sighting.c.id)
@@ -121,8 +121,8 @@ class Sightings:
     def latest(self, channel_id: int, since: int, limit: int) -> list[Copy]:
         return self._copies(_LATEST, channel=channel_id, since=since, limit=limit)
 
-    def batch(self, after_id: int, limit: int) -> list[Copy]:
-        return self._copies(_BATCH, after=after_id, limit=limit)
+    def batch(self, before_id: int, limit: int) -> list[Copy]:
+        return self._copies(_BATCH, before=before_id, limit=limit)
 
     def count(self) -> int:
         return int(self._session.value(select(func.count()).select_from(sighting)))

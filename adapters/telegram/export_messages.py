@@ -11,10 +11,6 @@ from adapters.telegram.export_links import links_of
 from adapters.telegram.naming import SUPERGROUP_BASE, channel_for
 from bot.model import DAY, SECOND, Author, Channel, Post, UserError, now
 
-# A basic group's ids are the exporter's own, and mean other messages to the bot. They are moved
-# below the ids from before an upgrade, which the export has made negative already.
-BASIC_GROUP_BASE = -2_000_000_000
-
 # Until May 2021 an export gave ids as plain numbers, with one of these added to tell their kind.
 OLD_USER_SHIFT, OLD_CHAT_SHIFT = 2**32, 2**33
 
@@ -58,13 +54,14 @@ class History:
         automated = own_words and "inline_bot_buttons" in message
         return Post(
             self._channels.get(topic) or self._name_topic(topic, None),
-            self._our_id(message_id),
+            self._live_id(message_id),
             sender,
             posted_at,
             links_of(message, with_buttons=automated),
             edited_at=_time(message, "edited") or None,
-            reply_to=self._our_id(replied) if replied and replied != topic else None,
+            reply_to=None if replied == topic else self._live_id(replied),
             automated=automated,
+            sequence=message_id,
             forwarded=forwarded,
             broadcast=self._broadcast,
             from_history=True,
@@ -75,9 +72,13 @@ class History:
         self._channels[topic] = channel
         return channel
 
-    def _our_id(self, exported: int) -> int:
-        basic = self._chat_id > SUPERGROUP_BASE
-        return BASIC_GROUP_BASE - exported if basic and exported > 0 else exported
+    def _live_id(self, exported: int | None) -> int | None:
+        """None where the bot knows the message by another id.
+
+        A basic group's ids are the exporter's own, and those from before an upgrade are negative.
+        """
+        in_supergroup = self._chat_id < SUPERGROUP_BASE
+        return exported if in_supergroup and exported and exported > 0 else None
 
     def _author(self, message: dict[str, Any]) -> Author:
         name = str(message.get("from") or "someone")
@@ -144,4 +145,4 @@ def _time(message: dict[str, Any], name: str) -> int | None:
         raise UserError(f'its "{name}" is not a time. Export the chat again.') from None
     if not -DAY <= at <= now() + 365 * DAY:
         raise UserError(f'its "{name}" is out of range. Export the chat again.')
-    return at
+    return max(0, at)

@@ -1,8 +1,9 @@
 """Records old posts in batches. They are never answered, and no answer changes because of them."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple, Self
@@ -14,7 +15,6 @@ from bot.chat.answering.visit import apply_reading
 from bot.chat.core import Core
 from bot.chat.moving import successor
 from bot.chat.preferences import Mode, Preferences
-from bot.links import Rules
 from bot.model import Channel, Post, Reading
 from bot.records import Copy, Sighting, StoredPost
 from bot.store import Store
@@ -31,14 +31,22 @@ class Tally:
     repeats: int = 0
     known: int = 0  # posts that were stored already
     withheld: int = 0  # forgotten, past the retention, or made while their channel was off
+    outside_window: int = 0  # posts that were added, but are too old for a new post to repeat
+    cut_short: int = 0  # posts with more links than are read of one message
+    channels: Counter[Channel] = field(default_factory=Counter)  # the links added to each
 
-    def add(self, *others: Self) -> None:
-        for other in others:
-            for name, value in asdict(other).items():
-                setattr(self, name, getattr(self, name) + value)
+    def add(self, channel: Channel, parts: Sequence[Self]) -> None:
+        self.channels[channel] += sum(part.links for part in parts)
+        for name in (each.name for each in fields(self) if each.type is int):
+            setattr(self, name, getattr(self, name) + sum(getattr(part, name) for part in parts))
 
-    def count(self, store: Store, rules: Rules, copies: Sequence[Copy], prefs: Preferences) -> None:
+    def count(self, store: Store, core: Core, copies: Sequence[Copy], prefs: Preferences) -> None:
+        """The links of one post that were just added."""
+        rules = core.rules
         self.links += len(copies)
+        for post in (copy.post for copy in copies[:1]):
+            self.outside_window += post.posted_at < core.clock.now() - prefs.window
+            self.cut_short += post.links_skipped > 0
         for copy in (copy for copy in copies if copy.sighting.tidied):
             self.trackers += sum(r.kind == "tracker" for r in removals(copy.sighting, rules))
         channels = {copy.post.channel_id: prefs.channel for copy in copies}
@@ -87,7 +95,7 @@ class Importer:
             readings = await self._visit(batch) if self._resolve else {}
             for post in batch[:1]:
                 store_post = partial(self._store, readings)
-                self._tally.add(*await db.write_each(post.channel, store_post, batch))
+                self._tally.add(post.channel, await db.write_each(post.channel, store_post, batch))
 
     async def _visit(self, posts: list[Post]) -> dict[str, Reading]:
         def unvisited(store: Store) -> set[str]:
@@ -112,8 +120,11 @@ class Importer:
         prefs = Preferences.load(store, post.channel)
         off = prefs.mode is Mode.OFF or prefs.was_off(post.posted_at, by_default_too=False)
         sightings = None if off else admit(store, self._core, post, prefs)
-        is_new = not (sightings and prefs.channel_id)
-        known = None if is_new else known_post(store, new_post(post, prefs), sightings or ())
+        known = None
+        if sightings and prefs.channel_id:
+            known = known_post(store, new_post(post, prefs), sightings)
+            # An export shows no albums, so there a later item of one looks like a post.
+            known = known or store.posts.behind(prefs.channel_id, post.message_id)
         return _Admitted(post, prefs, sightings, known)
 
     def _store(self, readings: dict[str, Reading], store: Store, post: Post) -> Tally:
@@ -140,7 +151,7 @@ class Importer:
             )
         added = (with_page(store.sightings.add(known, sighting)) for sighting in sightings)
         tally = Tally()
-        tally.count(store, self._core.rules, list(filter(None, added)), prefs)
+        tally.count(store, self._core, list(filter(None, added)), prefs)
         return tally
 
 

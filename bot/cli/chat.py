@@ -1,4 +1,6 @@
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import click
 
@@ -11,4 +13,30 @@ def command() -> None:
     from adapters.terminal.plugin import chat
     from bot.cli.opening import with_core
 
-    with_core(lambda core: chat(core, input_lines(), sys.stdout, typed=sys.stdin.isatty()))
+    with _lines() as lines:
+        with_core(lambda core: chat(core, lines, sys.stdout, typed=sys.stdin.isatty()))
+
+
+@contextmanager
+def _lines() -> Iterator[Iterator[str]]:
+    """In a terminal, with the arrow keys for editing and for earlier lines."""
+    if sys.platform == "win32" or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        yield input_lines()  # the Windows console has those keys by itself
+        return
+    import termios
+
+    with suppress(ImportError):
+        import readline  # noqa: F401 - importing it is what gives `input` those keys
+
+    # Ctrl-C ends the program while another thread is reading, and so has echo switched off.
+    modes = termios.tcgetattr(sys.stdin)
+    try:
+        yield _typed()
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, modes)
+
+
+def _typed() -> Iterator[str]:
+    with suppress(EOFError):
+        while True:
+            yield input().encode(errors="replace").decode() + "\n"

@@ -11,11 +11,12 @@ from rich.markup import escape
 
 from adapters.discord import export as discord
 from adapters.telegram import export as telegram
+from bot.chat.answering.sightings import MAX_LINKS
 from bot.chat.core import Core
 from bot.chat.importing import Importer, Tally
 from bot.cli.import_refusals import UNREADABLE, what_it_is, what_went_wrong
 from bot.cli.import_sources import Source, sources
-from bot.cli.opening import progress_bar
+from bot.cli.opening import CHANNELS_LISTED, label, progress_bar
 from bot.history import restoring
 from bot.model import UserError
 from bot.text import plural, printable
@@ -55,8 +56,8 @@ class _Run:
     async def take(self, source: Source) -> None:
         try:
             with progress_bar() as bar:
-                label = escape(printable(source.name, 60))
-                file = bar.wrap_file(source.file, source.size, description=label)
+                shown = escape(printable(source.name, 60))
+                file = bar.wrap_file(source.file, source.size, description=shown)
                 await self._import(source.name, file)
         except UNREADABLE as error:
             self.refuse(source.name, error)
@@ -85,8 +86,23 @@ def _summary(tally: Tally) -> str:
         f"Read {plural(tally.messages, 'message')}: {plural(tally.links, 'link')} added, "
         f"{plural(tally.trackers, 'tracker')} removed, {plural(tally.repeats, 'repeat')} found."
     ]
-    if tally.known:
-        lines.append(f"Already stored: {plural(tally.known, 'post')}.")
-    if tally.withheld:
-        lines.append(f"Left out, as forgotten or in mode off: {plural(tally.withheld, 'post')}.")
+    for channel, links in tally.channels.most_common(CHANNELS_LISTED):
+        lines.append(f"  {label(channel)}: {plural(links, 'link')}")
+    if (unlisted := len(tally.channels) - CHANNELS_LISTED) > 0:
+        lines.append(f"  and {plural(unlisted, 'more channel')}")
+    for posts, remark in (
+        (tally.known, "Already stored: {}."),
+        (tally.withheld, "Left out, as forgotten, past the retention, or by a setting: {}."),
+        (
+            tally.cut_short,
+            f"Only a message's first {MAX_LINKS} links are read: {{}} had more.",
+        ),
+        (
+            tally.outside_window,
+            "Older than the chat's window, and so no reason to call a link a repeat: {}. "
+            "To count them, send /settings window forever there.",
+        ),
+    ):
+        if posts:
+            lines.append(remark.format(plural(posts, "post")))
     return "\n".join(lines)

@@ -13,7 +13,7 @@ def command(words: tuple[str, ...], name: str | None) -> None:
     from adapters.terminal.render import render
     from bot.chat.commands.stories import entry, parse, read_shelf
     from bot.chat.core import Core
-    from bot.cli.opening import channel_named, channels_with_posts, list_names, with_core
+    from bot.cli.opening import channel_named, channels_with_posts, list_names, with_snapshot
     from bot.ports import Extras
     from bot.wording.voice import Voice
 
@@ -34,4 +34,4 @@ def command(words: tuple[str, ...], name: str | None) -> None:
         if len(channels) > 1:
             click.echo(f"\nFor another shelf, add --channel with: {list_names(channels)}", err=True)
 
-    with_core(show)
+    with_snapshot(show, missing_ok=True)

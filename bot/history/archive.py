@@ -14,6 +14,7 @@ from bot.records import Form
 
 VERSION = 2
 
+# Strict, because a program that rewrote a large number as a float has rounded it.
 Number = Annotated[StrictInt, Field(gt=-FOREVER, lt=2**63)]
 Time = Annotated[int, Field(ge=0, le=FOREVER)]
 Count = Annotated[int, Field(ge=0, lt=2**30)]
@@ -119,7 +120,7 @@ class PostLine(BaseModel):
     muted: bool = False
     answer_id: Id | None = None
     answer_reply_to: Id | None = None
-    answer_digest: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
+    answer_digest: Annotated[StrictInt, Field(ge=-(2**63), lt=2**63)] | None = None
     answers_sent: Count = 0
     due_at: Time | None = None
     sequence: Number | None = None  # in version 1, the message id

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import asdict
 from functools import partial
 from typing import BinaryIO
 
@@ -11,15 +12,17 @@ from bot.chat.answering.record import MAX_NAME, known_post
 from bot.chat.core import Core
 from bot.chat.importing import BATCH, Tally
 from bot.chat.preferences import Preferences
+from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy.marks import not_forgotten
 from bot.history import archive
-from bot.model import Channel, Page, UserError
+from bot.model import DAY, Channel, Page, UserError
 from bot.records import Mark, Sighting, StoredPost
 from bot.store import Store
 from bot.stories.keys import derive
 from bot.text import printable
 
 MAX_LINE = 8 << 20
+_DM_NOTE = "discord discord.dm."
 
 
 def recognises(head: bytes) -> bool:
@@ -35,12 +38,11 @@ async def restore(core: Core, file: BinaryIO, tally: Tally) -> None:
         posts = batch.copy()
         batch.clear()
         if channel and posts:
-            tally.add(
-                *await core.db.write_each(channel, partial(_restore_post, core, channel), posts)
-            )
+            restore_post = partial(_restore_post, core, channel)
+            tally.add(channel, await core.db.write_each(channel, restore_post, posts))
 
     try:
-        for record in _lines(file):
+        for record in _upgraded(_lines(file), core.clock.now()):
             if isinstance(record, archive.PostLine):
                 if channel is None:
                     raise UserError("a post comes before any channel. Export it again.")
@@ -78,6 +80,25 @@ def _lines(file: BinaryIO) -> Iterator[archive.AnyLine]:
         raise UserError("it is cut off: the last line is missing. Export it again.")
 
 
+def _upgraded(records: Iterator[archive.AnyLine], now: int) -> Iterator[archive.AnyLine]:
+    """Does to the lines of version 1 what the migration to format 2 does to its rows."""
+    version = archive.VERSION
+    for record in records:
+        match record:
+            case archive.Header():
+                version = record.version
+            case archive.PostLine(sequence=None):
+                record.sequence = record.message_id if isinstance(record.message_id, int) else 0
+            case archive.MarkLine() if version == 1:
+                if record.subject.startswith(("post ", "moment ")):
+                    record.until = now + DAY
+            case archive.NoteLine() if record.name.startswith(_DM_NOTE):
+                space = record.name.removeprefix(_DM_NOTE)
+                scope = server_scope(Channel("discord", space, space, private=True))
+                record = archive.ChannelLine(**asdict(scope))
+        yield record
+
+
 def _restore_other(store: Store, record: archive.AnyLine) -> Channel | None:
     if isinstance(record, archive.ChannelLine):
         return _restore_channel(store, record)
@@ -107,8 +128,6 @@ def _restore_post(core: Core, channel: Channel, store: Store, record: archive.Po
     prefs = Preferences.load(store, channel)
     fields = record.model_dump(exclude={"type", "sightings"})
     fields["author_name"] = printable(record.author_name, MAX_NAME)
-    if record.sequence is None:
-        fields["sequence"] = record.message_id if isinstance(record.message_id, int) else 0
     post = StoredPost(0, prefs.channel_id or store.channels.save(channel), **fields)
     derived = [
         derive(Sighting(position, **facts.model_dump(exclude={"page", "url"})), core.rules)
@@ -121,7 +140,7 @@ def _restore_post(core: Core, channel: Channel, store: Store, record: archive.Po
         return Tally(messages=1, known=1)
     post, tally = store.posts.add(post), Tally(messages=1)
     copies = [store.sightings.add(post, s, _page(record.sightings[s.position])) for s in sightings]
-    tally.count(store, core.rules, copies, prefs)
+    tally.count(store, core, copies, prefs)
     return tally
 
 

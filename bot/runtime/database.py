@@ -4,16 +4,16 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from bot.model import Channel
+from bot.model import Channel, UserError
 from bot.runtime.backoff import Backoff
 from bot.runtime.turns import Rota, current_space
-from bot.store import Store, StoreUnavailable
+from bot.store import Store, StoreBroken, StoreUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,10 @@ R = TypeVar("R")
 
 # No work can be interrupted, so long work is cut into transactions of about this many seconds.
 LONGEST_TURN = 0.025
+SCRUB_AGAIN_AFTER = 0.25
+COMMAND_PATIENCE = 30.0  # seconds that a command in the terminal waits for a fault to pass
+
+_MEND = "Run dejalink doctor."
 
 
 class _Work(NamedTuple):
@@ -41,7 +45,14 @@ class Database:
         self._lock = threading.Lock()  # for `_waiting` and `_busy`
         self._busy = False
         self._closing = threading.Event()
-        self.healthy = True
+        self._scrubbing: asyncio.Task[None] | None = None
+        self._fault: str | None = None  # what work is waiting for
+        self._command: asyncio.Task[Any] | None = None  # set by `impatiently`
+        self._gave_up = False
+
+    @property
+    def healthy(self) -> bool:
+        return self._fault is None
 
     async def read(
         self, work: Callable[Concatenate[Store, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -78,6 +89,28 @@ class Database:
             results += await self.write(channel, some)
         return results
 
+    async def scrub(self) -> bool:
+        """Return whether deleted rows have left the files. If not, that is finished later."""
+
+        async def finish() -> None:
+            while not await self.read(lambda store: store.scrub(going_on=True)):
+                await asyncio.sleep(SCRUB_AGAIN_AFTER)
+
+        clear = await self.read(lambda store: store.scrub())
+        if not clear and (self._scrubbing is None or self._scrubbing.done()):
+            self._scrubbing = asyncio.create_task(finish())
+        return clear
+
+    async def impatiently(self, command: Coroutine[Any, Any, T]) -> T:
+        """Run a command that a person is waiting for. A fault that does not pass ends it."""
+        self._command = task = asyncio.create_task(command)
+        try:
+            return await task
+        except asyncio.CancelledError:
+            if self._gave_up:
+                raise UserError(f"Cannot use the database: {self._fault}. {_MEND}") from None
+            raise
+
     def _queue(
         self, context: Callable[[], AbstractContextManager[None]], call: Callable[[], T]
     ) -> asyncio.Future[T]:
@@ -95,6 +128,8 @@ class Database:
                 report = partial(work.result.set_result, self._until_done(work))
             except Exception as error:
                 report = partial(work.result.set_exception, error)
+            if self._gave_up:
+                report = partial(self._abandon, work)
             if not self._closing.is_set():
                 work.result.get_loop().call_soon_threadsafe(_if_awaited, work.result, report)
 
@@ -106,25 +141,41 @@ class Database:
 
     def _until_done(self, work: _Work) -> Any:
         """Retries on the thread itself, so that no later work overtakes."""
-        backoff = Backoff(first=0.05, longest=5.0)
-        while not (work.result.cancelled() or self._closing.is_set()):
+        backoff, began = Backoff(first=0.05, longest=5.0), time.monotonic()
+        while not (work.result.cancelled() or self._closing.is_set() or self._gave_up):
             try:
                 with work.context():
                     result = work.call()
             except StoreUnavailable as error:
-                if self.healthy:
-                    log.warning("Waiting for the database: %s", error)
-                self.healthy = False
+                self._note_fault(error, waited=time.monotonic() - began)
                 self._closing.wait(backoff.next())
             else:
-                if not self.healthy:
+                if self._fault:
                     log.info("The database is back.")
-                self.healthy = True
+                self._fault = None
                 return result
         raise StoreUnavailable("nobody is waiting for this any more")
 
+    def _note_fault(self, error: StoreUnavailable, waited: float) -> None:
+        is_new, self._fault = str(error) != self._fault, str(error)
+        broken = isinstance(error, StoreBroken)
+        if self._command and (broken or waited >= COMMAND_PATIENCE):
+            self._gave_up = True
+        elif is_new and broken:
+            log.error("The database is broken, and all work waits for it: %s. %s", error, _MEND)
+        elif is_new:
+            log.warning("Waiting for the database: %s", error)
+
+    def _abandon(self, work: _Work) -> None:
+        """Cancelled, not failed, so that the command's background tasks end without a word."""
+        work.result.cancel()
+        if self._command and not self._command.cancelling():
+            self._command.cancel()
+
     def close(self) -> None:
         self._closing.set()
+        if self._scrubbing:
+            self._scrubbing.cancel()
         self._thread.shutdown()
 
 

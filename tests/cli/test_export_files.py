@@ -69,7 +69,7 @@ async def test_a_device_is_written_to_and_not_replaced(here, backup):
     assert link.is_char_device()
 
 
-@pytest.mark.parametrize("command", ["export", "doctor"])
+@pytest.mark.parametrize("command", ["export", "stories", "doctor"])
 async def test_reading_under_other_rules_changes_no_byte(here, backup, command):
     (here.folder / "rules.toml").write_text("[news]\non = 'news.example'\nstrip = 'id'\n")
     before = files(here)

@@ -6,7 +6,18 @@ import json
 
 import pytest
 
-from tests.cli.installation import DISCORD, HEADLINE, SUMMARY, TELEGRAM, URL, bring_in
+from tests.cli.installation import (
+    DISCORD,
+    HEADLINE,
+    NOW,
+    SUMMARY,
+    TELEGRAM,
+    URL,
+    bring_in,
+    exported,
+)
+from tests.support.damage import overwrite_table
+from tests.support.exports import write_discord
 
 each_format = pytest.mark.parametrize("export", [TELEGRAM, DISCORD], ids=["telegram", "discord"])
 
@@ -65,7 +76,8 @@ async def test_one_channel_can_be_exported_alone(here):
     archive = (await here.cli("export", "--channel", "discord:2")).stdout
     assert archive.count('"type":"post"') == 3 and "telegram" not in archive
     unknown = await here.cli("export", "--channel", "discord:3")
-    assert unknown.returncode == 2 and "telegram:-1000000000055, discord:2" in unknown.stderr
+    assert unknown.returncode == 2 and '55 "Гавань", discord:2 "general"' in unknown.stderr
+    assert (await here.cli("export", "--channel", "#General")).stdout == archive
 
 
 async def test_a_spreadsheet_runs_no_cell_of_the_csv(here, web):
@@ -94,3 +106,30 @@ async def test_whatever_is_imported_can_be_exported(here):
     for form in ("jsonl", "csv"):
         done = await here.cli("export", "--format", form)
         assert done.returncode == 0 and URL in done.stdout
+
+
+async def test_the_summary_names_the_chat_and_what_will_not_count(here):
+    many = " ".join(f"{URL}{number}" for number in range(52))
+    messages = [(1, NOW - 40 * 86_400, URL), (2, NOW, many)]
+    done = await bring_in(here, exported(write_discord, 1, 2, messages=messages))
+    _, chat, cut_short, old = done.stdout.splitlines()
+    assert chat == '  discord:2 "general": 51 links'
+    assert "first 50 links" in cut_short and "1 post" in cut_short
+    assert "1 post" in old and "/settings window forever" in old
+
+
+async def test_stories_creates_no_database(here):
+    done = await here.cli("stories")
+    assert done.returncode == 0 and "No stories" in done.stdout
+    assert "no dejalink database" in done.stderr and not here.database.exists()
+
+
+@pytest.mark.parametrize(
+    "command", [["import", "history.json"], ["export"], ["stories"], ["rebuild"], ["chat"]], ids=min
+)
+async def test_a_damaged_database_ends_a_command_with_one_line(here, command):
+    await bring_in(here, DISCORD)
+    overwrite_table(here.database, "post")
+    done = await here.cli(*command, stdin=f"{URL}\n{URL}2\n")
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2 and "malformed" in line and "dejalink doctor" in line

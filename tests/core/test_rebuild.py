@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from bot.history import rebuild
@@ -16,6 +18,7 @@ def interrupt(_):
 @pytest.mark.parametrize("then_back", [False, True], ids=["resumed", "rules changed back"])
 async def test_an_interrupted_rebuild_is_finished(database_url, tmp_path, monkeypatch, then_back):
     monkeypatch.setattr(rebuild, "BATCH", 2)
+    monkeypatch.setattr(rebuild, "LONGEST_TURN", 60)
     (file := tmp_path / "rules.toml").write_text("[shop]\non = 'shop.example'\nstrip = 'via'\n")
     links = [f"https://shop.example/{number}?via=mail" for number in range(5)]
     async with open_chat(database_url) as chat:
@@ -32,3 +35,23 @@ async def test_an_interrupted_rebuild_is_finished(database_url, tmp_path, monkey
         assert await db.read(rebuild.is_current, rules)
         stored = sorted(url for (url,) in await chat.rows("SELECT url FROM link"))
         assert stored == [rules.clean(link).url for link in links]
+
+
+async def test_the_newest_links_come_first_and_a_rival_rebuild_ends_this_one(
+    chat, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(rebuild, "BATCH", 1)
+    (file := tmp_path / "rules.toml").write_text("[shop]\non = 'shop.example'\nstrip = 'via'\n")
+    for number in range(3):
+        await chat.post("ana", f"https://shop.example/{number}?via=mail")
+    db, rivals = chat.core.db, []
+
+    def start_a_rival(_):
+        note = db.write(None, lambda store: store.notes.put(rebuild.NOTE, "other before 9"))
+        rivals.append(asyncio.ensure_future(note))
+
+    changed = await rebuild.rebuild(db, load_rules([file]), start_a_rival)
+    await asyncio.gather(*rivals)
+    stored = {url for (url,) in await chat.rows("SELECT url FROM link")}
+    assert changed < 3
+    assert {"https://shop.example/2", "https://shop.example/0?via=mail"} < stored

@@ -6,6 +6,7 @@ import signal
 import aiohttp
 import pytest
 
+from tests.support.damage import overwrite_table
 from tests.support.platform import eventually
 from tests.support.postgres import free_port
 
@@ -107,3 +108,24 @@ async def test_links_stored_under_old_rules_are_found_under_new_ones(platform, b
     ):
         answer = await platform.answer(room, await platform.post(room, "ben", f"{link}?via=ad"))
         assert answer.links == [link, platform.jump(room, first)]
+
+
+async def test_a_damaged_database_is_reported_and_costs_no_post(dejalink, telegram):
+    room, port = telegram.room(), free_port()
+    await dejalink.cli("rebuild")
+    sound = dejalink.database.read_bytes()
+    overwrite_table(dejalink.database, "link")
+    await dejalink.start(**telegram.env, DEJALINK_HEALTH_LISTEN=str(port))
+    await telegram.connected()
+    post = await telegram.post(room, "ana", TRACKED)
+    await eventually(lambda: "The database is broken" in dejalink.log)
+    status, body = await get(port, "/health")
+    assert status == 503 and '"database": false' in body
+    assert await dejalink.stop() == 0
+    assert dejalink.log.count("malformed") == 1 and "  File " not in dejalink.log
+    doctor = await dejalink.cli("doctor", **telegram.env)
+    assert doctor.returncode == 1 and "FIX Database" in doctor.stdout
+
+    dejalink.database.write_bytes(sound)
+    await dejalink.start(**telegram.env)
+    assert (await telegram.answer(room, post)).links == ["https://news.example/a?id=7"]

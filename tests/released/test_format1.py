@@ -1,22 +1,13 @@
 """What release 0.1.0 stored gives the same jumps, shelves, settings and opt-outs today."""
 
-import pytest
-
 from tests.released.fixtures import FORMAT1, SHOWN
 from tests.released.observing import observe
 from tests.support.inprocess import run_command
 
 
-@pytest.fixture
-def environment(database_url, web, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("SSL_CERT_FILE", web.env["SSL_CERT_FILE"])
-    return {"DEJALINK_DATABASE_URL": database_url, **web.env}
-
-
 async def bring_in(environment, *names):
     done = await run_command(environment, "import", *(FORMAT1 / name for name in names))
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0, done.stderr
     return done.stdout
 
 

@@ -26,7 +26,7 @@ def store(database_url):
 
 def add(store, message_id, url=LINK, page=None):
     post = StoredPost(0, store.channels.save(ROOM), message_id, "7", "ana", 1000 + message_id % 9)
-    sighting = derive(Sighting(0, url), built_in_rules())
+    sighting = derive(Sighting(0, url, page_title=page and page.title), built_in_rules())
     return store.sightings.add(store.posts.add(post), sighting, page)
 
 
@@ -56,7 +56,7 @@ def test_a_copy_comes_back_as_it_was_stored(store):
     page = Page("Überschrift 見出し", "Site", "'; DROP TABLE link; --", "https://x.example/p.png")
     copy = add(store, 2**63 - 1, f"{LINK}?utm_source=x#top", page)
     assert store.sightings.get(copy.id) == copy
-    assert store.sightings.with_keys(copy.post.channel_id, copy.sighting.keys, 0, FOREVER, 9) == [
+    assert store.sightings.with_keys([copy.post.channel_id], copy.sighting.keys, 0, FOREVER, 9) == [
         copy
     ]
 
@@ -64,7 +64,7 @@ def test_a_copy_comes_back_as_it_was_stored(store):
 def test_identity_is_unique_and_every_sighting_is_kept(store):
     first, second = add(store, 1, f"{LINK}?fbclid=1", Page("Title")), add(store, 2)
     assert (count(store, "link"), count(store, "sighting")) == (1, 2)
-    assert store.sightings.get(second.id).page == Page("Title")
+    assert store.sightings.get(second.id).page is None  # what a page said is the sighting's own
     with pytest.raises(store.session.driver.IntegrityError):
         store.session.sql("INSERT INTO link SELECT * FROM link")
     store.sightings.delete([first])

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import psycopg
 
+KEPT = 3
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -55,9 +57,12 @@ class Postgres:
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
     def new_database(self, encoding="UTF8"):
-        """Return its URL."""
-        root, name = f"postgresql://test@127.0.0.1:{self._port}", f"test{next(self._numbers)}"
+        """Return its URL. It lasts until `KEPT` more have been made."""
+        root, number = f"postgresql://test@127.0.0.1:{self._port}", next(self._numbers)
+        name = f"test{number}"
         with psycopg.connect(f"{root}/postgres", autocommit=True) as connection:
+            # A database that is dropped soon never reaches the disk, which saves a slow clean-up.
+            connection.execute(f'DROP DATABASE IF EXISTS "test{number - KEPT}" WITH (FORCE)')
             connection.execute(
                 f"CREATE DATABASE {name} TEMPLATE template0 ENCODING {encoding} LOCALE 'C'"
             )

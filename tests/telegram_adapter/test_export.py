@@ -70,7 +70,9 @@ def test_a_message_becomes_the_post_that_the_live_bot_would_make(style):
     service = {"id": 8, "type": "service", "action": "pin_message"}
     channel, author = channel_for(-1_000_000_000_055), Author("7", "Аня")
     assert posts(chat(service, exported), **style) == [
-        Post(channel, 9, author, AT * 1000, LINKS, (AT + 5) * 1000, reply_to=4, from_history=True)
+        Post(
+            channel, 9, author, AT * 1000, LINKS, (AT + 5) * 1000, 4, sequence=9, from_history=True
+        )
     ]
 
 
@@ -193,12 +195,13 @@ def test_channels_and_groups_post_under_their_chat_ids():
     assert [post.broadcast for post in posts(chat(message(1), kind="public_channel"))] == [True]
 
 
-def test_ids_that_the_bot_cannot_use_are_negative_and_apart():
+def test_ids_that_the_bot_cannot_use_only_give_the_order():
     (basic,) = posts(chat(message(9, reply_to_message_id=4), kind="private_group"))
-    assert (basic.channel.id, basic.message_id) == ("-55", -2_000_000_009)
-    assert basic.reply_to == -2_000_000_004
-    upgraded = posts(chat(message(9 - 10**9), message(9)))
-    assert [post.message_id for post in upgraded] == [9 - 10**9, 9]
+    assert basic.channel.id == "-55"
+    assert (basic.message_id, basic.reply_to, basic.sequence) == (None, None, 9)
+    upgraded = posts(chat(message(9 - 10**9), message(9, reply_to_message_id=9 - 10**9)))
+    assert [(post.message_id, post.reply_to) for post in upgraded] == [(None, None), (9, None)]
+    assert upgraded[0].sequence < upgraded[1].sequence
 
 
 def test_topics_follow_from_chains_of_replies():
@@ -222,7 +225,7 @@ def test_topics_follow_from_chains_of_replies():
 
 @pytest.mark.parametrize("name", ["harbour ", "55", "-1000000000055", "telegram:-1000000000055"])
 def test_a_whole_account_gives_only_the_named_groups(name):
-    assert [post.message_id for post in posts(ACCOUNT, [name, "57"])] == [3, -2_000_000_005]
+    assert [post.sequence for post in posts(ACCOUNT, [name, "57"])] == [3, 5]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ async def forget(
 
     async def done(erased: int, *sentences: Phrase) -> Reply:
         answers_changed()
-        wiped = not erased or await core.db.read(lambda store: store.scrub())
+        wiped = not erased or await core.db.scrub()
         return voice.say(*sentences, *([] if wiped else [words.STILL_ON_DISK]))
 
     match what.lower().split():

@@ -44,10 +44,13 @@ def forget_post(
 ) -> None:
     """If `marked`, a wider mark covers it already. A repost holds a member's words, so it stays
     in the chat unless it is asked for."""
-    _remove(store, core, channel, store.sightings.of_post(post.id))
+    copies = store.sightings.of_post(post.id)
+    _remove(store, core, channel, copies)
     if not marked:
         subjects = {marks.whole_post(post), *([] if post.jump(channel) else [marks.moment(post)])}
-        subjects.update([marks.message(post.message_id)] if post.message_id else [])
+        # An export shows no albums, so there each item has to be kept out by its own id.
+        messages = post.message_id, *(copy.sighting.item_id for copy in copies)
+        subjects.update(map(marks.message, filter(None, messages)))
         for subject in subjects:
             marks.put(store, channel, subject, marks.just_after(post))
     repost_id = post.repost_id if with_repost or not post.author_id else None

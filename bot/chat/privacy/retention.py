@@ -36,7 +36,7 @@ async def tidy(core: Core) -> None:
     for platform, space in {*spaces, *await core.db.read(lambda store: store.marks.spaces())}:
         if space:
             await _tidy_space(core, Channel(platform, space, space), spaces[platform, space])
-    await core.db.read(lambda store: store.scrub())
+    await core.db.scrub()
 
 
 async def _tidy_space(core: Core, space: Channel, channels: list[StoredChannel]) -> None:

@@ -105,8 +105,10 @@ def _sightings() -> None:
 
 def _marks_and_notes() -> None:
     # A forgotten post was made before today. Saying so lets a retention period end its mark.
+    # The latest post stands in for a clock that has not been set yet, as just after a boot.
+    latest = op.get_bind().exec_driver_sql("SELECT max(posted_at) FROM post").scalar() or 0
     op.execute(
-        f"UPDATE mark SET until = {time.time_ns() // 1_000_000 + A_DAY}"
+        f"UPDATE mark SET until = {max(latest, time.time_ns() // 1_000_000) + A_DAY}"
         " WHERE substr(subject, 1, 5) = 'post ' OR substr(subject, 1, 7) = 'moment '"
     )
     # Each Discord DM had a note to say that it is one. Now its rows in `channel` say so.

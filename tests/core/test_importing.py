@@ -1,0 +1,16 @@
+from dataclasses import replace
+
+import pytest
+
+from bot.chat.importing import Importer, Tally
+
+
+@pytest.mark.parametrize("forgotten", [False, True])
+async def test_an_export_that_shows_no_albums_adds_no_item_of_one(chat, forgotten):
+    items = [await chat.post("ana", f"https://news.example/{n}", album="9") for n in (1, 2)]
+    if forgotten:
+        await chat.command("ana", "/forget", reply_to=items[0].message_id)
+    async with Importer(chat.core, Tally()) as importer:
+        for item in items:
+            await importer.add(replace(item, album=None))
+    assert await chat.count("sighting") == (0 if forgotten else 2)

@@ -1,0 +1,106 @@
+"""An export brings back every fact that is stored."""
+
+import io
+from dataclasses import fields
+
+import pytest
+
+from bot.chat.importing import Tally
+from bot.chat.preferences.table import SETTINGS
+from bot.history.exporting import write_json_lines
+from bot.history.restoring import restore
+from bot.model import FOREVER, Channel, Page, UserError
+from bot.records import Mark, Sighting, StoredPost
+from bot.stories.keys import derive
+from tests.support.chat import built_in_rules, open_chat
+
+CHANNEL = Channel("else", "!room:a.example", "house", "hall", True, "jump/", "Гавань", True)
+PAGE = Page("Tides turn early in the harbour", "News", "Why they do.", "https://news.example/p.png")
+POST = StoredPost(
+    *(0, 0, "$post", "@ana:a.example", "Аня", 1000),
+    edited_at=2000,
+    reply_to="12",  # text that looks like a number stays text
+    links_skipped=3,
+    imported=True,
+    muted=True,
+    answer_id=2**63 - 1,
+    answer_reply_to=-5,
+    answer_digest=-(2**63),
+    answers_sent=2,
+    due_at=3000,
+    sequence=-7,
+    permalink="https://chat.example/$post",
+    album="77",
+    repost_id="$repost",
+    answer_form="reaction",
+    cites_elsewhere=True,
+)
+SIGHTING = Sighting(
+    *(0, "https://bit.ly/a?utm_source=x#noon"),
+    spoiler=True,
+    quoted=True,
+    preview_title="A preview",
+    visited=True,
+    resolved_url="https://news.example/tides",
+    landing_url="https://news.example/2025/tides",
+    page_title=PAGE.title,
+    site_wide=False,
+    declared_url="https://news.example/harbour/tides",
+    seen_at=2000,
+    item_id=13,
+    implied=True,
+    failed_visits=1,
+    retry_at=FOREVER - 1,
+)
+
+
+def test_the_samples_leave_no_fact_at_its_default():
+    """So that a new column cannot be left out of backups unnoticed."""
+    derived = {"url", "anchor", "tidied", *(n for n in Sighting._fields if n.endswith("_key"))}
+    for sample, unstored in (POST, {"revision"}), (SIGHTING, derived):
+        unset = {n for n, value in sample._field_defaults.items() if getattr(sample, n) == value}
+        assert unset == unstored
+    assert all(getattr(each, field.name) for each in (CHANNEL, PAGE) for field in fields(each))
+
+
+def fill(store):
+    settings = {name: list(setting.choices)[-1] for name, setting in SETTINGS.items()}
+    extra = {"earlier_modes": [[5, None]], "ignore": {"a.example/x": False}, "greeted": True}
+    store.channels.set_settings(channel_id := store.channels.save(CHANNEL), settings | extra)
+    store.channels.set_removed(CHANNEL.platform, CHANNEL.space, 9000)
+    sighting = derive(SIGHTING, built_in_rules())
+    store.sightings.add(store.posts.add(POST._replace(channel_id=channel_id)), sighting, PAGE)
+    for author in "ben", "cho":
+        unlinked = StoredPost(0, channel_id, None, author, "", 5000)
+        store.sightings.add(store.posts.add(unlinked), sighting)
+    store.marks.put(Mark("else", "house", "", "author dev", FOREVER))
+    store.marks.put(Mark("else", "house", CHANNEL.id, "post $gone", 6000))
+    store.notes.put("else cursor", "s72\n\u2028_4")
+
+
+def everything(store):
+    channels = [(s, s.channel.title, s.channel.public_thread) for s in store.channels.all()]
+    return channels, store.sightings.batch(FOREVER, 9), store.marks.all(), store.notes.all()
+
+
+@pytest.fixture
+async def exported(tmp_path):
+    async with open_chat(f"sqlite:///{tmp_path}/source.db") as chat:
+        await chat.core.db.write(None, fill)
+        await write_json_lines(chat.core.db, None, out := io.StringIO())
+        return out.getvalue().encode(), await chat.core.db.read(everything)
+
+
+async def test_every_fact_comes_back_once(exported, database_url):
+    data, stored = exported
+    async with open_chat(database_url) as chat:
+        for _ in range(2):
+            await restore(chat.core, io.BytesIO(data), Tally())
+            assert await chat.core.db.read(everything) == stored
+
+
+async def test_an_id_that_was_rounded_by_another_program_is_refused(exported, tmp_path):
+    rounded = exported[0].replace(b"%d" % POST.answer_id, b"1.2345678901234568e+18")
+    async with open_chat(f"sqlite:///{tmp_path}/target.db") as chat:
+        with pytest.raises(UserError, match="answer_id"):
+            await restore(chat.core, io.BytesIO(rounded), Tally())
