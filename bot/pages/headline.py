@@ -147,8 +147,13 @@ def is_headline(app_name: str, titles: Sequence[str], url: str) -> bool:
     """Whether what a page gives as its app's name is rather its headline, as on MSN."""
     name = app_name[:MAX_TITLE]
     leads = any(title.startswith(name) and len(title) < 2 * len(name) for title in titles)
-    in_slug = len(name.split()) > 2 and _is_in(_slug(url), name)
-    return leads and (len(name) > LONGER_THAN_A_NAME or in_slug)
+    return leads and (len(name) > LONGER_THAN_A_NAME or is_in_slug(name, url))
+
+
+def is_in_slug(text: str, url: str) -> bool:
+    """Whether the address repeats most of these words, and they are more than a name's two."""
+    text = text[:MAX_TITLE]
+    return len(text.split()) > 2 and _is_in(_slug(url), text)
 
 
 def _slug(url: str) -> str:

@@ -35,7 +35,7 @@ def _scanner(pattern: str) -> "re.Pattern[bytes]":
 
 
 _TAG = _scanner(
-    r"<!--|<(?:html|meta|link|title|h1|script|style|svg|textarea|/?noscript)"
+    r"<!--|<(?:html|meta|link|title|h1|h2|script|style|svg|textarea|/?noscript)"
     r"""(?:>|[\s/](?:[^>=]|=\s*(?:"[^"]*"?|'[^']*'?)?)*>?)"""
 )
 _NAME = re.compile(rb"<(!--|/?\w+)")
@@ -74,6 +74,7 @@ class Markup:
     canonical: str | None = None
     refresh: str | None = None
     noscript_refresh: str | None = None
+    subheadings: list[str] = field(default_factory=list)  # the first few <h2>
 
     def first(self, *keys: str) -> str:
         """The content of the first of these meta tags that the page has."""
@@ -88,7 +89,9 @@ def read_markup(html: str) -> Markup:
     markup = Markup()
     in_noscript = False
     room_for_data = MAX_LINKED_DATA
-    budget = dict.fromkeys(("html", "link", "title", "h1"), MAX_OF_A_KIND) | {"meta": MAX_META}
+    budget = dict.fromkeys(("html", "link", "title", "h1", "h2"), MAX_OF_A_KIND) | {
+        "meta": MAX_META
+    }
     for name, tag, content in islice(_elements(html.encode(errors="replace")), MAX_TAGS):
         if name.endswith("noscript"):
             in_noscript = name == "noscript"
@@ -117,8 +120,9 @@ def _elements(html: bytes) -> Iterator[tuple[str, bytes, bytes]]:
             if not (end := _ENDS[name].search(html, position - 2 if name == "!--" else position)):
                 return
             content, position = html[position : end.start()], end.end()
-        elif name == "h1" and (end := _HEADING_END.search(html, position, position + MAX_CONTENT)):
-            content = html[position : end.start()]
+        elif name in ("h1", "h2"):
+            end = _HEADING_END.search(html, position, position + MAX_CONTENT)
+            content = html[position : end.start()] if end else b""
         yield name, tag, content
 
 
@@ -140,6 +144,8 @@ def _note(markup: Markup, node: LexborNode, in_noscript: bool) -> None:
             text, link = node.text().strip(), node.css_first("a[href]")
             href = link.attributes["href"] if link and link.text().strip() == text else None
             markup.headings.append(Heading(text, href))
+        case "h2":
+            markup.subheadings.append(node.text().strip())
         case "link" if "canonical" in attributes.get("rel", "").lower().split():
             markup.canonical = markup.canonical or attributes.get("href")
         case "meta" if attributes.get("http-equiv", "").lower() == "refresh":

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from bot.pages.headline import MAX_TITLE, Site, is_headline, without_labels
+from bot.pages.headline import MAX_TITLE, Site, is_headline, is_in_slug, without_labels
 from bot.pages.markup import Heading, Markup
 from bot.stories.addresses import is_home_page, site
 from bot.stories.titles import is_generic_on
@@ -41,6 +41,8 @@ def find_title(markup: Markup, url: str) -> str:
     title = _completed(title, titles + stated + shown)
     if title in shown:
         return title
+    # Many blogs give the <h1> to their own name. An <h2> can be anything, so the slug must agree.
+    shown += [text for text in markup.subheadings if is_in_slug(text, url)]
     others = [other for other in titles + stated + shown if other != title]
     return without_labels(title, others, url)
 

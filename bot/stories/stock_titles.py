@@ -30,6 +30,8 @@ _AUTHOR = re.compile(
     | ^@[\w.@-]+(?:\ on\ \S+)?$""",
     re.VERBOSE | re.IGNORECASE,
 )
+# Each outlet writes its own "How to catch eels in Harbour Master Tycoon".
+_GUIDE = re.compile(r"(?:How|Where) [Tt]o (?:\S+ ){1,6}?[Ii]n (?=[A-Z])")
 _LONGEST_AUTHOR = 160
 _SIGNS = " :,.|-–—()[]\"'‘’“”«»"
 
@@ -64,6 +66,9 @@ def names_only_the_author(title: str) -> bool:
 def is_formula(title: str) -> bool:
     """Whether another outlet would give a piece of its own this very title."""
     if _stock().formulas.search(fold(title)):
+        return True
+    guide = _GUIDE.match(title)
+    if guide and _is_name(title[guide.end() :].split()):
         return True
     words = [word for word in (word.strip(_SIGNS) for word in title.split()) if word]
     return any(

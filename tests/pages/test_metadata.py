@@ -43,6 +43,7 @@ FINDS_THE_HEADLINE = {
     "no logo": f"{TITLE}<h1><a href='/'><img></a>{TIDES}</h1>",
     "heading": f"<title>{TIDES} | Local | Post</title><h1>Menu</h1><h1><b>{TIDES}</b></h1>",
     "heading and slug": f"<title>Post » Archive » {TIDES}</title><h1>{TIDES}</h1>",
+    "subheading and slug": f"<title>{TIDES} - Salt</title><h1>Salt</h1><h2>{TIDES}</h2>",
     "json-ld": f"<title>{TIDES} - Local</title>" + linked({"@graph": [{"headline": TIDES}]}),
     "json-ld alone": linked([7, {"headline": TIDES, "publisher": []}]),
     "broken json-ld": f"<script type='application/ld+json'>{'[' * 9999}</script>{TITLE}",

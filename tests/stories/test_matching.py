@@ -62,6 +62,7 @@ def test_two_items_never_match_by_their_title(one, other):
         *("Harbour Master Tycoon 2 review", "Review: The Keeper of the Northern Light"),
         *("Lumo Phone 8 Pro Max im Test", "Recenzja: Harbour Master Tycoon"),
         *("The 10 best sea stories of 2031", "How to watch the harbour regatta"),
+        "How to catch eels in Harbour Master Tycoon",
     ],
 )
 def test_a_title_that_any_outlet_would_write_matches_only_within_one(title):
@@ -75,6 +76,7 @@ def test_a_title_that_any_outlet_would_write_matches_only_within_one(title):
         "Minister orders a ferry safety review",
         "Harbour Master Tycoon review: a slow and lovely game",
         "Worst storm in forty years closes the harbour",
+        "How to keep a tide clock honest in a damp shed",
     ],
 )
 def test_a_headline_with_such_words_still_matches_across_sites(title):
