@@ -19,6 +19,7 @@ FOLDER = Path(__file__).with_name("locales")
 # A sentence in pieces: some words, and the name of the slot that follows them, if one does.
 Template = tuple[tuple[str, str | None], ...]
 
+_ENTRY = re.compile(r"(?:^#.*\n)*^msgid .*(?:\n(?!#|msgid ).*)*", re.M)  # with its comments
 _STRING = r'"((?:[^"\\\n]|\\.)*)"'
 _FIELD = re.compile(rf"^(msgid|msgid_plural|msgstr(?:\[\d\])?)((?:\s*{_STRING})+)[ \t]*$", re.M)
 _FUZZY = re.compile(r"^#,.*\bfuzzy\b", re.M)
@@ -32,9 +33,12 @@ class Catalog:
 
     def template(self, text: str, count: int | None = None) -> Template | None:
         """None if there is no usable translation."""
-        forms = self.forms.get(text, ())
-        place = 0 if count is None else self.form_for(count) if self.form_for else len(forms)
-        return forms[place] if place < len(forms) else None
+        try:
+            if count is None:
+                return self.forms[text][0]
+            return self.forms[text][self.form_for(count)] if self.form_for else None
+        except (LookupError, ArithmeticError):
+            return None
 
 
 def template_of(text: str) -> Template:
@@ -66,7 +70,7 @@ def read_catalog(language: str) -> Catalog:
 
 def _entries(source: str) -> Iterator[tuple[tuple[str, ...], list[str]]]:
     """The English forms and the translated ones, of the header and each finished entry."""
-    for entry in re.split(r"\n\s*\n", source):
+    for entry in _ENTRY.findall(source):
         fields = {name: _unquoted(strings) for name, strings, _ in _FIELD.findall(entry)}
         english = tuple(text for name, text in fields.items() if name.startswith("msgid"))
         translated = [text for name, text in fields.items() if name.startswith("msgstr")]

@@ -122,5 +122,6 @@ def test_it_loads_no_platform_http_or_database_library(tmp_path):
     command = [sys.executable, "-c", script, "clean", TRACKED]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout.split()
     heavy = {"telegram", "discord", "aiohttp", "httpx", "http", "sqlalchemy", "sqlite3", "pydantic"}
+    heavy |= {"babel", "bot.wording"}
     assert printed[0] == URL and "bot.links" in printed
     assert heavy.isdisjoint(printed)

@@ -1,0 +1,26 @@
+"""The transcript in the pseudo-language shows that no word of ours skips translation."""
+
+import re
+
+from bot.text import Style
+from bot.wording.catalogs import template_of
+from bot.wording.languages import NAMES, PSEUDO
+from tests.wording import update
+from tests.wording.transcript import shown, transcript
+
+MARKED = re.compile("⟦[^⟦⟧]*⟧")
+
+
+async def test_it_marks_every_word_of_ours_and_shows_every_sentence():
+    replies = [reply for _, reply in await transcript(PSEUDO)]
+    for reply in replies:
+        ours = [s.text for line in reply.text for s in line.spans if s.style is Style.PLAIN]
+        # A button may bear what it types: a setting's name or value, or a language's own name.
+        labels = {b.label.removeprefix("✓ "): b.argument.split() for b in reply.buttons}
+        ours += [label for label, typed in labels.items() if label not in (*typed, *NAMES.values())]
+        assert [text for text in ours if re.search(r"[^\W\d]", MARKED.sub("", text))] == []
+
+    seen = set(MARKED.findall("\n".join(row for reply in replies for row in shown(reply))))
+    texts = [m.id if isinstance(m.id, str) else m.id[1] for m in update.template() if m.id]
+    pieces = {text: {f"⟦{words}⟧" for words, _ in template_of(text) if words} for text in texts}
+    assert [text for text in texts if not pieces[text] <= seen] == []
