@@ -39,6 +39,7 @@ class Typed:
     """A command to type, such as "forget me". The platform's prefix goes in front."""
 
     command: str
+    has_blanks: bool = False  # words such as LINK stand for what to type there, and are translated
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Puts phrases into one language, as spans. Nothing in a slot is ever parsed."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -13,6 +14,18 @@ from bot.wording.phrases import Age, Linked, Listing, Phrase, Slot, Typed, phras
 # Translators: The age of a post that is less than a minute old. It fills {age}, as "3 hours ago"
 # does.
 MOMENTS_AGO = phrase("moments ago")
+
+BLANKS = {
+    # Translators: Stands for an address in "/check LINK". One word, in capitals if there are any.
+    "LINK": phrase("LINK"),
+    # Translators: Stands for what to search for in "/stories [words]". One word.
+    "words": phrase("words"),
+    # Translators: Stands for a setting's name in "/settings [name value]". One word.
+    "name": phrase("name"),
+    # Translators: Stands for a setting's value in "/settings [name value]". One word.
+    "value": phrase("value"),
+}
+_BLANK = re.compile(rf"\b(?:{'|'.join(BLANKS)})\b")
 
 
 def whole_units(milliseconds: int) -> tuple[int, str] | None:
@@ -55,7 +68,7 @@ class Voice:
             case Age():
                 return self._age(part.milliseconds)
             case Typed():
-                return [code(self.command_prefix + part.command)]
+                return [self._typed(part)]
             case Linked():
                 return [Span(self.plain(part.label), Style.FOREIGN, part.href)]
             case Listing():
@@ -75,6 +88,12 @@ class Voice:
             spans += [Span(words)] if words else []
             spans += self._spans(slots[slot]) if slot else []
         return spans
+
+    def _typed(self, typed: Typed) -> Span:
+        command = typed.command
+        if typed.has_blanks:
+            command = _BLANK.sub(lambda blank: self.plain(BLANKS[blank[0]]), command)
+        return code(self.command_prefix + command)
 
     def _age(self, milliseconds: int) -> list[Span]:
         if found := whole_units(milliseconds):

@@ -82,7 +82,7 @@ async def test_every_address_and_command_is_shown_as_it_is_typed(language):
         assert len(re.findall("[\u2066-\u2068]", text)) == text.count("\u2069")
         typed = [span.text for span in line.spans if span.style in (Style.URL, Style.CODE)]
         for each in [*typed, *re.findall(r"(?<![\w/:])/[a-z]+", text)]:
-            assert each in shown
+            assert (ARABIC.split(each)[0] if each[0] == "/" else each) in shown
         for each in typed:
             assert not each.startswith(("/", "http")) or f" {each} " in f" {text} "
         if any(ARABIC.search(span.text) for span in line.spans if span.style is Style.PLAIN):

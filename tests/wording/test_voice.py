@@ -10,7 +10,7 @@ from bot.text import Span, Style, code, foreign
 from bot.wording import answers
 from bot.wording.catalogs import read_catalog
 from bot.wording.languages import LANGUAGES, PSEUDO
-from bot.wording.phrases import Age, Linked, Listing, counted, phrase
+from bot.wording.phrases import Age, Linked, Listing, Typed, counted, phrase
 from bot.wording.voice import Voice, labels_in
 from tests.wording import update
 
@@ -75,6 +75,14 @@ def test_numbers_and_lists_are_written_as_the_language_writes_them():
     assert Voice("de").plain(Listing(items, "and")) == "a, b und c"
     assert Voice("zh-Hans").plain(Listing(items)) == "a、b、c"
     assert Voice("ru").plain(Listing([], "and")) == ""
+
+
+def test_a_command_stays_as_it_is_typed_but_for_its_blanks():
+    plain = Voice("es", "!").plain
+    assert (
+        plain(Typed("forget [me|LINK|channel]", has_blanks=True)) == "!forget [me|ENLACE|channel]"
+    )
+    assert plain(Typed("stories name value")) == "!stories name value"
 
 
 @pytest.mark.parametrize("language", [*LANGUAGES, PSEUDO])

@@ -97,7 +97,7 @@ def _usage(voice: Voice, abilities: Ability) -> Reply:
         (Typed("forget me"), words.FORGET_ME),
         (Typed("forget me always"), words.FORGET_ME_ALWAYS),
         (Typed("forget me resume"), words.FORGET_ME_RESUME),
-        (Typed("forget LINK"), words.FORGET_LINK),
+        (Typed("forget LINK", has_blanks=True), words.FORGET_LINK),
         (Typed("forget channel"), words.FORGET_CHANNEL),
     ]
     return Reply(tuple(voice.line(form, " · ", meaning) for form, meaning in forms))

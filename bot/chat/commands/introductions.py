@@ -60,7 +60,7 @@ def help_page(
         (
             voice.line(words.WHAT_I_DO),
             line(),
-            *(voice.line(Typed(usage), " · ", about) for usage, about in commands),
+            *(voice.line(Typed(usage, has_blanks=True), " · ", about) for usage, about in commands),
             *([voice.line(words.MESSAGE_MENU(entries=entries))] if on_message else []),
             line(),
             voice.line(words.WHAT_I_STORE),
