@@ -119,7 +119,8 @@ def names_in(query: str) -> list[str]:
 
 def _plain_name(name: str) -> str:
     """Markdown writes "_" as "\\_", and some apps escape the "=" along with the value."""
-    return unescape(without_entity(name)).lower().partition("=")[0].replace("\\", "")
+    name = without_entity(name).removeprefix("%20")  # a space that was typed after the "?"
+    return unescape(name).lower().partition("=")[0].replace("\\", "")
 
 
 def without_entity(pair: str) -> str:
