@@ -20,6 +20,7 @@ HEADLINE = "Harbour tides reach a record for December"
         ("auto", {"tracked", "repeat"}),
         ("always", {"tracked", "repeat", "clean", "respelled"}),
         ("repeats", {"repeat"}),
+        ("clean", {"tracked"}),
         ("off", set()),
     ],
 )
@@ -47,9 +48,12 @@ async def test_a_repeat_says_why_who_when_and_how_often(any_chat):
     await chat.post("ana", LINK, hours_ago=3)
     second = await chat.post("ben", WIRE)
     third = await chat.post("ana", f"{LINK}&fbclid=1")
-    assert chat.answer(second) == f"{WIRE}\nSame headline as ana's post <jump/1>, 3 hours ago"
+    assert chat.answer(second) == (
+        f"{WIRE} · Same headline as ana's post <jump/1>, 3 hours ago · “{HEADLINE.upper()}”"
+    )
     assert chat.answer(third) == (
-        f"{LINK}\nSame link as you posted <jump/1>, 3 hours ago · posted 2 times before"
+        f"{LINK} · trackers removed · Same link as your post <jump/1>, 3 hours ago"
+        " · posted 2 times before"
     )
 
 
@@ -87,7 +91,7 @@ async def test_the_window_limits_links_and_headlines_stop_at_thirty_days(chat):
 
 async def test_a_dropped_anchor_is_offered_as_a_second_link(chat):
     post = await chat.post("ana", f"{LINK}&utm_source=x#History")
-    assert chat.answer(post) == f"{LINK} · #History <{LINK}#History> · new here"
+    assert chat.answer(post) == f"{LINK} · #History <{LINK}#History> · trackers removed · new here"
 
 
 @pytest.mark.parametrize(
@@ -109,7 +113,7 @@ async def test_exemptions(chat, first, second, noticed):
 async def test_a_reply_to_the_post_it_repeats_is_neither_a_repeat_nor_new(chat):
     first = await chat.post("ana", LINK)
     reply = await chat.post("ben", f"{LINK}&gclid=1", reply_to=first.message_id)
-    assert chat.answer(reply) == LINK
+    assert chat.answer(reply) == f"{LINK} · trackers removed"
 
 
 @pytest.mark.parametrize(("hours", "noticed"), [(19, True), (21, False)])
@@ -130,10 +134,10 @@ async def test_bots_and_late_posts_are_recorded_and_not_answered(chat):
 async def test_either_side_of_a_repeat_keeps_its_spoiler(chat):
     await chat.post("ana", f"||{LINK}|| {WIRE}")
     assert chat.answer(await chat.post("ben", LINK)) == (
-        f"{LINK}\n||Same link as ana's post <jump/1>, moments ago||"
+        f"{LINK}\n||↳ Same link as ana's post <jump/1>, moments ago||"
     )
     assert chat.answer(await chat.post("ben", f"||{WIRE}||")) == (
-        f"||{WIRE}||\n||Same link as ana's post <jump/1>, moments ago||"
+        f"||{WIRE} · Same link as ana's post <jump/1>, moments ago||"
     )
 
 
@@ -147,7 +151,7 @@ async def test_without_message_links_the_answer_replies_to_the_earlier_post(chat
 
 async def test_one_link_twice_in_a_post_is_no_repeat(chat):
     post = await chat.post("ana", f"{LINK}&utm_source=a {LINK}&utm_source=b {LINK}&utm_source=a")
-    assert chat.answer(post) == f"{LINK} · new here"
+    assert chat.answer(post) == f"{LINK} · trackers removed · new here"
     assert await chat.count("sighting") == 2
 
 
@@ -156,7 +160,7 @@ async def test_many_links_get_one_answer_of_whole_links(chat):
     post = await chat.post("ana", " ".join(f"{link}?utm_source=x" for link in links))
     *shown, rest, limit = chat.answer(post).splitlines()
     assert len(chat.answer(post)) <= 2000
-    assert shown == [f"{link} · new here" for link in links[: len(shown)]]
+    assert shown == [f"{link} · trackers removed · new here" for link in links[: len(shown)]]
     assert rest == f"… and {50 - len(shown)} more"
     assert limit == "Only the first 50 links of a message are read."
     assert await chat.count("sighting") == 50
@@ -166,8 +170,11 @@ async def test_a_link_is_never_shown_cut(chat):
     long, refused = f"{LINK}&q={'x' * 3000}", f"{LINK}&q={'x' * 9000}"
     await chat.post("ana", f"{long} {refused}")
     post = await chat.post("ben", f"{long} {refused}")
-    assert chat.answer(post).startswith("(a link too long to show)\nSame link as ana's post")
     assert await chat.count("sighting") == 2
+    name, notice = chat.answer(post).split(" · ")
+    assert name == f"news.example/tides?id=7&q={'x' * 45}…"
+    assert notice.startswith("Same link as ana's post")
+    assert chat.answer(await chat.post("ana", f"{long}y&utm_source=x")) is None
 
 
 async def test_a_shortener_that_fails_the_second_time_is_still_a_repeat(chat):
@@ -181,13 +188,14 @@ async def test_a_shortener_that_now_leads_elsewhere_is_no_repeat(chat):
     chat.web.readings["https://bit.ly/a"] = Reading(LINK)
     await chat.post("ana", "https://bit.ly/a")
     chat.web.readings["https://bit.ly/a"] = Reading(WIRE)
-    assert chat.answer(await chat.post("ben", "https://bit.ly/a")) == f"{WIRE} · new here"
+    post = await chat.post("ben", "https://bit.ly/a")
+    assert chat.answer(post) == f"{WIRE} · short link expanded · new here"
 
 
 async def test_where_a_link_leads_is_a_key_and_not_the_link(chat):
     chat.web.readings[LINK] = Reading(landing_url=WIRE)
     await chat.post("ana", WIRE)
-    assert chat.answer(await chat.post("ben", LINK)).startswith(f"{LINK}\nSame link")
+    assert chat.answer(await chat.post("ben", LINK)).startswith(f"{LINK} · Same link")
 
 
 async def test_home_pages_are_read_only_when_a_match_is_at_stake(chat):

@@ -1,9 +1,11 @@
 """/settings, /check and /help."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.model import Reading
-from tests.support.chat import ELSEWHERE, OTHER_ROOM, THREAD
+from tests.support.chat import BASIC_GROUP, ELSEWHERE, OTHER_ROOM, THREAD, links_in
 
 LINK = "https://news.example/tides"
 WIRE = "https://wire.example/2026/harbour-tides"
@@ -26,13 +28,13 @@ async def test_settings_are_inherited_and_overruled(any_chat):
 @pytest.mark.parametrize(
     ("argument", "valid"),
     [
-        ("mode loud", "auto, always, repeats, off"),
-        ("mode", "auto, always, repeats, off"),
+        ("mode loud", "auto, always, repeats, clean, off or default"),
+        ("mode", "mode repeats · I answer only repeats"),
         ("window 0d", "7d"),
         ("window 99999999999999999999d", "forever"),
         ("headlines yes", "on, off"),
         ("ignore not a domain", "domain"),
-        ("colour red", "mode, window, headlines, fetch, ignore and unignore"),
+        ("colour red", "fetch, bots, original, language, ignore and unignore"),
     ],
 )
 async def test_a_mistyped_setting_gets_the_valid_ones_back(chat, argument, valid):
@@ -48,7 +50,7 @@ async def test_only_admins_change_settings(chat):
 
 async def test_an_ignored_domain_is_not_stored_fetched_or_answered(chat):
     chat.web.readings["https://bit.ly/a"] = Reading(LINK)
-    await chat.command("admin", "/settings server ignore https://WWW.News.example/x")
+    await chat.command("admin", "/settings server ignore https://WWW.News.example/")
     for link in (f"{LINK}?utm_source=x", "https://m.news.example/?utm_source=x"):
         assert chat.answer(await chat.post("ana", link)) is None
     assert (await chat.count("post"), chat.web.asked) == (0, [])
@@ -90,8 +92,8 @@ async def test_check_shows_removals_and_posts_of_any_age_and_records_nothing(any
     assert (await chat.command("dan", "/check <https://bit.ly/a>")).splitlines() == [
         LINK,
         HEADLINE,
-        "Removed: bit.ly (wrapper), fbclid (tracker)",
-        "Posted here 2 times:",
+        "Removed: bit.ly (redirect), fbclid (tracker)",
+        "Posted 2 times before:",
         "Same link as ana's post <jump/1>, 1 year ago",
         "||Same headline as ben's post <jump/2>, 2 hours ago||",
     ]
@@ -117,3 +119,27 @@ async def test_check_names_what_is_wrong_with_its_argument(chat, argument, said)
 async def test_help_lists_commands_and_lacking_permissions(chat):
     text = await chat.command("ana", "/help", lacking=("I cannot read history here.",))
     assert all(word in text for word in ("/check", "/forget", "never store", "cannot read history"))
+
+
+async def test_check_takes_several_links_with_or_without_a_scheme(chat):
+    await chat.post("ana", WIRE)
+    for typed in (f"{LINK} {WIRE}", "news.example/tides wire.example/2026/harbour-tides"):
+        first, second = (await chat.command("ben", f"/check {typed}")).split("\n\n")
+        assert first.endswith("Not posted here before.") and "ana's post" in second
+
+
+async def test_check_in_reply_takes_that_messages_links(chat):
+    await chat.post("ana", LINK)
+    unstored = links_in(f"||{LINK}||")
+    reply = await chat.command("ben", "/check", reply_to=99, links=unstored)
+    assert reply.splitlines()[-1] == "||Same link as ana's post <jump/1>, moments ago||"
+    assert await chat.command("ben", "/check", reply_to=99) == "That message has no links."
+
+
+async def test_start_in_private_offers_to_be_added_to_a_group(chat):
+    chat.outlet.invite_url = "https://chat.example/add"
+    private = replace(BASIC_GROUP, private=True)
+    assert [b.url for b in (await chat.reply("ana", "/start", private)).buttons] == [
+        "https://chat.example/add"
+    ]
+    assert "Send me a link" in await chat.command("ana", "/hint", private)

@@ -2,28 +2,33 @@
 
 import asyncio
 import sqlite3
+import threading
 from contextlib import closing
 from dataclasses import replace
 
 import psycopg
 
-from bot.chat.answering import deliver as delivery
-from bot.chat.answering import pacing as lanes
-from bot.chat.answering import schedule as scheduler
+from bot.chat import service
+from bot.chat.answering import deliver, schedule
 from bot.ports import Refused, TryLater
+from bot.runtime.turns import acting_for
 from tests.support.chat import (
     ELSEWHERE,
     ROOM,
     FakeOutlet,
     FakeReader,
     open_chat,
+    plain,
 )
 from tests.support.platform import eventually
 
 LINK = "https://news.example/tides"
 OTHER = "https://news.example/ferries"
 TRACKED = f"{LINK}?utm_source=x"
-MANY_ROOMS = [replace(ROOM, id=f"room {number}") for number in range(3 * delivery.STEPS_AT_ONCE)]
+MANY_ROOMS = [
+    replace(ROOM, id=f"room {number}", space=f"s{number}")
+    for number in range(3 * deliver.STEPS_AT_ONCE)
+]
 
 
 async def test_unfinished_posts_are_finished_on_start(database_url):
@@ -34,11 +39,11 @@ async def test_unfinished_posts_are_finished_on_start(database_url):
     assert outlet.messages == {}
     async with open_chat(database_url, outlet=outlet) as chat:
         await chat.settled()
-        assert chat.answer(post) == f"{LINK} · new here"
+        assert chat.answer(post) == f"{LINK} · trackers removed · new here"
 
 
 async def test_a_backlog_leaves_few_answers_for_a_crash_to_repeat(chat, tmp_path, monkeypatch):
-    monkeypatch.setattr(delivery, "SLOW_CALL", 60)
+    monkeypatch.setattr(deliver, "SLOW_CALL", 60)
     send, unstored = chat.outlet.send, []
 
     async def watched_send(*arguments):
@@ -51,7 +56,7 @@ async def test_a_backlog_leaves_few_answers_for_a_crash_to_repeat(chat, tmp_path
     chat.outlet.send = watched_send
     await asyncio.gather(*(chat.post("ana", TRACKED, room) for room in MANY_ROOMS))
     assert len(unstored) == len(MANY_ROOMS)
-    assert max(unstored) <= delivery.STEPS_AT_ONCE
+    assert max(unstored) <= deliver.STEPS_AT_ONCE
 
 
 async def test_calls_that_hang_in_many_chats_hold_up_no_other(chat):
@@ -76,7 +81,7 @@ async def test_calls_that_hang_in_many_chats_hold_up_no_other(chat):
 
 async def test_rate_limits_and_server_errors_are_retried(chat):
     chat.outlet.failures += [TryLater(0.01), TryLater()]
-    assert chat.answer(await chat.post("ana", TRACKED)) == f"{LINK} · new here"
+    assert chat.answer(await chat.post("ana", TRACKED)) == f"{LINK} · trackers removed · new here"
 
 
 async def test_a_refusal_is_not_retried_and_loses_no_sighting(chat):
@@ -89,31 +94,123 @@ async def test_an_answer_that_cannot_be_edited_is_left_and_can_be_later(chat):
     post = await chat.post("ana", TRACKED)
     chat.outlet.failures.append(Refused("archived"))
     await chat.edit(post, f"{OTHER}?fbclid=1")
-    assert chat.answer(post) == f"{LINK} · new here"
+    assert chat.answer(post) == f"{LINK} · trackers removed · new here"
     await chat.edit(post, "nothing")
     assert chat.answer(post) is None
 
 
-async def test_a_flood_is_recorded_whole_drops_stale_answers_and_delays_no_other_chat(
-    chat, monkeypatch
-):
+async def test_a_flood_is_recorded_whole_drops_stale_answers_and_delays_no_other_chat(chat):
     chat.outlet.per_minute = 20
-    flood = scheduler.JOBS_PER_CHANNEL + 50
+    flood = schedule.JOBS_FOR_A_SPACE + 20
     for number in range(flood):
         await chat.post("ana", f"{LINK}/{number}?utm_source=x", wait=False)
-    await eventually(lambda: len(chat.outlet.messages) == 20)
+    await eventually(lambda: len(chat.outlet.messages) == 20 and chat.clock.is_waited_on(30))
     quiet = await chat.post("ben", TRACKED, ELSEWHERE, wait=False)
     await eventually(lambda: chat.answer(quiet))
     assert await chat.count("sighting") == flood + 1
-    assert len(chat.outlet.messages) == 21
 
-    monkeypatch.setattr(delivery, "STALE", 0)
-    monkeypatch.setattr(lanes, "MINUTE", 0)
-    await chat.service.scheduler.stop()  # ends the wait for the next minute
-    chat.service.scheduler.look_for_more()
+    chat.clock.advance(deliver.STALE / 1000 + 1)
     await chat.settled()
     assert len(chat.outlet.messages) == 21
     assert len(chat.web.asked) == flood + 1
+
+
+async def test_a_rate_limit_is_waited_out_for_as_long_as_the_platform_asks(chat):
+    chat.outlet.failures.append(TryLater(90))
+    post = await chat.post("ana", TRACKED, wait=False)
+    await eventually(lambda: chat.clock.is_waited_on(80) or chat.answer(post))
+    assert chat.answer(post) is None
+    chat.clock.advance(90)
+    await eventually(lambda: chat.answer(post))
+
+
+async def test_a_post_that_changed_while_its_answer_waited_is_judged_again(chat):
+    chat.outlet.failures.append(TryLater(90))
+    post = await chat.post("ana", TRACKED, wait=False)
+    await eventually(lambda: chat.clock.is_waited_on(80))
+    await chat.service.deleted(ROOM, [post.message_id])
+    chat.clock.advance(90)
+    await chat.settled()
+    assert chat.outlet.nonces == []
+
+
+async def test_our_own_deletion_of_an_answer_does_not_pass_for_a_persons(chat):
+    delete = chat.outlet.delete
+
+    async def delete_and_report(channel, answer_id):
+        await delete(channel, answer_id)
+        await chat.service.deleted(channel, [answer_id])
+
+    chat.outlet.delete = delete_and_report
+    post = await chat.post("ana", TRACKED)
+    await chat.edit(post, "never mind")
+    await chat.edit(post, TRACKED)
+    assert chat.answer(post)
+
+
+async def test_an_answer_that_cannot_be_deleted_is_emptied(chat):
+    post = await chat.post("ana", TRACKED)
+    chat.outlet.failures.append(Refused("too old"))
+    await chat.edit(post, "never mind")
+    assert chat.answer(post) == "Answer removed."
+
+
+async def test_a_chat_that_has_gone_quiet_takes_no_memory(chat):
+    def paced():
+        registry = chat.core.metrics.registry
+        return registry.get_sample_value("dejalink_chats_paced", {"platform": "test"})
+
+    chat.outlet.per_minute = 20
+    await chat.post("ana", TRACKED)
+    assert paced() == 1
+    chat.clock.advance(120)
+    await chat.settled()
+    assert paced() == 0
+
+
+async def test_a_fault_in_a_periodic_job_is_logged_and_the_job_goes_on(chat, caplog):
+    first, second = await chat.post("ana", LINK), await chat.post("ben", LINK)
+    serves = chat.outlet.serves
+
+    def fails_once(channel):
+        chat.outlet.serves = serves
+        raise ZeroDivisionError
+
+    chat.outlet.serves = fails_once
+    await chat.service.deleted(ROOM, [first.message_id])
+    await eventually(lambda: "Could not look for unsettled posts" in caplog.text)
+    await eventually(lambda: chat.clock.advance(1) or chat.answer(second) is None)
+
+
+async def test_a_fast_clock_is_named_in_the_log(chat, caplog):
+    post = chat.compose("ana", TRACKED)
+    chat.clock.advance(11 * 60)
+    await chat.deliver(post)
+    await chat.deliver(replace(post, message_id=99))
+    assert caplog.text.count("clock is fast") == 1
+    assert "11 minutes" in caplog.text
+
+
+async def test_a_space_with_too_many_waiting_events_is_told_to_come_back(chat, monkeypatch):
+    monkeypatch.setattr(service, "MAX_WAITING", 3)
+    posts = [chat.compose("ana", LINK) for _ in range(4)] + [chat.compose("ben", LINK, ELSEWHERE)]
+    results = await asyncio.gather(*map(chat.service.post, posts), return_exceptions=True)
+    assert [type(result) is TryLater for result in results] == [False, False, False, True, False]
+    assert await chat.count("post") == 4
+
+
+async def test_the_database_serves_a_quiet_space_before_the_rest_of_a_flood(chat):
+    served, held = [], threading.Event()
+
+    async def ask(space):
+        with acting_for(space):
+            await chat.core.db.read(lambda _: held.wait() and served.append(space))
+
+    asking = asyncio.gather(*map(ask, ["flood"] * 20 + ["quiet"]))
+    await asyncio.sleep(0)
+    held.set()
+    await asking
+    assert served.index("quiet") <= 2
 
 
 async def test_a_locked_database_delays_work_and_loses_none(chat, tmp_path):
@@ -161,25 +258,29 @@ async def test_a_read_only_database_delays_work_and_loses_none(postgres):
             assert chat.answer(await posting)
 
 
-async def test_a_new_answer_does_not_wait_behind_a_pile_of_edits(chat, monkeypatch):
-    monkeypatch.setattr(scheduler, "JOBS_PER_CHANNEL", 8)
-    monkeypatch.setattr(scheduler, "BACKLOG_PER_CHANNEL", 4)
+async def test_a_new_answer_does_not_wait_behind_a_pile_of_edits(chat):
     first, *_ = [await chat.post("ana", LINK) for _ in range(20)]
-    edit, allowed, begun = chat.outlet.edit, asyncio.Semaphore(0), []
+    edit = chat.outlet.edit
 
-    async def slow_edit(*arguments):
-        begun.append(arguments)
-        await allowed.acquire()
-        await edit(*arguments)
+    async def limited_edit(*arguments):
+        chat.outlet.edit = edit
+        raise TryLater(90)
 
-    chat.outlet.edit = slow_edit
+    chat.outlet.edit = limited_edit
     await chat.service.deleted(ROOM, [first.message_id])
-    await eventually(lambda: begun)
-    new = await chat.post("ben", f"{OTHER}?fbclid=x", wait=False)
-    lane = chat.service.scheduler.delivery._lane(ROOM)
-    await eventually(lambda: len(lane._turn._waiters or ()) == 1)
-    allowed.release()
-    await eventually(lambda: chat.answer(new))
-    assert sum(message.edits for message in chat.outlet.messages.values()) == 1
-    chat.outlet.edit = edit
-    allowed.release()
+    await eventually(lambda: chat.clock.is_waited_on(80))
+    judged, fits = asyncio.Event(), chat.outlet.fits
+    chat.outlet.fits = lambda text: (OTHER in plain(text) and judged.set()) or fits(text)
+    send, edits_before = chat.outlet.send, []
+
+    async def watched_send(*arguments):
+        edits_before.append(sum(message.edits for message in chat.outlet.messages.values()))
+        return await send(*arguments)
+
+    chat.outlet.send = watched_send
+    await chat.post("ben", f"{OTHER}?fbclid=x", wait=False)
+    await judged.wait()
+    chat.clock.advance(90)
+    await chat.settled()
+    assert edits_before in ([0], [1])
+    assert sum(message.edits for message in chat.outlet.messages.values()) == 18

@@ -57,7 +57,7 @@ async def test_a_post_in_the_same_second_as_the_command_stays_forgotten(chat):
     await chat.command("ana", "/forget me", at=second)
     after = await chat.post("ana", TRACKED, posted_at=second)
     await chat.edit(before, TRACKED)
-    assert await chat.rows("SELECT message_id FROM post") == [(after.message_id,)]
+    assert await chat.rows("SELECT message_id FROM post") == [(str(after.message_id),)]
 
 
 async def test_opting_out_and_back_in(chat):
@@ -79,11 +79,14 @@ async def test_forgetting_a_link_leaves_a_posts_other_links(any_chat, given):
     short = await chat.post("ben", "https://bit.ly/a")
     await chat.post("cy", LINK, OTHER_ROOM)
     assert await chat.command("admin", f"/forget {given}") == "Forgotten: that link, in 2 posts."
-    assert (chat.answer(both), chat.answer(short)) == (f"{OTHER} · new here", None)
+    assert (chat.answer(both), chat.answer(short)) == (
+        f"{OTHER} · trackers removed · new here",
+        None,
+    )
     await chat.edit(both, f"again {TRACKED} {OTHER}?fbclid=1")
     assert await imported(chat, short, chat.compose("dan", LINK, hours_ago=9)) == 0
     assert await chat.count("sighting") == 2
-    assert chat.answer(await chat.post("ben", TRACKED)) == f"{LINK} · new here"
+    assert chat.answer(await chat.post("ben", TRACKED)) == f"{LINK} · trackers removed · new here"
 
 
 async def test_forgetting_a_channel_is_confirmed_first(any_chat):
@@ -91,7 +94,7 @@ async def test_forgetting_a_channel_is_confirmed_first(any_chat):
     posts = [await chat.post("ana", f"{LINK}/{n}", wait=False, hours_ago=1) for n in range(250)]
     await chat.post("ana", TRACKED)
     await chat.post("ana", OTHER, THREAD)
-    (button,) = (await chat.reply("admin", "/forget channel")).buttons
+    button, _ = (await chat.reply("admin", "/forget channel")).buttons
     assert await chat.count("post") == 252
     reply = await chat.command("admin", f"/{button.command} {button.argument}")
     assert reply == "Forgotten: 251 posts."

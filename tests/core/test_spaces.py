@@ -1,7 +1,10 @@
 """Whole chats: switched off, upgraded, deleted, left."""
 
+from dataclasses import replace
+
+from bot.chat.importing import Importer, Tally
 from bot.chat.preferences import Mode
-from bot.chat.privacy import retention as spaces
+from bot.chat.privacy import retention
 from bot.model import DAY, now
 from tests.support.chat import (
     BASIC_GROUP,
@@ -41,7 +44,7 @@ async def test_a_supergroup_keeps_history_settings_and_opt_outs_without_dead_jum
         await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
 
     repeat = await chat.post("ben", LINK, ELSEWHERE, message_id=old.message_id)
-    assert chat.answer(repeat) == f"{LINK}\nSame link as ana's post, moments ago"
+    assert chat.answer(repeat) == f"{LINK} · Same link as ana's post, moments ago"
     assert chat.message(repeat).reply_to == repeat.message_id
     assert chat.answer(await chat.post("ben", f"{LINK}/new", ELSEWHERE)).endswith("new here")
     assert chat.answer(await chat.post("cy", LINK, ELSEWHERE)) is None
@@ -55,7 +58,7 @@ async def test_a_deleted_channel_goes_with_its_threads(any_chat):
     assert await any_chat.rows("SELECT url FROM link") == [(f"{LINK}/other",)]
 
 
-async def test_a_chat_is_erased_a_while_after_the_bot_was_removed(any_chat, monkeypatch):
+async def test_a_chat_is_erased_a_while_after_the_bot_was_removed(any_chat):
     chat = any_chat
     await chat.post("ana", LINK)
     await chat.post("ana", OTHER, ELSEWHERE)
@@ -63,11 +66,11 @@ async def test_a_chat_is_erased_a_while_after_the_bot_was_removed(any_chat, monk
     for space in (ROOM.space, ELSEWHERE.space):
         await chat.service.presence(space, False)
     await chat.service.presence(ELSEWHERE.space, True)
-    await spaces.tidy(chat.core.db, None)
+    await retention.tidy(chat.core)
     assert await chat.count("link") == 2
 
-    monkeypatch.setattr(spaces, "now", lambda: now() + 31 * DAY)
-    await spaces.tidy(chat.core.db, None)
+    chat.clock.advance(31 * DAY / 1000)
+    await retention.tidy(chat.core)
     assert await chat.rows("SELECT url FROM link") == [(OTHER,)]
     assert (await chat.count("channel"), await chat.count("mark")) == (1, 0)
 
@@ -75,7 +78,7 @@ async def test_a_chat_is_erased_a_while_after_the_bot_was_removed(any_chat, monk
 async def test_retention_erases_only_older_posts(any_chat):
     await any_chat.post("ana", LINK, hours_ago=8 * 24)
     await any_chat.post("ana", OTHER, hours_ago=6 * 24)
-    await spaces.tidy(any_chat.core.db, 7 * DAY)
+    await retention.tidy(replace(any_chat.core, retention=7 * DAY))
     assert await any_chat.rows("SELECT url FROM link") == [(OTHER,)]
 
 
@@ -100,3 +103,77 @@ async def test_a_later_post_shows_that_the_bot_is_back(chat):
     assert await chat.service.spaces() == set()
     await chat.post("ben", OTHER, THREAD, posted_at=now() + 1)
     assert await chat.service.spaces() == {ROOM.space}
+
+
+async def test_an_old_export_neither_undoes_an_opt_out_nor_doubles_posts_after_an_upgrade(any_chat):
+    chat = any_chat
+    posts = [await chat.post(name, f"{LINK}/{name}", BASIC_GROUP) for name in ("ana", "ben")]
+    await chat.command("ana", "/forget me", BASIC_GROUP)
+    await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+    await chat.command("ana", "/forget me always", ELSEWHERE)
+    later = chat.compose("ana", OTHER, BASIC_GROUP)
+    for _ in range(2):
+        async with Importer(chat.core, Tally()) as importer:
+            for post in (*posts, later):
+                await importer.add(replace(post, message_id=None))
+        await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+        assert await chat.rows("SELECT author_id FROM post") == [("ben",)]
+    assert chat.answer(await chat.post("ana", TRACKED, ELSEWHERE)) is None
+
+
+async def test_what_reached_the_old_chat_after_its_upgrade_follows_it(chat):
+    await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+    await chat.post("ana", LINK, BASIC_GROUP, permalink="old/1")
+    await retention.tidy(chat.core)
+    assert "ana's post <old/1>" in chat.answer(await chat.post("ben", LINK, ELSEWHERE))
+    assert await chat.service.spaces() == {ELSEWHERE.space}
+
+
+async def test_retention_leaves_no_marks_or_channels_behind_but_keeps_opt_outs(database_url):
+    async with open_chat(database_url, retention=DAY) as chat:
+        for number in range(5):
+            thread = replace(THREAD, id=f"thread {number}")
+            post = await chat.post("ana", LINK, thread)
+            await chat.delete(thread, post.message_id)
+        await chat.post("ana", LINK, replace(BASIC_GROUP, private=True))
+        await chat.command("cy", "/forget me always", ELSEWHERE)
+        await retention.tidy(chat.core)
+        await chat.deliver(post)
+        assert (await chat.count("post"), await chat.count("mark")) == (1, 6)
+
+        chat.clock.advance(2 * DAY / 1000)
+        await retention.tidy(chat.core)
+        await chat.deliver(post)
+        assert await chat.count("post") == 0
+        assert await chat.rows("SELECT space FROM channel") == [(ELSEWHERE.space,)]
+        assert await chat.rows("SELECT subject FROM mark") == [("author cy",)]
+
+
+async def test_a_chat_that_holds_only_marks_is_erased_after_removal_too(chat):
+    await chat.command("cy", "/forget me always")
+    await retention.tidy(chat.core)
+    await chat.service.presence(ROOM.space, False)
+    chat.clock.advance(31 * DAY / 1000)
+    await retention.tidy(chat.core)
+    assert (await chat.count("channel"), await chat.count("mark")) == (0, 0)
+
+
+async def test_a_thread_follows_its_channel_even_when_the_platform_cannot_say_which(chat):
+    await chat.post("ana", LINK, THREAD)
+    await chat.command("admin", "/settings mode off")
+    await chat.post("ana", OTHER, replace(THREAD, parent=None))
+    assert await chat.count("sighting") == 1
+
+
+async def test_only_allowed_chats_are_served(url, caplog):
+    caplog.set_level("INFO")
+    async with open_chat(url, allowed_chats={"test:server"}) as chat:
+        assert chat.answer(await chat.post("ana", TRACKED, THREAD))
+        asked_before, channels = list(chat.web.asked), await chat.count("channel")
+        stranger = await chat.post("ben", f"{OTHER}?fbclid=1", ELSEWHERE)
+        await chat.service.joined(ELSEWHERE)
+        responder = await chat.ask("admin", "/settings mode always", ELSEWHERE)
+        assert await chat.service.clean(ELSEWHERE, stranger.links) == []
+        assert (await chat.count("channel"), chat.web.asked) == (channels, asked_before)
+    assert (responder.calls, chat.outlet.greetings, chat.answer(stranger)) == ([], [], None)
+    assert caplog.text.count("test:far-server") == 1

@@ -1,0 +1,166 @@
+"""Random events in two chats, against a model that knows nothing of queues, keys or tables."""
+
+import random
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+
+import pytest
+
+from bot.model import Post, Reading
+from tests.support.chat import ELSEWHERE, ROOM, FakeOutlet, FakeReader, links_in, open_chat
+from tests.support.clock import MovableClock
+
+STORIES = [f"https://news.example/{name}" for name in "abcd"]
+SHORT = {f"https://bit.ly/{story[-1]}": story for story in STORIES}
+# Each way to write a link, with its story and what the bot says that it did.
+SPELLINGS = {
+    **{story: (story, None) for story in STORIES},
+    **{f"{story}?utm_source=x": (story, "trackers removed") for story in STORIES},
+    **{short: (story, "short link expanded") for short, story in SHORT.items()},
+}
+PEOPLE = ["ana", "ben", "cy"]
+
+
+@dataclass
+class Standing:
+    post: Post
+    links: dict[str, int]  # each as it is written, and the step at which it came
+
+
+class Model:
+    """One chat in mode `always`. It is never told of the other."""
+
+    def __init__(self):
+        self.posts = []
+
+    def answers(self):
+        return {each.post.message_id: self._answer(each) for each in self.posts if each.links}
+
+    def _answer(self, standing):
+        lines = {}
+        for written, came in standing.links.items():
+            story, cleaning = SPELLINGS[written]
+            times = [(self._came(other, story), other.post) for other in self.posts]
+            earlier = sorted(
+                ((at, post) for at, post in times if at < came and post is not standing.post),
+                key=lambda pair: pair[0],
+            )
+            parts = [story, cleaning, "new here"]
+            if earlier:
+                first = earlier[0][1]
+                whose = "your" if first.author == standing.post.author else f"{first.author.name}'s"
+                jump = first.channel.jump(first.message_id)
+                parts[2] = f"Same link as {whose} post <{jump}>, moments ago"
+                parts += [f"posted {len(earlier)} times before"] if len(earlier) > 1 else []
+            lines[story] = " · ".join(filter(None, parts))
+        return "\n".join(lines.values())
+
+    @staticmethod
+    def _came(standing, story):
+        found = (at for written, at in standing.links.items() if SPELLINGS[written][0] == story)
+        return min(found, default=float("inf"))
+
+
+class Play:
+    def __init__(self, url, seed):
+        self.url, self.random = url, random.Random(seed)
+        self.outlet, self.web, self.clock = FakeOutlet(), FakeReader(), MovableClock()
+        self.web.readings = {short: Reading(story) for short, story in SHORT.items()}
+        self.models = {ROOM: Model(), ELSEWHERE: Model()}
+        self.stack, self.step, self.gone = AsyncExitStack(), 0, []
+
+    async def restart(self, channel=None):
+        await self.stack.aclose()
+        options = {"outlet": self.outlet, "reader": self.web, "clock": self.clock}
+        opened = open_chat(self.url, mode="always", patience=self.random.choice([0, 30]), **options)
+        self.chat = await self.stack.enter_async_context(opened)
+
+    def _links(self, kept=()):
+        """Of different stories, and of none that the post has in another spelling."""
+        taken = {SPELLINGS[written][0] for written in kept}
+        free = [story for story in STORIES if story not in taken]
+        stories = self.random.sample(free, min(len(free), self.random.randint(1, 2)))
+        return [
+            self.random.choice([written for written, (s, _) in SPELLINGS.items() if s == story])
+            for story in stories
+        ]
+
+    def _one_of(self, channel):
+        posts = self.models[channel].posts
+        return self.random.choice(posts) if posts else None
+
+    async def post(self, channel):
+        links = self._links()
+        name = self.random.choice(PEOPLE)
+        post = self.chat.compose(name, " ".join(links), channel, message_id=self.step)
+        self.models[channel].posts.append(Standing(post, dict.fromkeys(links, self.step)))
+        await self.chat.service.post(post)
+
+    async def edit(self, channel):
+        if standing := self._one_of(channel):
+            kept = {link: at for link, at in standing.links.items() if self.random.random() < 0.6}
+            added = self._links(standing.links) if self.random.random() < 0.6 else []
+            standing.links = kept | dict.fromkeys(added, self.step)
+            changes = {"links": links_in(" ".join(standing.links)), "edited_at": self.clock.now()}
+            standing.post = replace(standing.post, **changes)
+            await self.chat.service.post(standing.post)
+
+    async def deliver_again(self, channel):
+        known = [standing.post for standing in self.models[channel].posts] + self.gone
+        if known:
+            await self.chat.service.post(self.random.choice(known))
+
+    async def delete(self, channel):
+        if standing := self._one_of(channel):
+            self._remove(channel, [standing])
+            await self.chat.service.deleted(channel, [standing.post.message_id])
+
+    async def forget_a_post(self, channel):
+        if standing := self._one_of(channel):
+            self._remove(channel, [standing])
+            await self.chat.ask("admin", "/forget", channel, reply_to=standing.post.message_id)
+
+    async def forget_me(self, channel):
+        name = self.random.choice(PEOPLE)
+        self._remove(channel, [s for s in self.models[channel].posts if s.post.author.id == name])
+        await self.chat.ask(name, "/forget me", channel)
+
+    def _remove(self, channel, standings):
+        self.gone += [standing.post for standing in standings]
+        self.models[channel].posts = [s for s in self.models[channel].posts if s not in standings]
+
+    async def slow_page(self, channel):
+        self.web.hold(self.random.choice([*SHORT, *STORIES]))
+
+    async def rest(self, channel=None):
+        while self.web.gates:
+            self.web.gates.popitem()[1].set()
+        await self.chat.settled()
+        for each, model in self.models.items():
+            here = [message for message in self.outlet.messages.values() if message.channel == each]
+            assert sorted((m.reply_to, m.text) for m in here) == sorted(model.answers().items())
+
+
+ACTIONS = {
+    Play.post: 10,
+    Play.edit: 5,
+    Play.deliver_again: 2,
+    Play.delete: 2,
+    Play.forget_a_post: 1,
+    Play.forget_me: 0.5,
+    Play.slow_page: 3,
+    Play.restart: 1,
+    Play.rest: 3,
+}
+
+
+@pytest.mark.parametrize("seed", range(4))
+async def test_at_rest_each_chat_shows_what_its_model_says(database_url, seed):
+    play = Play(database_url, seed + 100 * database_url.startswith("postgres"))
+    async with play.stack:
+        await play.restart()
+        for play.step in range(1, 70):
+            play.clock.advance(0.01)
+            (action,) = play.random.choices(list(ACTIONS), list(ACTIONS.values()))
+            await action(play, play.random.choice(list(play.models)))
+        await play.rest()

@@ -1,0 +1,69 @@
+"""`scope server`: a post is told of elsewhere only if everyone there can read it."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.support.chat import ELSEWHERE, OTHER_ROOM, ROOM
+
+LINK = "https://news.example/tides"
+NEWS = replace(OTHER_ROOM, title="news")
+
+
+@pytest.fixture
+async def server(any_chat):
+    await any_chat.command("admin", "/settings server scope server")
+    return any_chat
+
+
+async def everything_shown(chat):
+    commands = [await chat.command("cy", command) for command in (f"/check {LINK}", "/stories")]
+    return [chat.answer(await chat.post("ben", LINK)) or "", *commands]
+
+
+async def test_the_answer_check_and_the_shelf_name_the_other_channel(server):
+    await server.post("dan", LINK, ELSEWHERE, hours_ago=2)
+    await server.post("ana", LINK, NEWS, hours_ago=1)
+    answer, *others = await everything_shown(server)
+    assert answer == f"{LINK} · Same link as ana's post <other/2>, 1 hour ago · in #news"
+    assert all("ana's post <other/2>" in text and "in #news" in text for text in others)
+
+
+async def test_a_channel_that_fewer_can_read_is_not_cited_counted_or_listed(server):
+    server.outlet.restricted.add(NEWS.id)
+    await server.post("ana", LINK, NEWS)
+    answer, checked, shelf = await everything_shown(server)
+    assert (answer, "Not posted" in checked, shelf[:10]) == ("", True, "No stories")
+    assert "times" not in server.answer(await server.post("cy", LINK))
+
+
+@pytest.mark.parametrize("change", ["restricted", "forgotten", "edited", "channel deleted"])
+@pytest.mark.parametrize("cited", [True, False], ids=["cited", "counted"])
+async def test_an_answer_stops_telling_of_what_may_no_longer_be_told(server, change, cited):
+    if not cited:
+        await server.post("cy", LINK)
+    there = await server.post("ana", LINK, NEWS)
+    post = await server.post("ben", f"{LINK}?fbclid=1")
+    assert ("#news" if cited else "2 times") in server.answer(post)
+    if change == "restricted":
+        server.outlet.restricted.add(NEWS.id)
+        await server.service.access_changed(ROOM.space)
+    elif change == "forgotten":
+        await server.command("ana", "/forget me")
+    elif change == "edited":
+        await server.edit(there, "never mind")
+    else:
+        await server.service.channel_deleted(NEWS)
+    await server.settled()
+    assert server.answer(post).endswith("<jump/1>, moments ago" if not cited else "new here")
+
+
+async def test_backfill_takes_a_channel_or_the_whole_server(chat):
+    off = replace(ROOM, id="off")
+    await chat.command("admin", "/settings mode off", off)
+    places = ROOM, NEWS, off, ELSEWHERE
+    chat.outlet.earlier = [chat.compose("ana", LINK, place, hours_ago=5) for place in places]
+    assert "Only an admin" in await chat.command("ana", "/backfill server", admin=True)
+    assert "Links added: 1." in await chat.command("admin", "/backfill")
+    assert "Messages read: 2. Links added: 1." in await chat.command("admin", "/backfill server")
+    assert (await chat.count("post"), chat.outlet.messages) == (2, {})
