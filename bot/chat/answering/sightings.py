@@ -8,7 +8,7 @@ from bot.pages.headline import without_site_name
 from bot.records import Sighting
 from bot.stories.addresses import is_front_page, site
 from bot.stories.keys import cleaned, derive, key_of_address
-from bot.stories.titles import is_generic, title_key
+from bot.stories.titles import is_generic_on, title_key
 from bot.text import printable
 
 MAX_LINKS = 50
@@ -57,9 +57,9 @@ def _by_key(previews: Sequence[Preview], rules: Rules) -> dict[int, Preview]:
 def _headline(preview: Preview, url: str) -> str | None:
     title = printable(preview.title or "", MAX_TITLE)
     headline = title and without_site_name(title, preview.site, url)
-    if not headline or is_generic(headline) or title_key(headline) == title_key(preview.site or ""):
+    if not headline or title_key(headline) == title_key(preview.site or ""):
         return None
-    return headline
+    return None if is_generic_on(url, preview.site, headline) else headline
 
 
 def with_reading(sighting: Sighting, reading: Reading, rules: Rules) -> Sighting:
