@@ -53,7 +53,7 @@ def open_store(database_url: str) -> Iterator[SqlStore]:
             if not schema.is_current(revision := schema.revision_of(session)):
                 if revision:
                     log.info("Upgrading the database. It is safe to interrupt.")
-                schema.migrate(session)
+                schema.bring_up_to_date(session)
         file = connecting.file_of(url)
         yield SqlStore(session, Scrubber(session, file) if file else None)
 
@@ -88,7 +88,7 @@ def open_snapshot(database_url: str, *, missing_ok: bool = False) -> Iterator[Sq
                     schema.migrate(copy, revision)
                     schema.copy_rows(source, copy)
                 source.close()
-                schema.migrate(copy)
+                schema.bring_up_to_date(copy)
             yield SqlStore(copy)
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import inspect
 
 from bot.model import UserError
 from storage.session import Session
+from storage.tables import metadata
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 ROWS_AT_ONCE = 2000
@@ -30,6 +31,17 @@ def revision_of(session: Session) -> str | None:
 
 def is_current(revision: str | None) -> bool:
     return revision == _revisions()[-1]
+
+
+def bring_up_to_date(session: Session) -> None:
+    """A new database is made straight from the tables, which is faster than the migrations."""
+    with session.writing(None):  # another process may be doing the same
+        if revision_of(session) is None:
+            metadata.create_all(session.connection, checkfirst=False)
+            session.sql("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
+            session.sql(f"INSERT INTO alembic_version VALUES ('{_revisions()[-1]}')")
+            return
+    migrate(session)
 
 
 def migrate(session: Session, to: str = "head") -> None:

@@ -3,15 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
 from datetime import datetime
 from typing import Any, BinaryIO
 
 import ijson
 
-from adapters.discord.posts import channel_at, links_in
-from bot.links.scan import find_links
-from bot.model import Author, Channel, Post, Preview, UserError
+from adapters.discord.posts import channel_at, links_in, links_in_embed
+from bot.model import Author, Channel, Post, PostedLink, Preview, UserError
 
 # The exporter writes a number for a type that it has no name for; 20 and 23 answer a command.
 _REPLIES = {"Reply", "19", "20", "23", "ChatInputCommand", "ContextMenuCommand"}
@@ -52,25 +50,29 @@ def read(
     for number, message in enumerate(items("messages.item"), 1):
         try:
             if reason := _why_left_out(message):
-                if str(message["type"]) not in _NOTICES and find_links(
-                    message.get("content") or ""
-                ):
-                    left_out[reason] += 1
+                is_notice = str(message["type"]) in _NOTICES
+                left_out[reason] += not is_notice and bool(links_in(message.get("content") or ""))
                 continue
             post = _post(message, channel)
         except _MALFORMED:
             problem = "lacks a valid id, author or timestamp, or is damaged"
             raise UserError(f"Message {number} {problem}. {_AGAIN}") from None
         yield post
-    for reason, count in left_out.items():
+    for reason, count in (+left_out).items():
         warn(f"{reason} were left out, with their links: {count:,}.")
 
 
 def _channel(guild: Any, channel: Any) -> Channel:
+    kind = str(channel.get("type"))
     # For anything but a thread, `categoryId` is a heading in the channel list.
-    parent = channel.get("categoryId") if "Thread" in str(channel.get("type")) else None
-    found = channel_at(_id(guild["id"]), _id(channel["id"]), _id(parent) if parent else None)
-    return replace(found, title=str(channel.get("name") or "") or None)
+    parent = channel.get("categoryId") if "Thread" in kind else None
+    return channel_at(
+        _id(guild["id"]),
+        _id(channel["id"]),
+        _id(parent) if parent else None,
+        title=str(channel.get("name") or "") or None,
+        public_thread=kind in ("GuildPublicThread", "GuildNewsThread"),
+    )
 
 
 def _why_left_out(message: Any) -> str | None:
@@ -86,33 +88,44 @@ def _post(message: Any, channel: Channel) -> Post:
     kind = str(message.get("type"))
     author = message["author"]
     automated = bool(author.get("isBot"))
-    links = links_in(message.get("content") or "")
+    links = _links(message, written_embeds=automated)
     if forwarded := message.get("forwardedMessage"):
-        # Its author is not given, so its embeds may be a bot's.
-        links += links_in(forwarded.get("content") or "")
+        # Its author is not given, so its embeds may be a bot's, and give no titles.
+        links += _links(forwarded, written_embeds=True)
     replied = (message.get("reference") or {}).get("messageId") if kind in _REPLIES else None
     edited = message.get("timestampEdited")
     return Post(
         channel,
         _id(message["id"]),
-        Author(
-            str(_id(author["id"])), str(author.get("nickname") or author.get("name") or "someone")
-        ),
+        Author(str(_id(author["id"])), str(author.get("nickname") or author.get("name") or "")),
         _time(message["timestamp"]),
         tuple(links),
         edited_at=_time(edited) if edited else None,
         reply_to=_id(replied) if replied else None,
         automated=automated,
         previews=() if automated else tuple(_previews(message)),
+        forwarded=bool(forwarded),
+        from_history=True,
     )
 
 
+def _links(message: Any, *, written_embeds: bool) -> list[PostedLink]:
+    """The export drops an embed's type. One is taken for Discord's preview if it names a link of
+    the text, or has a video, which no bot can add."""
+    links = links_in(message.get("content") or "")
+    in_text = {link.url for link in links}
+    for embed in message.get("embeds") or () if written_embeds else ():
+        if embed.get("url") not in in_text and not embed.get("video"):
+            links += links_in_embed(embed)
+    return links
+
+
 def _previews(message: Any) -> list[Preview]:
-    """The export drops an embed's type, but only a bot or webhook can write its own."""
+    """Of a person's message, whose embeds are all Discord's own."""
     return [
-        Preview(str(embed["url"]), str(embed["title"]))
+        Preview(str(embed["url"]), str(embed.get("title") or "") or None)
         for embed in message.get("embeds") or ()
-        if embed.get("url") and embed.get("title")
+        if embed.get("url")
     ]
 
 

@@ -81,8 +81,9 @@ class History:
         return exported if in_supergroup and exported and exported > 0 else None
 
     def _author(self, message: dict[str, Any]) -> Author:
-        name = str(message.get("from") or "someone")
-        sender = str(message.get("from_id") or (self._chat_id if self._broadcast else f"?{name}"))
+        name = str(message.get("from") or "")
+        unnamed = self._chat_id if self._broadcast else f"?{name or 'someone'}"
+        sender = str(message.get("from_id") or unnamed)
         if sender.isdecimal() and "date_unixtime" not in message:
             sender = _spelled_as_today(int(sender))
         if peer := _PEER.fullmatch(sender):

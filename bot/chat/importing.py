@@ -146,9 +146,10 @@ class Importer:
             return Tally(known=int(bool(known)))
         if not known:
             new = new_post(post, prefs)._replace(imported=self._from_file, muted=True)
-            known = store.posts.add(
-                new._replace(channel_id=save_channel(store, post.channel, prefs))
-            )
+            # What the bot has heard of a channel is newer than a file, and has its public address.
+            channel = replace(prefs.channel, title=prefs.channel.title or post.channel.title)
+            channel_id = save_channel(store, channel if self._from_file else post.channel, prefs)
+            known = store.posts.add(new._replace(channel_id=channel_id))
         added = (with_page(store.sightings.add(known, sighting)) for sighting in sightings)
         tally = Tally()
         tally.count(store, self._core, list(filter(None, added)), prefs)

@@ -48,12 +48,16 @@ def test_a_message_becomes_the_post_that_the_live_bot_would_make():
     )
     link = PostedLink(URL, spoiler=True)
     expected = Post(channel_at(1, 2), 900, Author("5", "Ана"), NOON, (link,), NOON + 1500, 800)
-    assert posts(data) == [replace(expected, previews=(Preview(URL, "Harbour tides"),))]
+    previews = (Preview(URL, "Harbour tides"),)
+    assert posts(data) == [replace(expected, previews=previews, from_history=True)]
     assert expected.channel.jump(900) == "https://discord.com/channels/1/2/900"
 
 
 def test_threads_and_direct_messages():
-    assert posts(export(message(), kind="GuildPublicThread"))[0].channel == channel_at(1, 2, 3)
+    for kind, public in ("GuildPublicThread", True), ("GuildPrivateThread", False):
+        thread = posts(export(message(), kind=kind))[0].channel
+        assert thread == channel_at(1, 2, 3)
+        assert (thread.public_thread, thread.title) == (public, "general")
     direct = posts(export(message(), guild="0", kind="DirectTextChat"))[0].channel
     assert direct == channel_at(None, 2)
 
@@ -61,13 +65,26 @@ def test_threads_and_direct_messages():
 def test_a_forward_has_its_links_and_replies_to_nothing():
     forward = message(content="", forwardedMessage={"content": URL}, reference={"messageId": "8"})
     (post,) = posts(export(forward))
-    assert (post.links, post.reply_to) == ((PostedLink(URL),), None)
+    assert (post.links, post.reply_to, post.forwarded) == ((PostedLink(URL),), None, True)
 
 
 def test_a_bots_embed_gives_no_title():
     feed = {"id": "6", "name": "feed", "isBot": True}
     (post,) = posts(export(message(author=feed, embeds=[{"title": "Forged", "url": URL}])))
     assert (post.automated, post.links, post.previews) == (True, (PostedLink(URL),), ())
+
+
+def test_the_links_in_a_bots_own_embed_count_and_those_in_a_preview_do_not():
+    feed = {"id": "6", "name": "feed", "isBot": True}
+    embeds = [
+        {"url": f"{URL}1", "description": f"{URL}2", "fields": [{"value": f"[more]({URL}3)"}]},
+        {"url": URL, "description": "Subscribe at https://shop.example/"},
+        {"url": "https://video.example/watch?v=1", "video": {"url": "https://video.example/1"}},
+    ]
+    (post,) = posts(export(message(author=feed, embeds=embeds)))
+    assert [(link.url, link.hidden) for link in post.links] == [
+        *((URL, False), (f"{URL}1", True), (f"{URL}2", False), (f"{URL}3", True))
+    ]
 
 
 def test_notices_and_our_own_answers_are_left_out():
@@ -83,7 +100,7 @@ def test_notices_and_our_own_answers_are_left_out():
     warnings = []
     found = read(io.BytesIO(data), (), warnings.append)
     assert [(post.message_id, post.links) for post in found] == [(901, ())]
-    bots, unknown = warnings
+    unknown, bots = sorted(warnings)
     assert bots.startswith("replies by bots") and bots.endswith(": 2.")
     assert "unknown type" in unknown and unknown.endswith(": 1.")
 

@@ -6,6 +6,10 @@ import signal
 import aiohttp
 import pytest
 
+from bot import app
+from bot.history import rebuild
+from bot.settings import load_settings
+from tests.support.chat import built_in_rules
 from tests.support.damage import overwrite_table
 from tests.support.platform import eventually
 from tests.support.postgres import free_port
@@ -129,3 +133,34 @@ async def test_a_damaged_database_is_reported_and_costs_no_post(dejalink, telegr
     dejalink.database.write_bytes(sound)
     await dejalink.start(**telegram.env)
     assert (await telegram.answer(room, post)).links == ["https://news.example/a?id=7"]
+
+
+async def test_it_serves_during_a_long_rebuild_and_takes_the_keys_back_from_a_command(
+    dejalink, telegram, monkeypatch
+):
+    real, may_finish = rebuild.rebuild, asyncio.Event()
+
+    async def long_rebuild(*arguments):
+        await may_finish.wait()
+        return await real(*arguments)
+
+    monkeypatch.setattr(rebuild, "rebuild", long_rebuild)
+    monkeypatch.setattr(app, "REBUILD_BEFORE_SERVING", 0.01)
+    monkeypatch.setattr(app, "CHECK_RULES_EVERY", 0.05)
+    monkeypatch.setenv("SSL_CERT_FILE", dejalink.env["SSL_CERT_FILE"])
+    room, port = telegram.room(), free_port()
+    settings = load_settings(dejalink.env | telegram.env | {"DEJALINK_HEALTH_LISTEN": str(port)})
+    serving = asyncio.create_task(app.run(settings, built_in_rules()))
+    try:
+        await telegram.connected()
+        assert await says_new_here(telegram, room)
+        assert (await get(port, "/health"))[0] == 200
+
+        may_finish.set()
+        (dejalink.folder / "rules.toml").write_text("[news]\non = 'news.example'\nstrip = 'id'\n")
+        assert "1 changed" in (await dejalink.cli("rebuild", DEJALINK_RULES="rules.toml")).stdout
+        ours = [("https://news.example/a?id=7",)]
+        await eventually(lambda: dejalink.query("SELECT url FROM link") == ours)
+    finally:
+        serving.cancel()
+        await serving

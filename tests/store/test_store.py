@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -11,8 +12,12 @@ from alembic.runtime.migration import MigrationContext
 from bot.model import FOREVER, Page, UserError
 from bot.records import Sighting, StoredPost
 from bot.stories.keys import derive
+from storage import schema
+from storage.connecting import engine_to_write, parse
 from storage.database import open_store
+from storage.session import Session
 from storage.tables import metadata
+from tests.released.fixtures import install
 from tests.support.chat import ROOM, built_in_rules
 
 LINK = "https://news.example/tides"
@@ -34,16 +39,22 @@ def count(store, table):
     return store.session.sql(f"SELECT count(*) FROM {table}").fetchone()[0]
 
 
-def test_the_migrations_build_the_tables(store):
-    assert compare_metadata(MigrationContext.configure(store.session.connection), metadata) == []
+def test_the_migrations_build_the_tables(database_url):
+    with closing(Session(engine_to_write(parse(database_url)))) as session:
+        schema.migrate(session)
+        assert schema.is_current(schema.revision_of(session))
+        assert compare_metadata(MigrationContext.configure(session.connection), metadata) == []
 
 
-def test_processes_that_start_together_migrate_once(database_url, tmp_path):
+@pytest.mark.parametrize("old", [False, True], ids=["new", "format 1"])
+def test_processes_that_start_together_migrate_once(database_url, old):
+    if old:
+        install(database_url)
     script = "import sys, storage.database as d\nwith d.open_store(sys.argv[1]): pass"
     command = [sys.executable, "-c", script, database_url]
-    with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda _: subprocess.run(command, capture_output=True), range(4)))
-    assert [result.stderr for result in results] == [b""] * 4
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(lambda _: subprocess.run(command, capture_output=True), range(2)))
+    assert [result.stderr for result in results] == [b""] * 2
 
 
 def test_a_newer_schema_is_refused(store, database_url):

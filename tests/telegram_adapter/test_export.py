@@ -186,7 +186,7 @@ def test_links(parts, links):
 
 def test_text_and_author_are_optional():
     (post,) = posts(chat(without(message(9), "text", "text_entities") | {"from": None}))
-    assert (post.links, post.author) == ((), Author("7", "someone"))
+    assert (post.links, post.author) == ((), Author("7", ""))
 
 
 def test_channels_and_groups_post_under_their_chat_ids():
