@@ -21,10 +21,9 @@ _OTHER_WRITING = re.compile(rf"[^\W{_BLOCKS}]")
 
 def in_order(spans: Sequence[Span], right_to_left: bool) -> Sequence[Span]:
     """A whole line, in a language of that direction."""
-    if len(spans) < 2:
+    # Even in a right-to-left language, a line such as a list of values may have nothing to mark.
+    if len(spans) < 2 or not _RIGHT_TO_LEFT.search("".join([span.text for span in spans])):
         return spans
-    # A line with none of the language's words, such as a list of values, is left as it is.
-    right_to_left = right_to_left and any(_RIGHT_TO_LEFT.search(span.text) for span in spans)
     marked = isolated(spans, right_to_left)
     # Apps take a line's direction from its first letter, and not all of them skip isolates.
     if right_to_left and not _RIGHT_TO_LEFT.match(marked[0].text):
@@ -52,7 +51,7 @@ def isolated(spans: Sequence[Span], right_to_left: bool) -> list[Span]:
             done += [Span(f"{_LEFT_TO_RIGHT_ISOLATE} "), span, Span(f" {_END_ISOLATE}")]
         else:
             done += [Span(_LEFT_TO_RIGHT_ISOLATE), span, Span(_END_ISOLATE)]
-    return [span for span in done if span.text] or done
+    return [span for span in done if span.text]
 
 
 def _runs_against(span: Span, right_to_left: bool) -> bool:
