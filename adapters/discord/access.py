@@ -30,6 +30,8 @@ def reveals_nothing(shard: Shard, source: Channel, shown_in: Channel) -> bool:
         return True
     if source.space != shown_in.space or (source.parent and not source.public_thread):
         return False
+    if not source.id.isdecimal():  # the core keeps a server's defaults under a name of its own
+        return False
     # Out of a session, the permissions may have changed unheard.
     layout = _layout(shard, source.space) if shard.live else None
     # A thread is seen by those who see its channel, or by fewer.

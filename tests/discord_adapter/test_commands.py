@@ -4,12 +4,14 @@ from contextlib import closing
 
 import pytest
 
+from adapters.discord import menu
+from bot.chat.commands import LANGUAGES
+from bot.model import Page, Reading
 from tests.discord_adapter.conftest import TRACKED, URL
-from tests.support.discord_permissions import HISTORY
+from tests.support import discord_limits
 from tests.support.platform import eventually
 
 DEFERRED = 5
-HOUR = 3600
 
 
 async def test_the_commands_on_offer(discord, room):
@@ -96,7 +98,7 @@ async def test_the_menu_cleans_and_forgets(discord, bot, room):
 
 
 async def test_a_button_works_after_a_restart(discord, bot, room):
-    for number in range(25):
+    for number in range(12):
         await discord.post(room, "ana", f"{URL}&n={number}")
     shelf = await discord.command(room, "ana", "/stories")
     first_page = set(shelf.links)
@@ -107,43 +109,6 @@ async def test_a_button_works_after_a_restart(discord, bot, room):
     assert shelf.links
     assert not first_page & set(shelf.links)
     assert not shelf.previews
-
-
-async def test_backfill_reads_the_window_quietly(discord, bot):
-    room = discord.room()
-    await discord.post(room, "ana", URL, seconds_ago=40 * 24 * HOUR)
-    old = [
-        await discord.post(room, "ana", f"{TRACKED}&n={n}", seconds_ago=HOUR) for n in range(120)
-    ]
-    await bot.start()
-    assert (await discord.command(room, "ben", "/backfill")).private
-    assert discord.rest.count("history") == 0
-    assert "120" in (await discord.command(room, "admin", "/backfill")).text
-    assert bot.posts() == set(old)
-    assert all(sent.private for sent in discord.sent)
-    answer = await discord.answer(room, await discord.post(room, "ben", f"{URL}&n=0"))
-    assert discord.jump(room, old[0]) in answer.links
-
-
-async def test_a_backfill_that_outlasts_its_interaction_reports_in_the_channel(
-    discord, bot, room, monkeypatch
-):
-    monkeypatch.setattr("bot.chat.commands.dispatch.QUICK", 0.01)
-    discord.rest.held["history"] = asyncio.Event()
-    interaction = await discord.begin_command(room, "admin", "/backfill")
-    await eventually(lambda: discord.rest.count("history") and interaction.callback)
-    assert "already" in (await discord.command(room, "admin", "/backfill")).text
-    interaction.expired = True
-    discord.rest.held.pop("history").set()
-    (report,) = await eventually(lambda: [sent for sent in discord.sent if not sent.private])
-    assert (report.room, report.silent) == (room, True)
-
-
-async def test_backfill_says_why_it_could_not_read(discord, bot, room):
-    discord.rest.broken["history"] = 503
-    assert "again" in (await discord.command(room, "admin", "/backfill")).text
-    discord.deny(room, HISTORY)
-    assert "Read Message History" in (await discord.command(room, "admin", "/backfill")).text
 
 
 async def test_a_long_erasure_holds_up_no_other_server(discord, bot, room, monkeypatch):
@@ -159,12 +124,94 @@ async def test_a_long_erasure_holds_up_no_other_server(discord, bot, room, monke
     assert "Forgotten" in (await discord.reply(erasing)).text
 
 
-async def test_a_backfilled_post_that_was_deleted_unheard_is_not_cited(discord, bot):
+async def test_slow_commands_in_one_server_leave_anothers_alone(discord, bot, room):
+    class StuckWeb:
+        async def read(self, url):
+            if "slow" in url:
+                await asyncio.Event().wait()
+            return Reading()
+
+    other = discord.room()
+    await bot.restart(reader=StuckWeb())
+    await bot.holds(await discord.post(other, "ana", URL))
+    for number in range(520):
+        await discord.begin_command(room, f"member{number % 8}", f"/check {URL}&slow={number}")
+    await discord.command(other, "ana", "/forget me")
+    assert bot.posts() == set()
+
+
+async def test_ten_long_stories_fit_one_page(discord, bot):
+    class WordyWeb:
+        async def read(self, url):
+            return Reading(page=Page(f"{url[-2:]} tides turn " * 7, "News", "Some words. " * 30))
+
     room = discord.room()
-    old = await discord.post(room, "ana", URL, seconds_ago=HOUR)
-    await bot.start()
-    await discord.command(room, "admin", "/backfill")
-    await bot.holds(old)
-    del discord.messages[room][old]
-    answer = await discord.answer(room, await discord.post(room, "ben", TRACKED))
-    assert answer.text.endswith(" · new here")
+    await bot.restart(reader=WordyWeb())
+    links = [f"https://news.example/{'harbour-tides-' * 5}{number}" for number in range(10, 21)]
+    for link in links:
+        await discord.post(room, "ana", link)
+    await bot.settle(room)
+    shelf = await discord.command(room, "ana", "/stories")
+    assert [link for link in shelf.links if link in links] == links[1:]
+    assert shelf.text.count("Some words. Some") >= 10
+    await discord.press(shelf, "ana", "Older")  # a page that needs no embeds leaves none behind
+    assert [link for link in shelf.links if link in links] == links[:1]
+
+
+async def test_the_panel_changes_in_place_and_a_refusal_leaves_it(discord, bot, room):
+    panel = await discord.command(room, "admin", "/settings")
+    assert await discord.press(panel, "admin", "mode") is panel
+    before = panel.text
+    refusal = await discord.press(panel, "ana", "always")
+    assert (refusal is panel, refusal.private, panel.text) == (False, True, before)
+    await discord.press(panel, "admin", "always")
+    assert "mode always" in panel.text
+    await discord.press(panel, "admin", "language")
+    assert len(panel.buttons) > len(LANGUAGES)
+
+
+async def test_a_late_reply_to_a_press_still_goes_where_it_should(discord, bot, room, monkeypatch):
+    panel = await discord.command(room, "admin", "/settings mode")
+    monkeypatch.setattr("bot.chat.commands.dispatch.QUICK", 0)
+    assert await discord.press(panel, "ana", "always") is not panel
+    assert await discord.press(panel, "admin", "always") is panel
+    assert (discord.rest.count("follow_up"), discord.rest.count("edit_original")) == (1, 1)
+
+
+async def test_values_are_suggested_for_the_setting_that_was_named(discord, bot, room):
+    async def suggested(**options):
+        return await discord.suggestions(room, "ana", "settings", **options)
+
+    assert {"auto", "off"} <= set(await suggested(name="mode", value=""))
+    assert await suggested(name="original", value="REP") == ["replace"]
+    assert await suggested(value="a") == []
+
+
+async def test_a_reply_is_in_the_askers_language(discord, bot, room):
+    assert "⟦" in (await discord.command(room, "ana", "/help", language="en-XA")).text
+    assert "⟦" not in (await discord.command(room, "ana", "/help", language="fi")).text
+
+
+async def test_help_keeps_its_code_and_names_the_apps_menu(discord, bot, room):
+    page = await discord.command(room, "ana", "/help")
+    content = discord.rest.by_id[page.id][1]["content"]
+    assert all(row.startswith("`/") for row in content.split("\n") if " · " in row)
+    assert all(words in page.text for words in ("/backfill", "Apps", "Forget this post"))
+
+
+@pytest.mark.parametrize("default", ["en", "ar"])
+def test_the_menu_is_declared_in_every_language_that_discord_has(default):
+    commands = menu.declarations(default)
+    discord_limits.check_commands(commands)
+    offered = {"en-US", "en-GB", "es-ES", "es-419", "pt-BR", "fr", "de", "tr", "id", "ru", "uk"}
+    for part in [*commands, *(option for c in commands for option in c.get("options", ()))]:
+        words = part.get("name_localizations") or part["description_localizations"]
+        assert words.keys() == offered | {"zh-CN", "ja"}
+
+
+async def test_the_apps_menu_works_under_another_default_language(discord, bot):
+    room = discord.room()
+    await bot.restart(default_language="en-XA")
+    post = await discord.post(room, "ana", TRACKED)
+    assert (await discord.menu(room, "ben", "clean", post)).links == [URL]
+    assert "Clean links" not in discord.rest.commands

@@ -171,3 +171,46 @@ async def test_a_post_deleted_while_its_thread_is_looked_up_stays_gone(discord, 
     discord.rest.held.pop("channel").set()
     await bot.holds(kept)
     assert discord.rest.count("channel") == 1
+
+
+async def test_a_feeds_links_count_wherever_it_puts_them(discord, bot, room):
+    def link(name):
+        return f"https://feed.example/{name}"
+
+    def button(name):
+        return {"type": 2, "style": 5, "label": "Read", "url": link(name)}
+
+    rich = embed(link("title"), type="rich") | {
+        "description": f"[Read]({link('description')})",
+        "fields": [{"name": "More", "value": link("field")}],
+        "author": {"name": "The feed", "url": link("author")},
+        "image": {"url": link("picture")},
+    }
+    app = {"type": 2, "style": 5, "label": "Open", "url": "discord://-/settings"}
+    row = {"type": 1, "components": [button("button"), app]}
+    text = {"type": 10, "content": link("text")}
+    section = {"type": 9, "components": [text], "accessory": button("accessory")}
+    await discord.post(room, "feed", "", bot=True, embeds=[rich], components=[row])
+    await discord.post(
+        room, "feed", "", bot=True, components=[{"type": 17, "components": [section]}]
+    )
+    await bot.settle(room)
+    names = "title", "description", "field", "button", "text", "accessory"
+    assert bot.column("SELECT posted_url FROM sighting ORDER BY id") == [*map(link, names)]
+
+
+async def test_a_forwarded_feed_post_counts_without_its_signature(discord, bot, room):
+    footer = "[Subscribe](https://t.me/harbournews)"
+    await discord.forward(room, "ana", footer, embeds=[embed(URL, type="rich")])
+    await bot.settle(room)
+    assert bot.column("SELECT posted_url FROM sighting") == [URL]
+
+
+async def test_pinning_an_old_post_is_not_taken_for_a_fast_clock(discord, bot, caplog):
+    room = discord.room()
+    old = await discord.post(room, "ana", URL, seconds_ago=3600)
+    await bot.start()
+    await discord.update(room, old, pinned=True)
+    await bot.holds(old)
+    await bot.settle(room)
+    assert "clock" not in caplog.text

@@ -7,7 +7,7 @@ from aiohttp import web
 from tests.support.discord_markup import parse
 from tests.support.discord_permissions import MANAGE_CHANNELS, MANAGE_SERVER, MEMBER, VIEW
 from tests.support.discord_rest import SUPPRESS_EMBEDS, Interaction, Rest
-from tests.support.discord_servers import Servers, locale_of, member, timestamp
+from tests.support.discord_servers import Servers, locale_of, timestamp
 from tests.support.platform import Platform, eventually
 
 POWERS = {"admin": MANAGE_CHANNELS | MANAGE_SERVER, "moderator": MANAGE_CHANNELS}
@@ -141,7 +141,7 @@ class Discord(Servers, Platform):
         """Only the gateway's copy of a message has its author's membership."""
         is_member = room.guild and "webhook_id" not in message
         if self.permissions(room) & VIEW:
-            membership = {"member": member(message["author"])} if is_member else {}
+            membership = {"member": self.member(room.guild, message["author"])} if is_member else {}
             self.announce(room, event, membership | message)
 
     def remove(self, room, message_ids):
@@ -169,7 +169,7 @@ class Discord(Servers, Platform):
         data = await self._filled_in(name, _options(name, argument))
         return self._interact(Interaction(room), person, COMMAND, language, data=data)
 
-    async def suggestions(self, room, person, name, **options):
+    async def suggestions(self, room, person, name, /, **options):
         """What is offered while the last of the options is being typed."""
         data = await self._filled_in(name, options, keep_empty=True)
         (typing, *_), declared = data["options"], self.rest.commands[name]["options"]
@@ -231,7 +231,7 @@ class Discord(Servers, Platform):
         }
         if room.guild:
             powers = str(MEMBER | POWERS.get(person, 0))
-            fields["member"] = member(self.user(person)) | {"permissions": powers}
+            fields["member"] = self.member(room.guild, self.user(person)) | {"permissions": powers}
         else:
             fields["user"] = self.user(person)
         self.announce(room, "INTERACTION_CREATE", fields)

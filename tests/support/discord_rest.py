@@ -56,7 +56,8 @@ class Rest:
         self.discord = discord
         self.calls = []  # (handler name, ids in the path, status)
         self.failures = deque()  # for the next sends, edits and deletes
-        self.lost = {}  # handler name: the status it gives once, after doing what was asked
+        self.refused = {}  # handler name: the status that it gives once
+        self.lost = {}  # the same, or "hang up", after doing what was asked
         self.broken = {}  # handler name: the status it always gives
         self.held = {}  # handler name: an Event that its response waits for
         self.commands = {}
@@ -108,12 +109,17 @@ class Rest:
                 authorised = request.headers.get("Authorization") == f"Bot {self.discord.token}"
                 if not authorised and "token" not in path:
                     raise ApiError(401)
+                if name in self.refused:
+                    raise ApiError(self.refused.pop(name))
                 if name in self.broken:
                     raise ApiError(self.broken[name])
                 if self.failures and name in ("send", "edit", "delete", "react", "unreact"):
                     status = self.failures.popleft()
                     raise ApiError(status, 50013 if status == 403 else 0)
                 result = handler(body, **path)
+                if self.lost.get(name) == "hang up":
+                    del self.lost[name]
+                    request.transport.abort()
                 if name in self.lost:
                     raise ApiError(self.lost.pop(name))
                 response = web.Response(status=204) if result is None else respond(result)

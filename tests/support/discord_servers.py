@@ -197,6 +197,12 @@ class Servers:
             self._users[name, bot] = user | {"avatar": None, "bot": bot}
         return self._users[name, bot]
 
+    def member(self, guild, user):
+        if user != self.me:
+            return {"user": user, "roles": [], "flags": 0, "joined_at": LONG_AGO}
+        joined_at = self.fields[guild].get("joined_at", LONG_AGO)
+        return {"user": user, "roles": [str(own_role(guild))], "flags": 0, "joined_at": joined_at}
+
     def channel(self, room):
         last = self.last_ids.get(room)
         channel = {"id": str(room.id), "type": room.kind, "last_message_id": last and str(last)}
@@ -225,17 +231,16 @@ class Servers:
 
     def guild(self, guild):
         rooms = [room for room in self.guilds[guild] if room not in self.archived]
-        joined = {"joined_at": self.fields[guild].get("joined_at", LONG_AGO)}
         return {
             "id": str(guild),
             "name": "A server",
             "owner_id": self.user("admin")["id"],
             "preferred_locale": "en-US",
             "roles": [self._role(guild, role) for role in self.roles[guild]],
-            "members": [member(self.me) | joined | {"roles": [str(own_role(guild))]}],
+            "members": [self.member(guild, self.me)],
             "channels": [self.channel(room) for room in rooms if not room.parent],
             "threads": [self.channel(r) for r in rooms if r.parent and self.permissions(r)],
-            **joined,
+            "joined_at": LONG_AGO,
             **self.fields[guild],
         }
 
@@ -248,10 +253,6 @@ class Servers:
 def own_role(guild):
     """The one that Discord makes for a bot when it is added."""
     return guild + 1
-
-
-def member(user):
-    return {"user": user, "roles": [], "flags": 0, "joined_at": LONG_AGO}
 
 
 def timestamp(seconds_ago=0):

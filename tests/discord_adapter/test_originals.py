@@ -1,0 +1,166 @@
+"""What the bot does to members' own posts: reactions, hidden previews and reposts."""
+
+import asyncio
+
+import pytest
+
+from adapters.discord.posts import with_links
+from tests.discord_adapter.conftest import TRACKED, URL
+from tests.support.discord_permissions import EMBED, PERSON, REACT
+from tests.support.discord_rest import SUPPRESS_EMBEDS
+from tests.support.platform import eventually
+
+WORDS = f"**Look** @everyone <@5> ||{TRACKED}|| `{TRACKED}`\n> and [this](<{TRACKED}>)"
+
+
+def refusals(discord):
+    return [call for call in discord.rest.calls if call[2] == 403]
+
+
+def copies(discord):
+    return [sent for sent in discord.sent if "Look" in sent.text and not sent.deleted]
+
+
+async def test_a_reaction_comes_and_goes_with_the_repeat(discord, bot, room):
+    await discord.command(room, "admin", "/settings notice react")
+    first, second = [await discord.post(room, name, URL) for name in ("ana", "ben")]
+    await eventually(lambda: discord.reactions(room, second) == ["🔁"])
+    check = await discord.command(room, "cy", "/check", reply_to=second)
+    assert discord.jump(room, first) in check.links
+    await discord.delete(room, first)
+    await eventually(lambda: not discord.reactions(room, second))
+    assert discord.rest.count("send") == 0
+
+
+@pytest.mark.parametrize(
+    ("setting", "denied"),
+    [("notice react", REACT), ("original no-preview", EMBED), ("original replace", None)],
+)
+async def test_without_the_permission_it_replies(discord, bot, room, setting, denied):
+    await discord.command(room, "admin", f"/settings {setting}")
+    if denied:
+        await discord.let_moderate(room)
+        discord.deny(room, denied)
+    await discord.post(room, "ana", URL)
+    post = await discord.post(room, "ben", URL if denied == REACT else TRACKED)
+    assert not (await discord.answer(room, post)).previews
+    assert discord.shows_preview(room, post)
+    assert refusals(discord) == []
+
+
+async def test_the_preview_moves_to_the_answer_and_survives_an_edit(discord, bot, room):
+    await discord.let_moderate(room)
+    await discord.command(room, "admin", "/settings original no-preview")
+    first, post = await discord.post(room, "ana", URL), await discord.post(room, "ben", TRACKED)
+    answer = await discord.answer(room, post, "Same link")
+    assert (answer.links[0], answer.previews) == (URL, True)
+    assert not discord.shows_preview(room, post)
+    await discord.delete(room, first)
+    await discord.answer(room, post, "new here")
+    assert (answer.links, answer.previews) == ([URL], True)
+
+
+@pytest.fixture
+async def replacing(discord, room):
+    await discord.let_moderate(room)
+    await discord.command(room, "admin", "/settings original replace")
+    return room
+
+
+async def test_a_repost_keeps_the_words_and_the_reply_target(discord, bot, replacing):
+    target = await discord.post(replacing, "cy", "Any news?")
+    post = await discord.post(replacing, "ana", WORDS, reply_to=target)
+    await eventually(lambda: not discord.stands(replacing, post))
+    (copy,) = copies(discord)
+    byline, words = discord.messages[replacing][copy.id]["content"].split("\n", 1)
+    assert words == f"**Look** @everyone <@5> ||{URL}|| `{TRACKED}`\n> and [this](<{URL}>)"
+    assert "ana" in byline
+    assert (copy.reply_to, copy.active, copy.silent, copy.previews) == (target, [], True, True)
+    answer = await discord.answer(replacing, await discord.post(replacing, "ben", URL), "ana")
+    assert discord.jump(replacing, copy.id) in answer.links
+
+
+@pytest.mark.parametrize("why", ["removed by its author", "not allowed"])
+async def test_a_repost_adds_no_preview(discord, bot, replacing, why):
+    if why == "not allowed":
+        discord.overwrite(replacing, int(discord.user("ana")["id"]), PERSON, deny=EMBED)
+    flags = 0 if why == "not allowed" else SUPPRESS_EMBEDS
+    await discord.post(replacing, "ana", f"Look {TRACKED}", flags=flags)
+    (copy,) = await eventually(lambda: copies(discord))
+    assert not copy.previews
+
+
+FILE = {"id": "1", "filename": "a.png", "size": 1, "url": "", "proxy_url": ""}
+
+
+async def test_what_a_repost_would_damage_gets_the_ordinary_answer(discord, bot, replacing):
+    room, thread = replacing, discord.thread(replacing)
+    posts = [
+        (room, await discord.post(room, "ana", f"Look {TRACKED}", attachments=[FILE])),
+        (room, await discord.post(room, "ana", f"Look {TRACKED}", pinned=True)),
+        (room, await discord.post(room, "ana", f"Look {TRACKED} " + "a" * 1950)),
+        (room, await discord.forward(room, "ana", f"Look {TRACKED}")),
+        (thread, await discord.post(thread, "ana", f"Look {TRACKED}", id=str(thread.id))),
+    ]
+    for place, post in posts:
+        await discord.answer(place, post)
+        assert discord.stands(place, post)
+    assert copies(discord) == []
+
+
+@pytest.mark.parametrize("clean", ["https://a.example/a.", "https://a.example/a||b"])
+def test_a_link_that_would_be_misread_is_not_exchanged(clean):
+    assert with_links(f"||{TRACKED}||", {TRACKED: clean}) is None
+    assert with_links(f"<{TRACKED}>", {TRACKED: clean}) == f"<{clean}>"
+
+
+@pytest.mark.parametrize(
+    ("call", "status", "replaced"),
+    [
+        ("send", 403, False),
+        ("send", 429, True),
+        ("send", 503, True),
+        ("delete", 403, False),
+        ("delete", 429, True),
+        ("delete", 500, True),
+    ],
+)
+async def test_one_of_the_two_stays_whatever_fails(discord, bot, replacing, call, status, replaced):
+    discord.rest.refused[call] = status
+    post = await discord.post(replacing, "ana", WORDS)
+    await bot.settle(replacing)
+    assert (discord.stands(replacing, post), len(copies(discord))) == (not replaced, replaced)
+
+
+@pytest.mark.parametrize("call", ["send", "delete"])
+@pytest.mark.parametrize("status", [502, "hang up"])
+async def test_a_call_that_worked_but_seemed_to_fail_leaves_one_copy(
+    discord, bot, replacing, call, status
+):
+    """Repeated by the library, a deletion would find the post gone, as if a moderator had been."""
+    discord.rest.lost[call] = status
+    post = await discord.post(replacing, "ana", WORDS)
+    await bot.settle(replacing)
+    assert (discord.stands(replacing, post), len(copies(discord))) == (False, 1)
+
+
+async def test_a_moderator_who_was_faster_unheard_takes_the_copy_too(discord, bot, replacing):
+    discord.rest.held["send"] = asyncio.Event()
+    post = await discord.post(replacing, "ana", WORDS)
+    await eventually(lambda: copies(discord))
+    del discord.messages[replacing][post]
+    discord.rest.held.pop("send").set()
+    await eventually(lambda: not copies(discord))
+
+
+@pytest.mark.parametrize("call", ["send", "delete"])
+async def test_a_stop_in_the_middle_loses_no_words(discord, bot, replacing, call, monkeypatch):
+    monkeypatch.setattr("bot.chat.answering.deliver.SECONDS_TO_FINISH", 0)
+    discord.rest.held[call] = asyncio.Event()
+    post = await discord.post(replacing, "ana", WORDS)
+    await eventually(lambda: discord.rest.count(call))
+    await bot.stop()
+    discord.rest.held.pop(call).set()
+    await bot.start()
+    await bot.settle(replacing)
+    assert discord.stands(replacing, post) or copies(discord)
