@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import discord
@@ -41,6 +42,7 @@ async def declare(client: discord.Client, language: str) -> None:
         log.warning("Discord: the slash commands could not be registered (%r).", error)
 
 
+@cache
 def declarations(language: str) -> list[dict[str, Any]]:
     """`language` is for those whose own is not on offer."""
     menus = {

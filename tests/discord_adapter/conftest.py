@@ -1,7 +1,8 @@
 import asyncio
 import itertools
+import shutil
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
 import pytest
@@ -9,10 +10,10 @@ import pytest
 from adapters.discord import catchup, connection, identifies
 from adapters.discord.plugin import Config, serve
 from bot.chat.core import Core
-from bot.links import load_rules
 from bot.model import Reading
 from bot.runtime.database import Database
 from storage.database import open_store
+from tests.support.chat import built_in_rules
 from tests.support.platform import eventually
 
 URL = "https://news.example/a?id=7"
@@ -59,6 +60,12 @@ class Bot:
         with closing(sqlite3.connect(self.database, timeout=30)) as connection:
             return [value for (value,) in connection.execute(sql)]
 
+    @contextmanager
+    def unable_to_store(self):
+        with closing(sqlite3.connect(self.database, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            yield
+
     def posts(self):
         ids = self.column("SELECT message_id FROM post JOIN sighting ON post.id = post_id")
         return set(map(int, ids))
@@ -72,14 +79,22 @@ class Bot:
         await eventually(lambda: not self.column("SELECT id FROM post WHERE due_at IS NOT NULL"))
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Copying it takes a fraction of the time that its migrations do."""
+    file = tmp_path_factory.mktemp("discord") / "empty.db"
+    with open_store(f"sqlite:///{file}"):
+        return file
+
+
 @pytest.fixture
-async def bot(discord, tmp_path, monkeypatch, caplog):
+async def bot(discord, empty_database, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(identifies, "SPACING_SECONDS", 0)
     monkeypatch.setattr(connection, "FIRST_PAUSE", 0.005)
     monkeypatch.setattr(catchup, "FIRST_PAUSE", 0.005)
-    database = tmp_path / "dejalink.db"
+    database = shutil.copy(empty_database, tmp_path / "dejalink.db")
     with open_store(f"sqlite:///{database}") as store, closing(Database(store)) as worker:
-        bot = Bot(discord, Core(worker, WalledWeb(), load_rules()), database)
+        bot = Bot(discord, Core(worker, WalledWeb(), built_in_rules()), database)
         yield bot
         await bot.stop()
     assert not [record for record in caplog.get_records("call") if record.exc_info]

@@ -1,8 +1,6 @@
 import asyncio
 import json
 import signal
-import sqlite3
-from contextlib import closing
 
 from adapters.discord import catchup, history
 from adapters.discord.messages import time_of
@@ -130,8 +128,7 @@ async def test_a_flood_is_filled_from_its_own_history_alone(discord, bot, room, 
     monkeypatch.setattr("bot.chat.service.MAX_WAITING", 5)
     other = discord.room()
     await bot.settle(room)
-    with closing(sqlite3.connect(bot.database, isolation_level=None)) as holder:
-        holder.execute("BEGIN IMMEDIATE")
+    with bot.unable_to_store():
         posts = [await discord.post(room, "ana", f"{URL}&n={n}") for n in range(40)]
         posts.append(await discord.post(other, "ben", URL))
         await eventually(lambda: read_from(discord))

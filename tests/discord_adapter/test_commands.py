@@ -1,6 +1,4 @@
 import asyncio
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -50,8 +48,7 @@ async def test_a_quick_command_is_deferred_when_the_database_is_slow(
 ):
     monkeypatch.setattr("bot.chat.commands.dispatch.QUICK", 0.01)
     await bot.settle(room)
-    with closing(sqlite3.connect(bot.database, isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with bot.unable_to_store():
         interaction = await discord.begin_command(room, "admin", "/settings mode always")
         await eventually(lambda: interaction.callback == DEFERRED)
     assert "always" in (await discord.reply(interaction)).text
@@ -172,9 +169,12 @@ async def test_the_panel_changes_in_place_and_a_refusal_leaves_it(discord, bot, 
 
 async def test_a_late_reply_to_a_press_still_goes_where_it_should(discord, bot, room, monkeypatch):
     panel = await discord.command(room, "admin", "/settings mode")
-    monkeypatch.setattr("bot.chat.commands.dispatch.QUICK", 0)
-    assert await discord.press(panel, "ana", "always") is not panel
-    assert await discord.press(panel, "admin", "always") is panel
+    monkeypatch.setattr("bot.chat.commands.dispatch.QUICK", 0.01)
+    with bot.unable_to_store():
+        await discord.post(room, "ana", URL)  # the presses wait behind it
+        presses = asyncio.gather(*(discord.press(panel, who, "always") for who in ("ana", "admin")))
+        await eventually(lambda: discord.rest.count("callback") == 3)
+    assert [reply is panel for reply in await presses] == [False, True]
     assert (discord.rest.count("follow_up"), discord.rest.count("edit_original")) == (1, 1)
 
 

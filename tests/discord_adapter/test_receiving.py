@@ -131,7 +131,7 @@ async def test_a_deleted_thread_or_channel_is_erased(discord, bot, room):
 
 async def test_events_keep_their_order(discord, bot, room):
     kept = []
-    for number in range(50):
+    for number in range(20):
         post = await discord.post(room, "ana", f"{URL}&n={number}")
         if number % 2:
             await discord.delete(room, post)

@@ -18,6 +18,8 @@ from tests.support.discord_permissions import MEMBER, PERSON, ROLE, SEND, VIEW
 from tests.support.discord_servers import FORUM, PUBLIC_THREAD, own_role
 from tests.support.platform import eventually
 
+ACCESS_NOTE = "SELECT value FROM note WHERE name LIKE '%access%'"
+
 
 @asynccontextmanager
 async def listening(discord):
@@ -206,9 +208,6 @@ async def test_only_a_server_that_changed_is_judged_again(discord, bot, room, mo
     discord.overwrite(room, room.guild, ROLE, deny=SEND)
     await bot.settle(room)
     assert told == [other.guild]
-
-
-ACCESS_NOTE = "SELECT value FROM note WHERE name LIKE '%access%'"
 
 
 async def test_a_duplicate_forum_post_is_caught_after_the_first_was_archived(discord, bot, news):
