@@ -1,11 +1,12 @@
 import pytest
 
 from tests.support.discord import Discord
+from tests.support.matrix import Matrix
 from tests.support.platform import eventually
 from tests.support.telegram import Telegram
 
 
-@pytest.fixture(params=[Telegram, Discord], ids=lambda kind: kind.name)
+@pytest.fixture(params=[Telegram, Discord, Matrix], ids=lambda kind: kind.name)
 async def platform(request):
     async with request.param() as stand_in:
         yield stand_in

@@ -98,5 +98,8 @@ async def test_forget_me_a_link_and_the_channel(platform, bot, room, dejalink):
 
 async def test_help_says_what_is_stored(platform, room):
     reply = await platform.command(room, "ana", "/help")
-    assert all(f"/{name}" in reply.text for name in ("check", "stories", "settings", "forget"))
+    assert all(
+        platform.command_prefix + name in reply.text
+        for name in ("check", "stories", "settings", "forget")
+    )
     assert "never store message text" in reply.text

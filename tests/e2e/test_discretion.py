@@ -50,7 +50,8 @@ async def test_nothing_reveals_a_post_from_elsewhere(platform, bot, room, web):
     thread = platform.thread(room)
     await platform.post(thread, "ana", URL)
     await bot.settled(1)
-    for place in (room, platform.thread(room), platform.room(), platform.private_room("ben")):
+    nearby = [] if "threads together" in platform.features else [room, platform.thread(room)]
+    for place in (*nearby, platform.room(), platform.private_room("ben")):
         assert "Not posted here" in (await platform.command(place, "ben", f"/check {URL}")).text
         for command in ("/stories", "/stories tides"):
             assert (await platform.command(place, "ben", command)).text.startswith("No stories")

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.support.exports import write_discord, write_telegram
 
 URL = "https://news.example/tides?id=7"
@@ -14,6 +16,8 @@ async def unheard_post(platform, room):
 
 
 async def test_a_repeat_jumps_to_a_post_imported_while_the_bot_runs(platform, bot, room, dejalink):
+    if platform.name == "matrix":
+        pytest.skip("Matrix has no export to import; /backfill reads its history")
     old = await unheard_post(platform, room)
     messages = [(old, time.time() - DAY, f"{URL}&utm_source=x is worth a look")]
     with (dejalink.folder / "history.json").open("w") as file:

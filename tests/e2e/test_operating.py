@@ -54,7 +54,7 @@ async def test_one_platform_failing_leaves_the_other_running(dejalink, telegram,
 
 
 async def test_a_wrong_token_gets_one_line(dejalink, platform):
-    name = f"{platform.name.upper()}_BOT_TOKEN"
+    name = next(name for name in platform.env if name.endswith("TOKEN"))
     done = await dejalink.cli(**platform.env | {name: "123:wrong-token"})
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2 and name in line and "wrong-token" not in line

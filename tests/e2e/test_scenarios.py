@@ -53,7 +53,8 @@ async def test_repeats_jump_to_the_first_post_before_and_after_a_restart(platfor
 async def test_a_post_in_another_channel_or_thread_is_no_repeat(platform, bot, room, web):
     web.page(URL, HEADLINE)
     thread = platform.thread(room)
-    places = [room, thread, platform.thread(room), platform.room(), platform.private_room("ana")]
+    nearby = [] if "threads together" in platform.features else [room, platform.thread(room)]
+    places = [*nearby, thread, platform.room(), platform.private_room("ana")]
     firsts = {}
     for place in places:
         firsts[place] = await platform.post(place, "ana", f"{URL}&utm_source=x")

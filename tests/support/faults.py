@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
+from storage.ids import written
 from tests.support.platform import eventually
 
 POSTS_PER_ROOM = 10  # well within Telegram's 20 answers a minute
@@ -67,7 +68,7 @@ def _damage(dejalink, platform, posted):
     )
     copies, answers, wrong, firsts = [], [], 0, {}
     for room, message_id, link in posted:
-        copies.append(stored[platform.channel_name(room), message_id])
+        copies.append(stored[platform.channel_name(room), written(message_id)])
         answers.append(len(sent := platform.answers(room, message_id)))
         first = firsts.setdefault((room, link), message_id)
         right = [link] if first == message_id else [link, platform.jump(room, first)]

@@ -1,8 +1,10 @@
 """Drives real Synapse for the scenario suite. `sent` is read back from the server, as a member."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
+from html import unescape
 from typing import NamedTuple
 from urllib.parse import quote
 from uuid import uuid4
@@ -21,7 +23,9 @@ class Place(NamedTuple):
 class Matrix(Platform):
     name = "matrix"
     command_prefix = "!dejalink "
-    features = frozenset({"history", "deletions", "joining", "reactions", "replace"})
+    features = frozenset(
+        {"history", "deletions", "joining", "reactions", "replace", "threads together"}
+    )
 
     def __init__(self):
         self.server = shared_synapse()
@@ -153,7 +157,10 @@ class Matrix(Platform):
         return await self.answer(room, await self.post(room, person, text, reply_to=reply_to))
 
     async def press(self, sent, person, label):
-        raise NotImplementedError("Matrix has no buttons")
+        """There are no buttons, so type what the reply gives after that label, or else last."""
+        source = self.events[sent.id]["content"]["formatted_body"]
+        typed = re.findall(f"<code>{self.command_prefix}(.*?)</code>", source.split(label, 1)[-1])
+        return await self.command(sent.room, person, unescape(typed[0 if label in source else -1]))
 
     async def mention(self, room, person, text=""):
         content = written(f"[dejalink](https://matrix.to/#/{self.user}): {text}".strip())

@@ -44,7 +44,9 @@ class Platform(ABC):
     """
 
     name: str
-    features: frozenset[str] = frozenset()  # also "buttons", "history" and "threads apart"
+    command_prefix = "/"  # as replies spell commands; `command` always takes a slash
+    # Also "buttons", "history", "threads apart", and "threads together" (they count in their room).
+    features: frozenset[str] = frozenset()
     sent: list[Sent]  # all that the bot ever sent, in order
 
     @property
