@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench translations matrix-tools
+.PHONY: run test lint bench fuzz translations matrix-tools
 
 run: .venv/.run
 	@$(BIN)/dejalink
@@ -17,6 +17,9 @@ lint: .venv/.dev
 bench: .venv/.bench
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
+fuzz: .venv/.fuzz
+	$(BIN)/python -m tests.fuzz $(ONLY)
+
 translations: .venv/.dev
 	$(BIN)/python -m tests.wording.update
 
@@ -31,9 +34,10 @@ matrix-tools: | $(BIN)/pip
 .venv/.run: TARGET := .[matrix]
 .venv/.dev: TARGET := .[dev]
 .venv/.bench: TARGET := .[dev,bench]
+.venv/.fuzz: TARGET := .[dev,fuzz]
 
 # Set-up talks on stderr and leaves stdin alone, so that `make run` works in a pipe.
-.venv/.run .venv/.dev .venv/.bench: pyproject.toml | $(BIN)/pip
+.venv/.run .venv/.dev .venv/.bench .venv/.fuzz: pyproject.toml | $(BIN)/pip
 	@echo "Installing dejalink into .venv ..." >&2
 	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '$(TARGET)' >&2 </dev/null
 	@touch $@
