@@ -15,6 +15,8 @@ from bot.model import Channel, now
 from bot.ports import Refused
 
 SPOILER_CHANNEL = 1 << 21
+# Until no server has arrived for this long, discord.py reports even a join as "available".
+STARTING_SECONDS = 2.0
 
 
 def shard_for(guild_id: int, shard_count: int) -> int:
@@ -29,6 +31,7 @@ class Shard(discord.Client):
             shard_count=count,
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
+            guild_ready_timeout=STARTING_SECONDS,
             member_cache_flags=discord.MemberCacheFlags.none(),
             max_ratelimit_timeout=30,
         )

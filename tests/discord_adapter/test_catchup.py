@@ -51,7 +51,8 @@ async def test_channels_threads_and_known_dms_are_caught_up(discord, bot, room):
     assert removed(bot) == set()
 
 
-async def test_quiet_and_unreadable_channels_are_not_asked(discord, bot, room):
+async def test_quiet_and_unreadable_channels_are_not_asked(discord, bot, room, monkeypatch):
+    monkeypatch.setattr(catchup, "NOTE_SECONDS", 0.01)
     quiet, hidden, unreadable, _empty = (discord.room(beside=room) for _ in range(4))
     voice, locked = (discord.room(beside=room, kind=VOICE) for _ in range(2))
     await bot.stop()
@@ -59,10 +60,11 @@ async def test_quiet_and_unreadable_channels_are_not_asked(discord, bot, room):
     discord.deny(hidden, VIEW)
     discord.deny(unreadable, HISTORY)
     discord.deny(locked, CONNECT)
-    rooms = room, voice, hidden, unreadable, locked  # read from the last to the first
+    rooms = room, voice, hidden, unreadable, locked
     posts = [await discord.post(each, "ana", URL) for each in rooms]
     await bot.start()
     await bot.holds(*posts[:2])
+    await eventually(lambda: note(bot)[0] >= time_of(posts[-1]) and not note(bot)[1])
     assert read_from(discord) == {room.id, voice.id}
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from adapters.discord import shard
 from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.discord_permissions import HISTORY, SEND
 from tests.support.discord_servers import own_role, timestamp
@@ -20,11 +21,27 @@ async def test_a_join_is_greeted_once_and_nothing_else_is(discord, bot, room):
     await bot.restart()
     discord.begin_outage(joined)
     discord.end_outage(joined)
-    await bot.settle(room)
-    discord.invite(room)  # Discord sometimes reports a server's return as a join
     answer = await discord.answer(joined, await discord.post(joined, "ana", TRACKED))
     await bot.settle(room)
     assert public(discord) == [greeting, answer]
+
+
+async def test_a_known_server_that_comes_as_a_join_is_not_greeted(discord, bot, monkeypatch):
+    async def announce_ready(_):
+        ready.append(True)
+
+    ready = []
+    monkeypatch.setattr(shard, "STARTING_SECONDS", 0.1)
+    monkeypatch.setattr(shard.Shard, "on_ready", announce_ready, raising=False)
+    known, new = discord.room(), discord.room()
+    discord.kick(new)
+    await bot.start()
+    await eventually(lambda: ready)
+    for room in (known, new):
+        discord.invite(room)
+    await eventually(lambda: public(discord))
+    await bot.settle(known)
+    assert [sent.room for sent in public(discord)] == [new]
 
 
 async def test_a_server_that_added_the_bot_before_it_ran_is_greeted(discord, bot):

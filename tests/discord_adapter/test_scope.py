@@ -184,12 +184,21 @@ async def test_a_change_that_hides_nothing_keeps_a_citation_through_a_replay(
     discord, bot, room, news
 ):
     answer = await cited(discord, news, room)
+    await bot.settle(room)
+    discord.gateway.slow_replay = True
     discord.gateway.disconnect(resumable=True)
     discord.restrict(discord.sibling(room, "staff"))
-    await eventually(lambda: discord.gateway.resumes)
     await bot.settle(room)
+    discord.gateway.dispatch(room.guild, "RESUMED", {})
     await bot.settle(room)
-    assert "Same link" in answer.text
+    assert ("Same link" in answer.text, answer.edits) == (True, 0)
+
+
+async def test_nothing_is_cited_by_permissions_that_may_be_out_of_date(discord, bot, room, news):
+    await bot.holds(await discord.post(news, "ana", URL))
+    discord.gateway.slow_replay = True
+    discord.gateway.disconnect(resumable=True)
+    await discord.answer(room, await discord.post(room, "ben", TRACKED), "new here")
 
 
 async def test_only_a_server_that_changed_is_judged_again(discord, bot, room, monkeypatch):

@@ -45,6 +45,7 @@ class Gateway:
         self.readies = 0
         self.resumes = 0
         self.open = True
+        self.slow_replay = False  # then a test dispatches RESUMED itself
         self.fewest_shards = 1  # one for each 2,500 servers
         self.close_on_identify = None  # a close code
 
@@ -141,4 +142,5 @@ class Gateway:
         for sequence, frame in session.replay:
             if sequence > resume["seq"]:
                 outbox.put_nowait(frame)
-        session.dispatch("RESUMED", {})
+        if not self.slow_replay:
+            session.dispatch("RESUMED", {})
