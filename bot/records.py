@@ -135,6 +135,17 @@ class Copy(NamedTuple):
         return self.seen_at, self.post.sequence, self.post.id
 
 
+class Skimmed(NamedTuple):
+    """As much of a copy as a search needs, which is quick to read by the thousand."""
+
+    id: int
+    url: str
+    title: str | None
+    summary: str | None
+    author: str
+    keys: tuple[int | None, ...]
+
+
 class Mark(NamedTuple):
     """Stops what was forgotten from coming back. It holds ids, never names or addresses."""
 

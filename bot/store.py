@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol, Unpack
 
 from bot.model import Channel, MessageId, Page
-from bot.records import Copy, Mark, PostChanges, Sighting, StoredChannel, StoredPost
+from bot.records import Copy, Mark, PostChanges, Sighting, Skimmed, StoredChannel, StoredPost
 
 
 class StoreUnavailable(Exception):
@@ -59,6 +59,9 @@ class Posts(Protocol):
     ) -> list[StoredPost]:
         """Those posted up to `until`, in order of time, starting beyond `past`."""
 
+    def latest(self, channel_ids: Collection[int], since: int, limit: int) -> list[int]:
+        """Their row ids, newest first."""
+
     def add(self, post: StoredPost) -> StoredPost:
         """Return it with its row id."""
 
@@ -110,7 +113,9 @@ class Sightings(Protocol):
     ) -> list[Copy]:
         """The earliest copies under each of one sighting's keys, in no particular order."""
 
-    def latest(self, channel_id: int, since: int, limit: int) -> list[Copy]:
+    def get_many(self, sighting_ids: Sequence[int]) -> list[Copy]: ...
+
+    def skim(self, post_ids: Sequence[int]) -> list[Skimmed]:
         """Newest first."""
 
     def batch(self, before_id: int, limit: int) -> list[Copy]:

@@ -22,6 +22,7 @@ from bot.model import FOREVER, Channel, MessageId
 from bot.records import Copy, PostChanges, StoredPost
 from storage import ids
 from storage.channels import IN_SPACE, stored_channel
+from storage.prepared import padded
 from storage.session import AnyRow, Session
 from storage.tables import channel, lookup, post, sighting
 
@@ -40,6 +41,15 @@ _BEHIND = union_all(
     _IN_CHANNEL.where(
         post.c.id.in_(select(sighting.c.post_id).where(sighting.c.item_id == bindparam("message")))
     ),
+)
+_LATEST = (
+    select(post.c.id)
+    .where(
+        post.c.channel_id.in_(bindparam("channels", expanding=True)),
+        post.c.posted_at >= bindparam("since"),
+    )
+    .order_by(post.c.posted_at.desc())
+    .limit(bindparam("limit"))
 )
 _ADD = insert(post).returning(post.c.id)
 _UPDATE = update(post).where(_THIS).values(revision=post.c.revision + 1)
@@ -186,6 +196,11 @@ class Posts:
         values = {"time": time, "post_id": post_id, "until": until, "author": author_id}
         query = _batch(author_id is not None, newest_first)
         return self._all(query, channel=channel_id, limit=limit, **values)
+
+    def latest(self, channel_ids: Collection[int], since: int, limit: int) -> list[int]:
+        channels = padded(list(channel_ids))
+        rows = self._session.rows(_LATEST, channels=channels, since=since, limit=limit)
+        return [row[0] for row in rows]
 
     def add(self, new: StoredPost) -> StoredPost:
         return new._replace(id=self._session.value(_ADD, **_columns(new)))

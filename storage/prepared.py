@@ -5,7 +5,7 @@ times what SQLite needs to run it. Every column is an integer, text or a boolean
 needs converting.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +22,11 @@ def prepare(statement: ClauseElement, dialect: Dialect, values: Values) -> tuple
     sql, parameters = _compile(statement, dialect, tuple(values), lengths)
     items = {f"{name}_{n}": item for name in lists for n, item in enumerate(lists[name], 1)}
     return sql, {**parameters, **values, **items}
+
+
+def padded(ids: Sequence[int]) -> list[int]:
+    """Each length of list is compiled anew, so it is rounded up with an id that no row has."""
+    return [*ids, *[0] * ((1 << (len(ids) - 1).bit_length()) - len(ids))]
 
 
 @lru_cache(maxsize=256)

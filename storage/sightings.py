@@ -18,9 +18,10 @@ from sqlalchemy import (
 
 from bot.links import identity
 from bot.model import Page
-from bot.records import Copy, Sighting, StoredPost
+from bot.records import Copy, Sighting, Skimmed, StoredPost
 from storage import ids
 from storage.posts import POST_COLUMNS, stored_post
+from storage.prepared import padded
 from storage.session import AnyRow, Session
 from storage.tables import link, lookup, post, sighting
 
@@ -39,10 +40,19 @@ _GET = _COPIES.where(_THIS)
 _OF_POST = _COPIES.where(sighting.c.post_id == bindparam("post_id")).order_by(
     sighting.c.position, sighting.c.id
 )
-_LATEST = (
-    _COPIES.where(post.c.channel_id == bindparam("channel"), post.c.posted_at >= bindparam("since"))
-    .order_by(post.c.posted_at.desc())
-    .limit(bindparam("limit"))
+_GET_MANY = _COPIES.where(sighting.c.id.in_(bindparam("ids", expanding=True)))
+_SKIM = (
+    select(
+        sighting.c.id,
+        link.c.url,
+        func.coalesce(sighting.c.page_title, sighting.c.preview_title),
+        sighting.c.summary,
+        post.c.author_name,
+        *(column for column in sighting.c if column.name.endswith("_key")),
+    )
+    .select_from(sighting.join(post).join(link))
+    .where(sighting.c.post_id.in_(bindparam("ids", expanding=True)))
+    .order_by(post.c.posted_at.desc(), sighting.c.id.desc())
 )
 _BATCH = (
     _COPIES.where(sighting.c.id < bindparam("before"))
@@ -115,11 +125,16 @@ class Sightings:
         per_key: int,
     ) -> list[Copy]:
         named = {f"key{number}": key for number, key in enumerate(keys)}
+        channels = padded(list(channel_ids))
         bounds = {"since": since, "until": until, "limit": per_key}
-        return self._copies(_with_keys(len(keys)), channels=list(channel_ids), **bounds, **named)
+        return self._copies(_with_keys(len(keys)), channels=channels, **bounds, **named)
 
-    def latest(self, channel_id: int, since: int, limit: int) -> list[Copy]:
-        return self._copies(_LATEST, channel=channel_id, since=since, limit=limit)
+    def get_many(self, sighting_ids: Sequence[int]) -> list[Copy]:
+        return self._copies(_GET_MANY, ids=padded(sighting_ids))
+
+    def skim(self, post_ids: Sequence[int]) -> list[Skimmed]:
+        rows = self._session.rows(_SKIM, ids=padded(post_ids))
+        return [Skimmed._make((*row[:5], row[5:])) for row in rows]
 
     def batch(self, before_id: int, limit: int) -> list[Copy]:
         return self._copies(_BATCH, before=before_id, limit=limit)

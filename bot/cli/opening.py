@@ -55,7 +55,7 @@ def progress_bar() -> Progress:
 
 
 def channels_with_posts(store: Store) -> list[StoredChannel]:
-    return [stored for stored in store.channels.all() if store.sightings.latest(stored.id, 0, 1)]
+    return [stored for stored in store.channels.all() if store.posts.latest([stored.id], 0, 1)]
 
 
 def label(channel: Channel) -> str:

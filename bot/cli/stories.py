@@ -2,16 +2,19 @@ import click
 
 
 @click.command("stories", short_help="Show a channel's stories, each once.")
-@click.argument("words", nargs=-1, metavar="[24h|7d|forever] [WORD]...")
+@click.argument("words", nargs=-1, metavar="[top] [24h|7d|forever] [WORD]...")
 @click.option("--channel", "name", metavar="NAME", help="Such as telegram:-1001234567890.")
 def command(words: tuple[str, ...], name: str | None) -> None:
-    """Show a channel's shelf: each story once. Words search titles and hosts.
+    """Show a channel's shelf: each story once.
+
+    `top` puts the most posted first. Words search titles, summaries, authors and addresses.
 
     Without --channel: the only channel there is, or else the terminal's.
     """
     from adapters.terminal.outlet import CHANNEL
     from adapters.terminal.render import render
-    from bot.chat.commands.stories import entry, parse, read_shelf
+    from bot.chat.commands.shelving import read_shelf
+    from bot.chat.commands.stories import entry_forms, heading, parse, query_for
     from bot.chat.core import Core
     from bot.cli.opening import channel_named, channels_with_posts, list_names, with_snapshot
     from bot.ports import Extras
@@ -23,14 +26,14 @@ def command(words: tuple[str, ...], name: str | None) -> None:
         else:
             channels = await core.db.read(channels_with_posts)
         channel = channels[0].channel if len(channels) == 1 else CHANNEL
-        prefs, query = await core.db.read(core.preferences, channel), parse(" ".join(words))
-        period = str(query["period"] or prefs["window"])
-        shelf = await read_shelf(core, Extras(), prefs, Voice(), period, str(query["words"]))
-        click.echo(f"{channel.name} · {render((shelf.heading,), hide_spoilers=True)[0]}")
+        prefs, given = await core.db.read(core.preferences, channel), parse(" ".join(words))
+        query = query_for(prefs, str(given.get("period")), str(given["words"]), "top" in given)
+        shelf, voice = await read_shelf(core, Extras(), prefs, query), Voice()
+        (title,) = render((heading(query, shelf, voice),), hide_spoilers=True)
+        click.echo(f"{channel.name} · {title}")
         for story in shelf.stories:
-            text = entry(story, shelf, Voice(), core.clock.now(), fits=lambda _: True)
-            rows = render(text, hide_spoilers=True)
-            click.echo("\n".join(["", *rows]))
+            in_full = next(entry_forms(story, shelf, channel, voice, core.clock.now()))
+            click.echo("\n".join(["", *render(in_full, hide_spoilers=True)]))
         if len(channels) > 1:
             click.echo(f"\nFor another shelf, add --channel with: {list_names(channels)}", err=True)
 

@@ -1,20 +1,31 @@
-"""/stories."""
+"""/stories: a heading, then for each story its title, link, summary and origin, then the page."""
 
 from bot.wording.phrases import counted, phrase
 
-# Translators: The parts of the shelf's heading, which stand on one line with dots between them.
+# Translators: The start of the shelf's heading. Its parts stand on one line, with dots between.
 NO_STORIES = phrase("No stories")
+# Translators: The start of the shelf's heading. A story is an article or other page, counted once.
 STORIES = counted("{count} story", "{count} stories")
-MATCHING = phrase("matching “{words}”")
-# Translators: {period} is as it is typed, such as 7d.
+# Translators: A part of the heading. {words} is what was searched for, in quotation marks.
+MATCHING = phrase("matching {words}")
+# Translators: A part of the heading. {period} is as it is typed, such as 24h, 7d or 4w.
 IN_THE_LAST = phrase("in the last {period}")
-IN_THE_LATEST = phrase("in the latest {count} links")
+# Translators: A part of the heading, where older links were not looked at.
+IN_THE_LATEST = counted("in the latest {count} link", "in the latest {count} links")
+# Translators: The end of the heading of /stories top.
+MOST_POSTED_FIRST = phrase("most posted first")
 
+# Translators: Under a story, after its first post and its age.
 POSTED = counted("posted {count} time", "posted {count} times")
-# Translators: {sites} lists the sites through which a story was posted.
+# Translators: Under a story. {sites} lists the sites through which it was posted.
 VIA = phrase("via {sites}")
+# Translators: The last line of the shelf.
 PAGE = phrase("Page {number} of {pages}")
-# Translators: A button.
+# Translators: A button that turns to older stories.
 OLDER = phrase("Older")
-# Translators: A button.
+# Translators: A button that turns to newer stories.
 NEWER = phrase("Newer")
+# Translators: A button that turns a page back in /stories top.
+PREVIOUS = phrase("Previous")
+# Translators: A button that turns a page on in /stories top.
+NEXT = phrase("Next")

@@ -1,52 +1,54 @@
-"""/stories: the shelf, searched and paged."""
+"""/stories: one page of the shelf."""
 
-import asyncio
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from ada_url import check_url, normalize_url
 
-from bot.chat.answering.verdict import Channels, channels_in_scope
+from bot.chat.commands.shelving import Query, Shelf, read_shelf
 from bot.chat.core import Core
-from bot.chat.layout import Fits, dotted, elsewhere, shortened, whose, with_address
+from bot.chat.layout import Fits, dotted, elsewhere, shortened, spelled_out, whose
 from bot.chat.preferences import Preferences
 from bot.chat.preferences.table import period as length_of
-from bot.links import Rules
-from bot.model import FOREVER, Channel
-from bot.ports import Extras
+from bot.model import Channel
+from bot.ports import Ability, Extras
 from bot.records import Copy
-from bot.store import Store
 from bot.stories.addresses import site
-from bot.stories.exemptions import never_repeats
-from bot.stories.shelf import Story, dedupe_stories, shown_title
-from bot.stories.titles import title_key
-from bot.text import Button, Line, Reply, Span, Style, Text, foreign, line, printable
+from bot.stories.shelf import Story
+from bot.text import Button, Line, Reply, Span, Style, Text, foreign, printable
 from bot.wording import shelf as wording
+from bot.wording.answers import QUOTED
 from bot.wording.phrases import Age, Listing, Slot, Typed
 from bot.wording.voice import Voice
 
-# The shelf is built anew each time from the latest links, so its cost does not grow with history.
-LINKS_SHELVED = 1000
-LINKS_SEARCHED = 10_000
 STORIES_PER_PAGE = 10
 SITES_SHOWN = 7
 MAX_WORDS = 100  # characters
-
-
-@dataclass(frozen=True, slots=True)
-class Shelf:
-    channel: Channel
-    channels: Channels
-    stories: list[Story]
-    heading: Line
+LONGEST_BUTTON = 64  # bytes; a platform may leave out one that is longer
+_QUOTES = '"“”„«»'
 
 
 def parse(typed: str) -> dict[str, str | bool]:
+    """`top` and a period come first, in either order. Words in quotes are only ever words."""
     page = re.search(r"(?:^|\s)page\s([0-9]{1,6})$", text := " ".join(typed.split()), re.I)
     words = (text[: page.start()] if page else text).split()
-    span = words.pop(0).lower() if words and length_of(words[0].lower()) else ""
-    return {"period": span, "words": " ".join(words), "page": page[1] if page else ""}
+    options: dict[str, str | bool] = {"page": page[1] if page else ""}
+    while words:
+        first = words[0].lower()
+        is_a_word = words[0].endswith("D") and len(words) > 1  # 3D printing
+        if first == "top" and "top" not in options:
+            options["top"] = True
+        elif length_of(first) and "period" not in options and not is_a_word:
+            options["period"] = first
+        else:
+            break
+        words.pop(0)
+    return options | {"words": " ".join(words)}
+
+
+def query_for(prefs: Preferences, period: str = "", words: str = "", top: bool = False) -> Query:
+    words = printable(words, MAX_WORDS).rstrip("…").strip(_QUOTES + " ")
+    return Query(period if length_of(period) else prefs["window"], words, top)
 
 
 async def stories(
@@ -57,98 +59,109 @@ async def stories(
     fits: Fits,
     period: str = "",
     words: str = "",
+    top: bool = False,
     page: str = "",
 ) -> Reply:
-    period, words = period or prefs["window"], printable(words, MAX_WORDS).rstrip("…")
-    shelf = await read_shelf(core, extras, prefs, voice, period, words)
+    query = query_for(prefs, period, words, top)
+    shelf = await read_shelf(core, extras, prefs, query)
     pages = max(1, -(-len(shelf.stories) // STORIES_PER_PAGE))
     number = min(max(1, int(page or 1)), pages)
-    end = len(shelf.stories) - (number - 1) * STORIES_PER_PAGE
-    shown = shelf.stories[max(0, end - STORIES_PER_PAGE) : end]
+    # Page 1 has the newest stories, or the most posted.
+    first_to_last = shelf.stories if top else shelf.stories[::-1]
+    shown = first_to_last[(number - 1) * STORIES_PER_PAGE :][:STORIES_PER_PAGE]
 
-    def argument(page: int) -> str:
-        return " ".join(filter(None, (period, words, f"page {page}")))
-
-    turn_to = Typed(f"stories {argument(number % pages + 1)}")
-    footer = voice.line(*dotted(wording.PAGE(number=number, pages=pages), turn_to))
-    text: Text = (shelf.heading,)
-    for story in shown:
-        above = text
-        block = entry(story, shelf, voice, core.clock.now(), lambda t: fits((*above, *t, footer)))  # noqa: B023
-        text += (line(), *block) if fits((*text, line(), *block, line(), footer)) else ()
+    turns = [(wording.OLDER, number + 1), (wording.NEWER, number - 1)]
+    turns = [(wording.PREVIOUS, number - 1), (wording.NEXT, number + 1)] if top else turns
     buttons = tuple(
-        Button(voice.plain(label), "stories", argument(page))
-        for label, page in ((wording.OLDER, number + 1), (wording.NEWER, number - 1))
-        if 1 <= page <= pages
+        Button(voice.plain(label), "stories", _argument(query, to))
+        for label, to in turns
+        if 1 <= to <= pages
     )
-    return Reply((*text, line(), footer) if pages > 1 else text, buttons)
-
-
-async def read_shelf(
-    core: Core, extras: Extras, prefs: Preferences, voice: Voice, period: str, words: str
-) -> Shelf:
-    limit = LINKS_SEARCHED if words else LINKS_SHELVED
-    since = core.clock.now() - (length_of(period) or FOREVER)
-    channels = await channels_in_scope(core, extras, prefs, None, since)
-
-    def latest(store: Store) -> list[Copy]:
-        found = (copy for at in channels for copy in store.sightings.latest(at, since, limit))
-        return sorted(found, key=lambda copy: copy.order)[-limit:]
-
-    copies = await core.db.read(latest)
-    found = await asyncio.to_thread(_shelve, copies, prefs, words.split(), core.rules)
-    within = None if period == "forever" else wording.IN_THE_LAST(period=foreign(period))
-    heading = dotted(
-        wording.STORIES(count=len(found)) if found else wording.NO_STORIES,
-        wording.MATCHING(words=foreign(words, MAX_WORDS)) if words else None,
-        wording.IN_THE_LATEST(count=limit) if len(copies) == limit else within,
+    can_press = Ability.BUTTONS in extras.abilities(None) and all(
+        len(button.data.encode()) <= LONGEST_BUTTON for button in buttons
     )
-    return Shelf(prefs.channel, channels, found, voice.line(*heading))
+    to_type = None if can_press else Typed(f"stories {_argument(query, number % pages + 1)}")
+    footer = voice.line(*dotted(wording.PAGE(number=number, pages=pages), to_type))
+
+    now = core.clock.now()
+    entries = [
+        entry_forms(story, shelf, prefs.channel, voice, now)
+        for story in (shown if top else reversed(shown))
+    ]
+    below = (Line(), footer) if pages > 1 else ()
+    return Reply(_fitted(heading(query, shelf, voice), entries, below, fits), buttons)
 
 
-def _shelve(
-    copies: list[Copy], prefs: Preferences, words: Sequence[str], rules: Rules
-) -> list[Story]:
-    links = (
-        c for c in copies if not prefs.ignores(url := c.sighting.url) and not never_repeats(url)
+def _argument(query: Query, page: int) -> str:
+    words = f'"{query.words}"' if query.words.lower().split()[:1] == ["top"] else query.words
+    return " ".join(filter(None, ("top" * query.top, query.period, words, f"page {page}")))
+
+
+def heading(query: Query, shelf: Shelf, voice: Voice) -> Line:
+    within = None if query.period == "forever" else wording.IN_THE_LAST(period=Span(query.period))
+    words = QUOTED(text=foreign(query.words, MAX_WORDS))
+    parts = dotted(
+        wording.STORIES(count=len(shelf.stories)) if shelf.stories else wording.NO_STORIES,
+        wording.MATCHING(words=words) if query.words else None,
+        wording.IN_THE_LATEST(count=shelf.links_read) if shelf.links_read else within,
+        wording.MOST_POSTED_FIRST if query.top and shelf.stories else None,
     )
-    stories = dedupe_stories(links, rules, headlines=prefs.headlines)
-    if not words:
-        return stories
-    wanted = [title_key(word) or word for word in words]
-    # Finding a spoiler by its words would tell what it hides.
-    return [s for s in stories if not s.spoiler and all(map(_searchable(s).__contains__, wanted))]
+    return voice.line(*parts)
 
 
-def _searchable(story: Story) -> str:
-    texts = {text for c in story.copies for text in (shown_title(c), site(c.sighting.url)) if text}
-    return " ".join(map(title_key, texts))
+def _fitted(above: Line, entries: list[Iterator[Text]], below: Text, fits: Fits) -> Text:
+    """Every entry stays on the page. The longest takes a shorter form until they all fit."""
+
+    def length(place: int) -> int:
+        spans = (span for row in blocks[place] for span in row.spans)
+        return sum(len(span.text) + len(span.href or "") for span in spans)
+
+    blocks = [next(forms) for forms in entries]
+    may_shrink = set(range(len(entries)))
+    while True:
+        text = (above, *(row for block in blocks for row in (Line(), *block)), *below)
+        if not may_shrink or fits(text):
+            return text
+        longest = max(may_shrink, key=length)
+        if shorter := next(entries[longest], None):
+            blocks[longest] = shorter
+        else:
+            may_shrink.remove(longest)
 
 
-def entry(story: Story, shelf: Shelf, voice: Voice, now: int, fits: Fits) -> Text:
-    first, page = story.first, story.best.page
+def entry_forms(
+    story: Story, shelf: Shelf, shown_in: Channel, voice: Voice, now: int
+) -> Iterator[Text]:
+    """A story in full, and then ever shorter."""
+    first, link, page = story.first, story.best.sighting, story.best.page
     source = shelf.channels[first.post.channel_id]
     sites = list(dict.fromkeys(map(_came_through, story.copies)))
-    via = Listing([foreign(name) for name in sites[:SITES_SHOWN]])
-    origin = dotted(
+    via = Listing([*map(foreign, sites[:SITES_SHOWN]), *[Span("…")] * (len(sites) > SITES_SHOWN)])
+    origin: list[Slot | None] = [
         whose(first.post, source),
-        elsewhere(source, shelf.channel),
+        elsewhere(source, shown_in),
         Age(now - first.seen_at),
         wording.POSTED(count=story.times_posted) if story.times_posted > 1 else None,
-        wording.VIA(sites=via) if sites != [site(story.best.sighting.url)] else None,
-    )
+        wording.VIA(sites=via) if sites != [site(link.url)] else None,
+    ]
 
-    def around(address: Sequence[Span]) -> Text:
+    def form(address: Sequence[Span], title: int, summary: int, parts: int) -> Text:
         rows: tuple[Sequence[Slot | str], ...] = (
-            [foreign(story.title, 200, Style.TITLE)] if story.title else [],
+            [foreign(story.title, title, Style.TITLE)] if story.title and title else [],
             dotted(*address),
-            [foreign(page.summary, 160)] if page and page.summary else [],
-            origin,
+            [foreign(page.summary, summary)] if page and page.summary and summary else [],
+            dotted(*origin[:parts]),
         )
         return tuple(voice.line(*row, spoiler=story.spoiler) for row in rows if row)
 
-    link = story.best.sighting
-    return with_address(link, around, fits) or around([shortened(link)])
+    yield form(spelled_out(link), 200, 160, 5)
+    yield form(spelled_out(link), 140, 110, 5)
+    yield form(spelled_out(link), 100, 70, 4)
+    labelled = [shortened(link, href=link.url)]
+    yield form(labelled, 100, 70, 4)
+    yield form(labelled, 70, 0, 4)
+    yield form([shortened(link)], 70, 0, 4)  # the jump still leads to the link
+    yield form([shortened(link)], 0, 0, 1)
 
 
 def _came_through(copy: Copy) -> str:

@@ -1,0 +1,89 @@
+"""Reads a channel's shelf. It is built anew each time from the latest links, so its cost does not
+grow with history, and it is read in short turns at the database."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from bot.chat.answering.verdict import Channels, channels_in_scope
+from bot.chat.core import Core
+from bot.chat.preferences import Preferences
+from bot.chat.preferences.table import period as length_of
+from bot.model import FOREVER
+from bot.ports import Extras
+from bot.records import Copy, Skimmed
+from bot.store import Store
+from bot.stories.exemptions import never_repeats
+from bot.stories.search import finder
+from bot.stories.shelf import Story, dedupe_stories
+
+LINKS_SHELVED = 1000
+LINKS_SEARCHED = 10_000
+AT_ONCE = 250
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    period: str
+    words: str = ""
+    top: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    channels: Channels
+    stories: list[Story]  # in posting order or, for `top`, the most posted first
+    links_read: int | None  # if there were more in the period than are read
+
+
+async def read_shelf(core: Core, extras: Extras, prefs: Preferences, query: Query) -> Shelf:
+    since = core.clock.now() - (length_of(query.period) or FOREVER)
+    channels = await channels_in_scope(core, extras, prefs, None, since)
+    limit = LINKS_SEARCHED if query.words else LINKS_SHELVED
+    post_ids = await core.db.read(lambda store: store.posts.latest(channels, since, limit))
+
+    has_words = finder(query.words)
+    read: list[Skimmed] = []
+    found: list[Skimmed] = []
+    for start in range(0, len(post_ids), AT_ONCE):
+        for link, is_found in await core.db.read(_skim, post_ids[start:][:AT_ONCE], has_words):
+            if len(read) < limit and len(found) < LINKS_SHELVED:
+                read.append(link)
+                found += [link] if is_found else []
+        if is_cut := len(read) == limit or len(found) == LINKS_SHELVED:
+            break
+
+    # A story's other copies need not have the words, and yet they count, and may be spoilers.
+    keys = {key for link in found for key in link.keys if key is not None}
+    ids = [link.id for link in read if not keys.isdisjoint(link.keys)]
+    copies: list[Copy] = []
+    for start in range(0, len(ids), AT_ONCE):
+        copies += await core.db.read(_copies, ids[start:][:AT_ONCE])
+    stories = await asyncio.to_thread(_shelve, core, prefs, query, copies, {f.id for f in found})
+    return Shelf(channels, stories, len(read) if post_ids and is_cut else None)
+
+
+def _skim(
+    store: Store, post_ids: Sequence[int], has_words: Callable[[Skimmed], bool]
+) -> list[tuple[Skimmed, bool]]:
+    return [(link, has_words(link)) for link in store.sightings.skim(post_ids)]
+
+
+def _copies(store: Store, ids: Sequence[int]) -> list[Copy]:
+    return store.sightings.get_many(ids)
+
+
+def _shelve(
+    core: Core, prefs: Preferences, query: Query, copies: list[Copy], found: set[int]
+) -> list[Story]:
+    def is_shelved(copy: Copy) -> bool:
+        return not (prefs.ignores(copy.sighting.url) or never_repeats(copy.sighting.url))
+
+    stories = dedupe_stories(filter(is_shelved, copies), core.rules, headlines=prefs.headlines)
+    if query.words:  # finding a spoiler by its words would tell what it hides
+        stories = [s for s in stories if not s.spoiler and any(c.id in found for c in s.copies)]
+    if query.top:
+        stories = sorted(stories, key=lambda story: story.times_posted)[
+            ::-1
+        ]  # of equals, the newest
+    return stories
