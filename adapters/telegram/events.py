@@ -6,7 +6,9 @@ from cachetools import LRUCache
 
 from adapters.telegram.api import Api, Json
 from adapters.telegram.arrivals import Arrivals
+from adapters.telegram.backlog import Backlog, Event
 from adapters.telegram.commands import (
+    Asked,
     TelegramResponder,
     pressed_request,
     request_for,
@@ -17,7 +19,7 @@ from adapters.telegram.messages import Incoming, Typed
 from adapters.telegram.outlet import INVITED, TelegramOutlet
 from adapters.telegram.tasks import Handling, Tasks, Work, is_put_off, log_skipped
 from bot.chat.service import Core, Service
-from bot.model import Request
+from bot.model import Post, Request
 
 _REMEMBERED = 1000
 _MESSAGES = ("message", "edited_message", "channel_post", "edited_channel_post")
@@ -31,6 +33,7 @@ class Receiver:
 
         self._outlet = TelegramOutlet(api, me, on_upgraded)
         self.service = Service(core, self._outlet)
+        self.backlog = Backlog(self.service, tasks, self._handle)
         self._arrivals = Arrivals(self.service, me, tasks)
         self._api, self._tasks, self._clock = api, tasks, core.clock
         self._own_id, self._username = me["id"], me.get("username", "").lower()
@@ -44,14 +47,26 @@ class Receiver:
         update_id = update["update_id"]
         if update_id not in self._seen or is_put_off(self._seen[update_id]):
             try:
-                work = self._route(update)
+                self._seen[update_id] = self._start(self._route(update))
             except Exception as error:  # Telegram would send it again for a day, before all others
                 log_skipped(error)
-                work = None
-            self._seen[update_id] = self._tasks.start(work) if work else None
+                self._seen[update_id] = None
         return self._seen[update_id]
 
-    def _route(self, update: Json) -> Work | None:
+    def _start(self, work: Event | Work | None) -> Handling | None:
+        if isinstance(work, Post | Asked):
+            return self.backlog.start(work) if self.service.allows(work.channel.space) else None
+        return self._tasks.start(work) if work else None
+
+    async def _handle(self, event: Event) -> None:
+        if isinstance(event, Post):
+            await self.service.post(event)
+        else:
+            responder = TelegramResponder(self._api, self._outlet, self._tasks, event)
+            responder.look_ahead()
+            await self.service.command(event.request, responder)
+
+    def _route(self, update: Json) -> Event | Work | None:
         if kind := next((kind for kind in _MESSAGES if kind in update), None):
             incoming = Incoming(update[kind])
             return self._notice(incoming) or self._message(incoming, kind.startswith("edited"))
@@ -60,7 +75,7 @@ class Receiver:
             return self._arrivals.status_changed(change)
         if query := update.get("callback_query"):
             request = pressed_request(query, self._clock.now())
-            return self._ask(request, query["message"]["message_id"], press_id=query["id"])
+            return Asked(request, int(query["message"]["message_id"]), str(query["id"]))
         if query := update.get("inline_query"):
             answering = answer_inline(self._api, self.service, query)
             self._tasks.start(answering, ("inline", query.get("from", {}).get("id")))
@@ -79,7 +94,7 @@ class Receiver:
             self._renamed[incoming.channel.id] = title
         return None
 
-    def _message(self, incoming: Incoming, edited: bool) -> Work | None:
+    def _message(self, incoming: Incoming, edited: bool) -> Event | None:
         raw = incoming.raw
         # A channel's direct messages look like one group, but each person sees only their own.
         if raw["chat"].get("is_direct_messages") or incoming.author.id == str(self._own_id):
@@ -91,12 +106,12 @@ class Receiver:
             post = incoming.post()
             if title := self._renamed.get(post.channel.id):
                 post = replace(post, channel=replace(post.channel, title=title))
-            return self.service.post(post)
+            return post
         else:
             request = self._hint(incoming)
         if not request or incoming.automated or incoming.broadcast:
             return None
-        return self._ask(request, incoming.id, spoiler=incoming.has_spoiler)
+        return Asked(request, incoming.id, spoiler=incoming.has_spoiler)
 
     def _command(self, incoming: Incoming, typed: Typed) -> Request | None:
         if typed.addressee not in ("", self._username) or incoming.forwarded:
@@ -114,17 +129,6 @@ class Receiver:
         return (
             request_for(incoming, "hint") if mentioned or (said and incoming.chat_id > 0) else None
         )
-
-    def _ask(
-        self, request: Request, message_id: int, press_id: str | None = None, spoiler: bool = False
-    ) -> Work | None:
-        if not self.service.allows(request.channel.space):
-            return None
-        responder = TelegramResponder(
-            self._api, self._outlet, self._tasks, request, message_id, press_id, spoiler
-        )
-        responder.look_ahead()
-        return self.service.command(request, responder)
 
 
 def is_update(value: object) -> bool:

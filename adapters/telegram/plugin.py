@@ -29,6 +29,7 @@ async def serve(config: Config, core: Core) -> None:
             service = receiver.service
             async with service.running(), tasks:
                 await service.signed_in(str(me["id"]))
+                await receiver.backlog.resume()
                 tasks.start(declare_menus(api, service, me["id"], core.default_language))
                 tasks.start(membership.roll_call(api, service, me["id"]))
                 if config.webhook_url:

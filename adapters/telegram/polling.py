@@ -3,7 +3,7 @@
 The library's own loop confirms a batch as soon as it is in memory, so a crash would lose it.
 Telegram takes an offset as confirming all that came before it, and shows the 100 updates from
 there on. So while one chat's update is unfinished, the offset stays, and the same poll is repeated
-to find other chats' updates behind it.
+to find other chats' updates behind it. A flood would fill all 100, so `Backlog` stores it.
 """
 
 import asyncio
@@ -45,7 +45,9 @@ class Poller:
             for update in updates:
                 self._unconfirmed[update["update_id"]] = self._receiver.accept(update)
             if storing := [task for task in self._unconfirmed.values() if task]:
-                await asyncio.wait(storing, timeout=_PATIENCE_SECONDS)
+                _, unfinished = await asyncio.wait(storing, timeout=_PATIENCE_SECONDS)
+                if unfinished:
+                    await self._receiver.backlog.take_floods()
             first = self._advance()
             if self._offset != offset:
                 rests.reset()
@@ -59,7 +61,8 @@ class Poller:
     def _advance(self) -> Handling | None:
         """Move the offset past the leading updates that are stored. Return the first that isn't."""
         for update_id, task in list(self._unconfirmed.items()):
-            if task and (not task.done() or is_put_off(task)):
+            undone = task and (not task.done() or is_put_off(task))
+            if task and undone and not self._receiver.backlog.holds(task):
                 return task
             del self._unconfirmed[update_id]
             self._offset = update_id + 1

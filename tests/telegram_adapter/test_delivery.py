@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 import aiohttp
 import pytest
 
-from adapters.telegram import webhook
+from adapters.telegram import backlog, webhook
 from adapters.telegram.app import Config, diagnose
 from bot.chat import service
 from bot.model import UserError
@@ -169,6 +169,44 @@ async def test_polls_behind_an_unfinished_update_each_bring_all_the_rest(bot, te
     assert telegram.short_batches <= 1  # a stall of this machine can bring two polls together
     release.set()
     await telegram.confirmed()
+
+
+async def test_a_flood_holds_up_no_other_chat_and_outlives_a_stop(bot, telegram):
+    def stored():
+        return bot.query("SELECT value FROM note WHERE name = 'telegram backlog'")[0][0]
+
+    room = telegram.room()
+    telegram.held["getChatMember", room.chat_id] = release = asyncio.Event()
+    await telegram.post(room, "admin", "/settings ignore ignored.example")
+    for number in range(120):  # more than a poll shows
+        await telegram.post(room, "ana", f"confidential {URL}{number} https://ignored.example/a")
+    last = await telegram.post(room, "ben", "/help confidential")
+    await still_answers(telegram)
+    await telegram.confirmed()
+    assert bot.count("sighting") == 1
+    assert f"{URL}119" in stored() and "confidential" not in stored()
+
+    await bot.stop()
+    release.set()
+    await bot.start()
+    await telegram.answer(room, last, "/stories")
+    assert bot.count("sighting") == 121
+    await eventually(lambda: stored() == "")
+
+
+async def test_a_flood_past_the_backlogs_size_stays_unconfirmed(bot, telegram, monkeypatch):
+    monkeypatch.setattr(backlog, "MAX_CHARACTERS", 1000)
+    room = telegram.room()
+    telegram.held["getChatMember", room.chat_id] = release = asyncio.Event()
+    await telegram.post(room, "ana", "/forget me")
+    for number in range(20):
+        await telegram.post(room, "ben", f"{URL}{number}")
+    await still_answers(telegram)
+    await eventually(lambda: len(telegram.updates) < 22)
+    assert len(telegram.updates) > 10
+    release.set()
+    await telegram.confirmed()
+    await eventually(lambda: bot.count("sighting") == 21)
 
 
 async def test_bots_behind_one_webhook_answer_once(installed, process, telegram, caplog):
