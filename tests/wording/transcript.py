@@ -15,7 +15,7 @@ from bot.chat.commands import menu
 from bot.model import MINUTE, Author, Page, PostedLink, Reading
 from bot.ports import Ability, Caveat
 from bot.text import Button, Reply, Span, Style, Term, code
-from bot.wording import answers, commands, introductions, settings
+from bot.wording import answers, commands, introductions, settings, shelf
 from bot.wording.languages import ENGLISH, LANGUAGES, PSEUDO
 from bot.wording.phrases import Age, Typed
 from bot.wording.voice import Voice
@@ -110,11 +110,12 @@ class Script:
         await self.ask(ana, "/check")
         await self.ask(ana, "/check", reply_to=999)
         await self.ask(ana, "/check https://a.example/" + "x" * 9000)
-        for argument in "", "top", "7d tides", "24h volcano", "forever":
+        for argument in "", "7d tides", "24h volcano":
             await self.ask(ana, f"/stories {argument}")
-        for number in range(12):
+        for number in range(5):
             await self.post(ana, f"https://blog.example/lighthouse/{number}")
-        await self.ask(ana, "/stories page 2")
+        for argument in "page 1", "page 2", "top page 1", "top page 2":
+            await self.ask(ana, f"/stories {argument}")
         await self.ask(ana, "/backfill")
         await self.ask("admin", "/backfill")
 
@@ -178,7 +179,7 @@ class Script:
         self.outlet.note("Warnings in the greeting and in /help", voice.say(*caveats))
         terms = (introductions.TERMS[term] for term in Term)
         self.outlet.note("Inline mode and the terminal", voice.say(*terms))
-        for module in answers, commands:
+        for module in answers, commands, shelf:
             for sentence in vars(module).values():
                 if isinstance(getattr(sentence, "plural", None), str):
                     # Only /forget ever counts to zero.

@@ -98,7 +98,8 @@ def _argument(query: Query, page: int) -> str:
 
 
 def heading(query: Query, shelf: Shelf, voice: Voice) -> Line:
-    within = None if query.period == "forever" else wording.IN_THE_LAST(period=Span(query.period))
+    period = foreign(query.period)
+    within = None if query.period == "forever" else wording.IN_THE_LAST(period=period)
     words = QUOTED(text=foreign(query.words, MAX_WORDS))
     parts = dotted(
         wording.STORIES(count=len(shelf.stories)) if shelf.stories else wording.NO_STORIES,
