@@ -27,9 +27,10 @@ from bot.runtime.turns import current_space
 MAX_SILENCE = 15.0  # seconds, after which the child is killed
 MAX_LINE = 2**18
 
-# What Python, TLS and name look-ups need. The child gets no other variable.
+# How the names begin of the variables that Python, TLS and look-ups need. The child gets no other.
 _INHERITED = (
-    *("PATH", "SYSTEMROOT", "WINDIR", "LANG", "LC_", "LD_LIBRARY_PATH", "DYLD_", "PYTHON"),
+    *("PATH", "SYSTEMROOT", "WINDIR", "LANG", "LC_", "LD_LIBRARY_PATH", "DYLD_"),
+    *("PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"),
     *("SSL_CERT_", "OPENSSL_", "RES_OPTIONS", "LOCALDOMAIN", "HOSTALIASES"),
 )
 
