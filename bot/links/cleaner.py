@@ -55,7 +55,7 @@ class Rules:
                 continue
             stripped = this.strip()
             anchor = this.anchor or anchor
-            if this.settles(stripped):
+            if stripped is link or this.settles(stripped):
                 return Cleaned(stripped.href, anchor, tuple(removed))
             link = stripped
         raise LinkError("The link's trackers are nested too deep.")
@@ -144,12 +144,15 @@ class _Round:
             if cut := provider.cut_from(link, self._kept()):
                 self._removed.append(Removal("tracker", cut[1], provider.name))
                 return cut[0]
+        removals = len(self._removed)
         if self._policy.strips_segments or ";" in path:
             path = self._strip_path(path)
         if query:
             query = self._strip_pairs(self._pairs, self._names)
         if fragment:
             fragment = self._strip_fragment(Link(origin, host, path, query, fragment))
+        elif len(self._removed) == removals:
+            return link
         return Link(origin, host, path, query, fragment)
 
     def settles(self, stripped: Link) -> bool:
@@ -167,12 +170,14 @@ class _Round:
         kept = []
         for segment in path.split("/"):
             if not self._takes_from_path(segment):
-                first, *parameters = segment.split(";")
-                rest = [f";{p}" for p in parameters if not self._takes_from_path(f";{p}")]
-                kept.append(first + "".join(rest))
+                kept.append(self._strip_segment(segment) if ";" in segment else segment)
         # What is left of "..;jsessionid=1" is a step up, so the path is read again.
         stripped = "/" + "/".join(kept).removeprefix("/")
         return parse(self._link.origin + stripped).path if "/." in stripped else stripped
+
+    def _strip_segment(self, segment: str) -> str:
+        first, *parameters = segment.split(";")
+        return first + "".join(f";{p}" for p in parameters if not self._takes_from_path(f";{p}"))
 
     def _takes_from_path(self, piece: str) -> bool:
         rule = self._policy.strip_path.rule_for(piece.partition("=")[0].lower(), piece)
@@ -183,13 +188,14 @@ class _Round:
 
     def _strip_pairs(self, pairs: list[str], names: list[str]) -> str:
         kept = []
-        listed = self._policy.strip.rules.get  # most trackers are found by this alone
-        strip, keep = self._policy.strip.rule_for, self._policy.keep.rule_for
+        policy = self._policy
         for pair, name in zip(pairs, names, strict=True):
             if ";" in pair or "=" not in pair or self._providers:
                 rule = self._rule_for_all_of(pair)
-            elif (rule := listed(name) or strip(name, pair)) and keep(name, pair):
-                rule = None
+            elif not (rule := policy.always_stripped.get(name)):
+                rule = policy.strip.rule_for(name, pair)
+                if rule and policy.keep.rule_for(name, pair):
+                    rule = None
             if rule:
                 what = name if pair.startswith(name) else _written_name(pair)
                 self._removed.append(Removal("tracker", what, rule))
@@ -197,7 +203,7 @@ class _Round:
                 kept.append(pair)
         if len(kept) == len(pairs):
             return "&".join(kept)
-        return without_entity("&".join(filter(None, kept)))
+        return without_entity("&".join(filter(None, kept))) if kept else ""
 
     def _rule_for_all_of(self, pair: str) -> str | None:
         """One pair may hide several, and goes only if all of them track.

@@ -22,6 +22,7 @@ class Policy:
         """`held_back` says that one more rule would apply but for its `unless`."""
         self.strip = Names((word, rule.name) for rule in rules for word in rule.strip)
         self.keep = Names((word, rule.name) for rule in rules for word in rule.keep)
+        self.always_stripped = self.strip.whole_names_outside(self.keep)
         self.strip_path = Names((word, rule.name) for rule in rules for word in rule.strip_path)
         self.strips_segments = any(word[0] != ";" for rule in rules for word in rule.strip_path)
         self.wrappers = [rule for rule in rules if rule.decode]

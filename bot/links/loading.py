@@ -40,9 +40,11 @@ def load_rules(extra_files: Sequence[Path] = ()) -> Rules:
 
 
 def rules_in(text: str) -> Iterator[Rule]:
+    earlier: dict[str, Rule] = {}
     for name, table in tomllib.loads(text).items():
         try:
-            yield Rule(name, table)
+            earlier[name] = Rule(name, table, earlier)
+            yield earlier[name]
         except ValueError as error:
             raise ValueError(f"rule {name!r}: {error}") from None
 

@@ -64,6 +64,15 @@ class Names:
                     numbered.add(word.partition("#")[0])
         self._numbered = tuple(numbered)
 
+    def whole_names_outside(self, other: "Names") -> dict[str, str]:
+        """The names and their rules, less any that the other list may match."""
+        if other._prefixes or other._numbered:
+            return {}
+        names = self.rules.copy()
+        for name in (*other.rules, *other._by_value):
+            names.pop(name, None)
+        return names
+
     def rule_for(self, name: str, pair: str) -> str | None:
         if name in self.rules:
             return self.rules[name]

@@ -1,6 +1,7 @@
 """One table of a rule file, checked. docs/cleaning.md describes the format."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 
 from bot.links.shapes import SHAPES
@@ -41,12 +42,16 @@ class Rule:
     fragment = ""
     role = ""
 
-    def __init__(self, name: str, table: object) -> None:
+    def __init__(
+        self, name: str, table: object, earlier: Mapping[str, "Rule"] | None = None
+    ) -> None:
+        """`earlier` are the rules above it in its file, whose lists it may take in."""
         if not isinstance(table, dict):
             raise ValueError("a rule is a table: start it with a [name] line")
         self.name = name
         for key, value in table.items():
-            setattr(self, key, _words(key, value) if key in _LISTS else _choice(key, value))
+            words = _words(key, value, earlier or {}) if key in _LISTS else _choice(key, value)
+            setattr(self, key, words)
         if not self.on:
             raise ValueError("'on' is missing: name the hosts, or '*' for all")
         if table.keys() <= {"on", "when", "unless", "values"}:
@@ -82,22 +87,35 @@ class Rule:
     def when_groups(self) -> list[frozenset[str]]:
         return [frozenset(group.split("+")) for group in self.when]
 
+    @cached_property
+    def _conditions(self) -> tuple[frozenset[str], frozenset[str]]:
+        return frozenset(self.when), frozenset(self.unless)
+
     def accepts(self, names: list[str]) -> bool:
         """Whether a query with these names meets the rule's `when` and `unless`."""
-        present = set(names)
-        return present.isdisjoint(self.unless) and (
-            not self.when or any(map(present.issuperset, self.when_groups))
-        )
+        single, unless = self._conditions
+        if not unless.isdisjoint(names):
+            return False
+        if not self.when or not single.isdisjoint(names):
+            return True
+        return any(map(set(names).issuperset, self.when_groups))
 
 
-def _words(key: str, value: object) -> tuple[str, ...]:
+def _words(key: str, value: object, earlier: Mapping[str, Rule]) -> tuple[str, ...]:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = " ".join(value)
     if not isinstance(value, str):
         raise ValueError(f"{key!r} takes words in quotes, or a list of them")
     if "," in value:
         raise ValueError(f"separate the words of {key!r} with spaces, not commas")
-    return tuple(value.lower().split())
+    words = value.lower().split()
+    if key in ("unless", "values") and "@" in value:
+        for word in [word for word in words if word[0] == "@"]:
+            if word[1:] not in earlier:
+                raise ValueError(f"{word!r} names no rule above this one")
+            words.remove(word)
+            words += getattr(earlier[word[1:]], key)
+    return tuple(words)
 
 
 def _choice(key: str, value: object) -> object:

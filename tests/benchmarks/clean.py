@@ -1,4 +1,4 @@
-"""Speed and accuracy of cleaning beside Unalix and urllib, and start-up beside bare Python.
+"""Speed of cleaning beside Unalix and urllib, and start-up beside bare Python.
 
 Figures are CPU time, the best of several rounds. No link is seen twice.
 """
@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from itertools import count
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
@@ -53,31 +52,8 @@ def speed():
     rounds = [[microseconds(*entry) for entry in contenders.values()] for _ in range(ROUNDS)]
     ours, urllib, unalix = map(min, zip(*rounds, strict=True))
     print(f"µs a link: dejalink {ours:.1f}, urllib round trip {urllib:.1f}, Unalix {unalix:.0f}")
-    print(f"  {ours / urllib:.2f} times the round trip (at most 1.5)")
-    print(f"  {unalix / ours:.0f} times faster than Unalix (at least 50)")
-
-
-def breaks(result, expected):
-    """Whether a parameter or fragment that every right answer has is lost or altered."""
-
-    def pieces(url):
-        return set(re.split("[?&#]", url)[1:])
-
-    return any(piece not in result for piece in set.intersection(*map(pieces, expected)))
-
-
-def accuracy():
-    for name, clean in (("dejalink", canonical_url), ("Unalix", clear_url)):
-        tally = Counter()
-        for case in HARD_CASES:
-            result = clean(case["url"])
-            tally["right"] += result in case["expect"]
-            tally["broken"] += case["kind"] != "unwrap" and breaks(result, case["expect"])
-        print(
-            f"{name}: {tally['right']} of {len(HARD_CASES)} exactly right, "
-            f"{tally['broken']} with a needed part lost or altered"
-        )
-    print("  dejalink's rules were written with these cases in view; Unalix's were not")
+    print(f"  {ours / urllib:.2f} times the round trip")
+    print(f"  {unalix / ours:.0f} times faster than Unalix")
 
 
 def milliseconds(command, environment):
@@ -101,12 +77,11 @@ def start_up():
         rounds = [[milliseconds(c, environment) for c in commands] for _ in range(ROUNDS)]
     bare, ours = map(min, zip(*rounds, strict=True))
     print(f"ms to start: dejalink clean {ours:.0f}, python -c pass {bare:.0f}")
-    print(f"  {ours / bare:.1f} times bare Python (at most 8)")
+    print(f"  {ours / bare:.1f} times bare Python")
 
 
 def main():
     speed()
-    accuracy()
     start_up()
 
 

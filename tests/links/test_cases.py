@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 
 from bot import canonical_url
@@ -10,10 +12,15 @@ RULES = [rule for path in sorted(BUILT_IN.iterdir()) for rule in rules_in(path.r
 STRIP_ALL = Rule("strip-all", {"on": "*", "strip": "*"})
 
 
-def passes(case, rules):
-    if case["kind"] == "protect":
-        rules = [*rules, STRIP_ALL]
-    cleaner = Rules(rules, (), ())
+@cache
+def cleaner_with(*extra, without=None):
+    return Rules([rule for rule in (*RULES, *extra) if rule is not without], (), ())
+
+
+def passes(case, without=None):
+    extra = [STRIP_ALL] if case["kind"] == "protect" else []
+    # Only the cleaners with every rule are needed twice.
+    cleaner = (cleaner_with.__wrapped__ if without else cleaner_with)(*extra, without=without)
     check = {"shortener": cleaner.is_shortener, "shell": cleaner.is_shell}.get(case["kind"], bool)
     return cleaner.clean(case["url"]).url in case["expect"] and check(case["url"])
 
@@ -28,9 +35,8 @@ def test_a_link_gets_its_canonical_url_and_keeps_it(case):
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_every_rule_has_a_case_that_fails_without_it(rule):
     cases = [case for case in RULE_CASES if case.get("rule") == rule.name]
-    others = [other for other in RULES if other is not rule]
-    assert all(passes(case, RULES) for case in cases)
-    assert any(not passes(case, others) for case in cases), "add one to tests/cases/rules.jsonl"
+    assert all(passes(case) for case in cases)
+    assert any(not passes(case, rule) for case in cases), "add one to tests/cases/rules.jsonl"
 
 
 def test_rule_names_are_unique_and_cases_name_only_those():

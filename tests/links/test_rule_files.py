@@ -56,6 +56,7 @@ def test_the_example_in_the_manual_works(with_file):
         ("[mine]\non = 'a.example'\nstrip = '*id'", r"rule 'mine': .* \* may only come last"),
         ("[mine]\non = 'a.example'\nstrip = 'a=<day>'", "rule 'mine': .* shape must be one of"),
         ("[mine]\non = 'a.example'\nstrip = 'a*=b'", "rule 'mine': .* needs a whole name"),
+        ("[mine]\non = '*'\nstrip = 'a'\nvalues = '@b'", "rule 'mine': '@b' names no rule"),
         ("[mine]\non = 'a.example'\nrole = 'short'", "rule 'mine': 'role' must be one of"),
         ("on = 'a.example'", "rule 'on': a rule is a table"),
         ("[mine]\non = a", "line 2"),
