@@ -24,7 +24,7 @@ from bot.model import HOUR, MINUTE, Channel, MessageId, Post, PostedLink, Reques
 from bot.ports import Extras, Outlet, Responder, TryLater
 from bot.runtime.backoff import Backoff, patiently
 from bot.runtime.tasks import InOrder, Tasks, contained, repeat
-from bot.runtime.turns import acting_for
+from bot.runtime.turns import acting_for, current_space
 from bot.text import Term, printable
 from bot.wording.introductions import TERMS
 from bot.wording.languages import language_for
@@ -225,7 +225,11 @@ class Service:
         await self._handle(spaces, what, change)
 
     async def _record(self, post: Post) -> None:
-        if recorded := await self.core.db.write(post.channel, record, self.core, post):
+        # Storing has a turn of its own. On Telegram every chat's updates come in one stream, which
+        # must not wait for the answers to one chat's earlier posts.
+        with acting_for(f"{current_space()} intake"):
+            recorded = await self.core.db.write(post.channel, record, self.core, post)
+        if recorded:
             self.core.metrics.posts.labels(self.outlet.platform).inc()
             self.scheduler.take_new(post, recorded.post_id)
             if recorded.unsettled_others:

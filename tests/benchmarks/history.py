@@ -1,13 +1,9 @@
 """Fills a database with made-up history, faster than posting it would."""
 
-import sqlite3
-from contextlib import closing
-from itertools import islice
-
-from bot.chat.answering.sightings import sightings_of, with_reading
-from bot.links import identity
-from bot.model import DAY, Channel, Page, PostedLink, Reading, now
-from bot.records import StoredPost
+from bot.chat.answering.sightings import with_reading
+from bot.history import rebuild
+from bot.model import DAY, Channel, Page, Reading, now
+from bot.records import Sighting, StoredPost
 from storage.database import open_store
 from tests.support.chat import built_in_rules
 
@@ -27,35 +23,28 @@ def reading_of(url):
 
 def fill(path, sightings):
     """One link a post. The first channel has only the popular link; the others share the rest."""
-    with open_store(f"sqlite:///{path}") as store, store.writing(None):
-        channel_ids = [store.channels.save(channel) for channel in CHANNELS]
-    rules, start = built_in_rules(), now() - SPAN
 
-    def rows(number):
+    def post(number):
         popular = number % (sightings // TIMES_POPULAR) == 0
-        url = POPULAR if popular else story(number)
-        channel_id = channel_ids[0 if popular else 1 + number % 9]
-        at = start + SPAN * number // sightings
-        reading = reading_of(url)
-        found = with_reading(sightings_of([PostedLink(url)], rules)[0], reading, rules)
-        link = {"identity": identity(url), "url": url, "was_read": True}
-        yield "link", link | {"title": reading.page.title, "summary": reading.page.summary}
-        yield "post", StoredPost(number, channel_id, number, "7", "ana", at)._asdict()
-        facts = found._asdict() | {"id": number, "post_id": number, "identity": link["identity"]}
-        del facts["url"]
-        yield "sighting", facts
-        for key in found.keys:
-            place = {"channel_id": channel_id, "posted_at": at}
-            yield "lookup", place | {"key": key, "sighting_id": number}
+        return (CHANNELS[0], POPULAR) if popular else (CHANNELS[1 + number % 9], story(number))
 
-    numbers = iter(range(1, sightings + 1))
-    with closing(sqlite3.connect(path)) as database, database:
-        database.execute("PRAGMA cache_size = -500000")
-        while batch := list(islice(numbers, 10_000)):
-            tables = {}
-            for table, row in (pair for number in batch for pair in rows(number)):
-                tables.setdefault(table, []).append(row)
-            for table, values in tables.items():
-                names, marks = ", ".join(values[0]), ", ".join(f":{name}" for name in values[0])
-                insert = f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({marks})"
-                database.executemany(insert, values)
+    _fill(path, sightings, post)
+
+
+def fill_one(path, channel, sightings):
+    _fill(path, sightings, lambda number: (channel, story(number)))
+
+
+def _fill(path, sightings, post):
+    rules, start, channel_ids = built_in_rules(), now() - SPAN, {}
+    with open_store(f"sqlite:///{path}") as store, store.writing(None):
+        store.notes.put(rebuild.NOTE, rebuild._fingerprint(rules))  # so that nothing is rebuilt
+        store.session.sql("PRAGMA cache_size = -500000")
+        for number in range(1, sightings + 1):
+            channel, url = post(number)
+            if channel not in channel_ids:
+                channel_ids[channel] = store.channels.save(channel)
+            at, reading = start + SPAN * number // sightings, reading_of(url)
+            new = StoredPost(0, channel_ids[channel], number, "7", "ana", at, sequence=number)
+            sighting = with_reading(Sighting(0, url), reading, rules)
+            store.sightings.add(store.posts.add(new), sighting, reading.page)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from aiohttp.web import Response
 
+from tests.benchmarks.release import RUN
 from tests.support.discord import Discord
 from tests.support.process import Dejalink
 from tests.support.telegram import Telegram
@@ -17,6 +18,10 @@ PLATFORMS = Telegram, Discord
 
 
 class EveryPage(Web):
+    def _open_tunnel(self, connection, host):
+        # One certificate serves every host: making a key would slow the stand-in.
+        super()._open_tunnel(connection, "*.web.example")
+
     async def _answer(self, request):
         title = f"Harbour tides turn early at {request.host}{request.path}"
         return Response(text=html(title, summary="Words. " * 50), content_type="text/html")
@@ -30,11 +35,14 @@ async def installation():
 
 
 @asynccontextmanager
-async def running_dejalink(platform):
+async def running_dejalink(platform, release=None):
+    """With the folder of a `release`, that one."""
     async with installation() as dejalink:
+        if release:
+            dejalink.command, dejalink.env["PYTHONPATH"] = RUN, release
         await dejalink.start(**platform.env)
         await platform.connected()
-        yield dejalink
+        yield dejalink.process
 
 
 @asynccontextmanager

@@ -15,10 +15,10 @@ from pathlib import Path
 
 from bot.chat.answering.sightings import sightings_of, with_reading
 from bot.chat.answering.verdict import judge
-from bot.chat.preferences import Mode, Preferences
+from bot.chat.preferences import Preferences
 from bot.model import FOREVER, Author, Post, PostedLink, now
 from bot.records import Copy, StoredPost
-from storage.database import SQLITE_PRAGMAS
+from storage.connecting import SQLITE_PRAGMAS
 from tests.benchmarks.history import CHANNELS, POPULAR, fill, reading_of, story
 from tests.support.chat import open_chat
 
@@ -87,17 +87,18 @@ def throughput(large):
         rounds.append((ours, through_sqlite3(fresh_copy(), statements)))
     ours, raw = map(statistics.median, zip(*rounds, strict=True))
     print(f"posts a second at {LARGE:,}: core {POSTS / ours:,.0f}, raw sqlite3 {POSTS / raw:,.0f}")
-    print(f"  {raw / ours:.2f} times raw sqlite3 (at least 0.3)")
+    print(f"  {raw / ours:.2f} times raw sqlite3")
 
 
 def verdicts(store, rules, channel, urls):
-    prefs = Preferences.load(store, channel, Mode.AUTO)
+    prefs = Preferences.load(store, channel)
     post = StoredPost(0, prefs.channel_id, FOREVER, "8", "ben", now())
     links = [sightings_of([PostedLink(url)], rules)[0] for url in urls]
     links = [with_reading(link, reading_of(link.url), rules) for link in links]
     start = time.perf_counter()
     for link in links:
-        assert judge(store, rules, Copy(0, post, link, None), prefs, may_fetch=True).first
+        copies, channels = [Copy(0, post, link, None)], {prefs.channel_id: channel}
+        assert judge(store, rules, copies, prefs, channels, unreadable_homes=())[0].first
     return (time.perf_counter() - start) / len(links)
 
 
@@ -127,7 +128,7 @@ async def growth(small, large):
     for name in rounds[0][0]:
         before, after = (statistics.median(r[side][name] for r in rounds) for side in (0, 1))
         print(f"ms for {name}: {before * 1e3:.2f} at {SMALL:,}, {after * 1e3:.2f} at {LARGE:,}")
-        print(f"  {after / before:.2f} times (at most 1.5)")
+        print(f"  {after / before:.2f} times")
 
 
 def main():

@@ -1,4 +1,4 @@
-"""A busy stretch in a platform's chats, while the bot is killed and its calls fail."""
+"""A busy stretch in a platform's chats, with the bot and its reader killed and calls failing."""
 
 import asyncio
 import random
@@ -7,8 +7,11 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
+import psutil
+
 from storage.ids import written
 from tests.support.platform import eventually
+from tests.support.processes import family
 
 POSTS_PER_ROOM = 10  # well within Telegram's 20 answers a minute
 FAILURES = (429, 500, 502, 503)
@@ -33,7 +36,7 @@ async def fault_run(dejalink, platform, *, posts, kills, seconds, seed):
     async def chatter():
         for number in range(posts):
             room = rooms[number % len(rooms)]
-            link = f"https://news.example/{chance.randrange(POSTS_PER_ROOM // 2)}"
+            link = f"https://news.web.example/{chance.randrange(POSTS_PER_ROOM // 2)}"
             posted.append((room, await platform.post(room, "ana", f"{link}?fbclid={number}"), link))
             if chance.random() < 0.05:
                 platform.fail(chance.choice(FAILURES))
@@ -44,6 +47,10 @@ async def fault_run(dejalink, platform, *, posts, kills, seconds, seed):
     async def killer():
         for _ in range(kills):
             await asyncio.sleep(await due_kills.get())
+            for reader in family(dejalink.process.pid)[1:]:  # first the page reader alone
+                with suppress(psutil.NoSuchProcess):
+                    reader.kill()
+            await asyncio.sleep(chance.uniform(0, seconds / kills / 2))
             await dejalink.stop(signal.SIGKILL)
             await dejalink.start(**platform.env)
             await platform.connected()

@@ -20,6 +20,7 @@ class Dejalink:
         self.database = self.folder / "dejalink.db"
         self.log_file = self.folder / "run.log"
         self.process = None
+        self.command = (COMMAND,)
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
@@ -44,7 +45,7 @@ class Dejalink:
     async def start(self, **env):
         with self.log_file.open("ab") as log:
             self.process = await asyncio.create_subprocess_exec(
-                COMMAND, "run", stdout=log, stderr=log, cwd=self.folder, env=self.env | env
+                *self.command, "run", stdout=log, stderr=log, cwd=self.folder, env=self.env | env
             )
 
     async def stop(self, sig=signal.SIGTERM):
