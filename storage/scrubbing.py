@@ -9,7 +9,7 @@ With `secure_delete`, SQLite overwrites a row where it stands. Two other copies 
 
 The second step writes to the file directly. That is safe because SQLite never reads those bytes,
 and because it is done under the write lock with an empty log, when no page can change. The layout
-of a page is in section 1.6 of https://www.sqlite.org/fileformat2.html.
+of a page is part of SQLite's documented file format.
 """
 
 import os

@@ -6,9 +6,8 @@ from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from typing import Any, BinaryIO
 
-import ijson
-
 from adapters.discord.posts import channel_at, links_in, links_in_embed
+from adapters.jsonstream import Stream
 from bot.model import Author, Channel, Post, PostedLink, Preview, UserError
 
 # The exporter writes a number for a type that it has no name for; 20 and 23 answer a command.
@@ -35,19 +34,16 @@ def read(
 ) -> Iterator[Post]:
     """`warn` is told of messages that have links and are left out."""
     start = file.tell()
-
-    def items(prefix: str) -> Any:
-        file.seek(start)
-        return ijson.items(file, prefix)
-
+    header = _header(Stream(file))
+    file.seek(start)
     try:
-        channel = _channel(next(items("guild"), None), next(items("channel"), None))
+        channel = _channel(header["guild"], header["channel"])
     except _MALFORMED:
         raise UserError(
             f"The export does not give its server's and channel's ids. {_AGAIN}"
         ) from None
     left_out: Counter[str] = Counter()
-    for number, message in enumerate(items("messages.item"), 1):
+    for number, message in enumerate(_messages(Stream(file)), 1):
         try:
             if reason := _why_left_out(message):
                 is_notice = str(message["type"]) in _NOTICES
@@ -60,6 +56,28 @@ def read(
         yield post
     for reason, count in (+left_out).items():
         warn(f"{reason} were left out, with their links: {count:,}.")
+
+
+def _header(stream: Stream) -> dict[str, Any]:
+    """A first pass, since another program may have put the messages first."""
+    found = {}
+    for key in stream.members():
+        if key not in ("guild", "channel"):
+            stream.scalar()
+            continue
+        found[key] = stream.value()
+        if len(found) == 2:
+            break
+    return found
+
+
+def _messages(stream: Stream) -> Iterator[Any]:
+    for key in stream.members():
+        if key == "messages" and stream.at_array:
+            yield from (stream.value() for _ in stream.items())
+        else:
+            stream.scalar()
+    stream.end()
 
 
 def _channel(guild: Any, channel: Any) -> Channel:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from adapters.jsonstream import Stream
+from adapters.telegram.export_escapes import AsJson
 from adapters.telegram.export_messages import OLD_CHAT_SHIFT, History
-from adapters.telegram.jsonstream import Stream
 from adapters.telegram.naming import PLATFORM, SUPERGROUP_BASE
 from bot.model import Post, UserError
 from bot.text import printable
@@ -62,9 +63,9 @@ def read(
     `warn` is told what the file lacks, or holds in a form that cannot be read.
     """
     start = file.tell()
-    chosen = {group.place: group for group in _choose(Stream(file), chats)}
+    chosen = {group.place: group for group in _choose(Stream(AsJson(file)), chats)}
     file.seek(start)
-    stream = Stream(file)
+    stream = Stream(AsJson(file))
     for place, _ in enumerate(_chats(stream, {})):
         if group := chosen.get(place):
             yield from _posts(stream, group, warn)

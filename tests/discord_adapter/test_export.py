@@ -146,3 +146,13 @@ def test_a_missing_channel_is_named():
 def test_a_cut_off_file_is_the_importers_to_word():
     with pytest.raises(ijson.JSONError):
         posts(export(message())[:-20])
+
+
+def test_deep_nesting_is_refused():
+    with pytest.raises(UserError, match="more than 100 deep"):
+        posts(b'{"guild":{"id":"1"},"channel":{"id":"2"},' + b'"messages":[{' * 8000)
+
+
+def test_the_messages_may_come_first():
+    whole = json.loads(export(message()))
+    assert posts(json.dumps(dict(reversed(whole.items()))).encode()) == posts(export(message()))

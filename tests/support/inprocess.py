@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import sys
+import tempfile
 from contextlib import chdir
 from subprocess import CompletedProcess
 from unittest.mock import patch
@@ -19,8 +20,12 @@ def _run(environment, args, stdin):
         patch.dict(os.environ, environment, clear=True),
         patch.object(sys, "argv", ["dejalink", *map(str, args)]),
         patch.object(logging.getLogger(), "handlers", []),
-        CliRunner().isolation(input=stdin) as (stdout, stderr, _),
+        CliRunner().isolation() as (stdout, stderr, _),
+        tempfile.TemporaryFile("w+") as file,  # commands read standard input by its descriptor
+        patch.object(sys, "stdin", file),
     ):
+        file.buffer.write(stdin.encode() if isinstance(stdin, str) else stdin)
+        file.seek(0)
         try:
             main()
         except SystemExit as stop:
@@ -36,10 +41,8 @@ async def run_command(environment, *args, stdin=b""):
 
 
 class InProcess(Dejalink):
-    """An installation whose commands run here. Those that read lines need a real standard input."""
+    """An installation whose commands run here."""
 
     async def cli(self, *args, stdin=b"", **env):
-        if args[0] in ("chat", "clean") and stdin:
-            return await super().cli(*args, stdin=stdin, **env)
         with chdir(self.folder):
             return await run_command(self.env | env, *args, stdin=stdin)

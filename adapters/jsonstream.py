@@ -1,11 +1,11 @@
-"""Walks JSON as a stream of events, building only the parts that are asked for.
+"""Walks an export's JSON as a stream of events, building only the parts that are asked for.
 
-ijson's own `items` cannot tell which chat a message belongs to without building the whole chat.
+ijson's own `items` cannot tell which chat a message belongs to without building the whole chat,
+and its time and memory grow with the square of the nesting.
 """
 
-import re
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any, Protocol
 
 import ijson
 
@@ -14,31 +14,17 @@ from bot.model import UserError
 MAX_DEPTH = 100
 _OPENS = ("start_map", "start_array")
 _CLOSES = ("end_map", "end_array")
-# An escaped backslash is matched too, so that the x after one is left alone.
-_ESCAPE = re.compile(rb"\\\\|\\x([0-9A-Fa-f]{2})")
 
 
-class _AsJson:
-    """Telegram Desktop writes a control character as \\xNN, for which JSON has \\u00NN."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-
-    def read(self, size: int) -> bytes:
-        parts = [self._file.read(size)]
-        while b"\\" in parts[-1][-3:]:  # never stop inside an escape
-            parts.append(self._file.read(256))
-        data = b"".join(parts)
-        if b"\\x" not in data:
-            return data
-        return _ESCAPE.sub(lambda found: b"\\u00" + found[1] if found[1] else found[0], data)
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
 
 
 class Stream:
     """Each value that `members` or `items` stops at must be consumed before the next."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._events: Iterator[tuple[str, Any]] = ijson.basic_parse(_AsJson(file), use_float=True)
+    def __init__(self, file: Readable) -> None:
+        self._events: Iterator[tuple[str, Any]] = ijson.basic_parse(file, use_float=True)
         self._event: str
         self._event, self._scalar = next(self._events)
 
