@@ -39,14 +39,14 @@ class Scrubber:
         self._session = session
         self._file = file.resolve()
         self._position = 0  # how far the pass under way has come
-        # Each of these is a count of the session's deletions.
-        self._wanted = 0  # when scrubbing was last asked for
-        self._pass_covers = 0  # when the pass under way began
-        self._cleared = -1  # when the last finished pass began
+        # A request is met by a whole pass that began after it.
+        self._wanted = 0  # counts the requests
+        self._pass_covers = 0  # that count when the pass under way began
+        self._cleared = 0  # that count when the last finished pass began
 
     def step(self, going_on: bool) -> bool:
         if not going_on:
-            self._wanted = self._session.deletions
+            self._wanted += 1
         if self._cleared < self._wanted:
             with self._alone_with_the_file() as alone:
                 if alone:
@@ -80,7 +80,7 @@ class Scrubber:
 
     def _zero_next_chunks(self) -> None:
         if not self._position:
-            self._pass_covers = self._session.deletions
+            self._pass_covers = self._wanted
         page_size, pages = self._pragma("page_size"), self._pragma("page_count")
         # Auto-vacuum adds pages of a third sort, which could be mistaken for a table's.
         pages_are_told_apart = pages < MAX_PAGES and not self._pragma("auto_vacuum")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from sqlalchemy import ClauseElement, Connection, Delete, Engine, Table
+from sqlalchemy import ClauseElement, Connection, Engine, Table
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import DBAPIError
@@ -29,7 +29,6 @@ class Session:
         self._connection: Connection | None = None
         self.is_postgres = engine.dialect.name == "postgresql"
         self.driver = engine.dialect.loaded_dbapi
-        self.deletions = 0  # statements that deleted something, by which scrubbing sees new work
 
     @property
     def connection(self) -> Connection:
@@ -42,10 +41,7 @@ class Session:
         return postgresql.insert(table) if self.is_postgres else sqlite.insert(table)
 
     def run(self, statement: ClauseElement, /, **values: Any) -> DBAPICursor:
-        cursor = self.sql(*prepare(statement, self._engine.dialect, values))
-        if isinstance(statement, Delete) and cursor.rowcount:
-            self.deletions += 1
-        return cursor
+        return self.sql(*prepare(statement, self._engine.dialect, values))
 
     def rows(self, statement: ClauseElement, /, **values: Any) -> Sequence[AnyRow]:
         return self.run(statement, **values).fetchall()

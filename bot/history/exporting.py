@@ -17,6 +17,10 @@ from bot.store import Store
 from bot.stories.shelf import shown_title
 from bot.text import printable
 
+_NOT_EXPORTED = (
+    NOTE,  # the other database derives its own keys
+    "telegram backlog",  # posts that wait in a flood, before opt-outs have been applied to them
+)
 CSV_COLUMNS = (
     "channel",
     "message_id",
@@ -61,7 +65,7 @@ async def write_json_lines(db: Database, only: StoredChannel | None, out: IO[str
             write(archive.MarkLine.model_validate(mark._asdict()))
     if only is None:
         for name, value in sorted((await db.read(lambda store: store.notes.all())).items()):
-            if name != NOTE:  # the other database derives its own keys
+            if name not in _NOT_EXPORTED:
                 write(archive.NoteLine(name=name, value=value))
     write(archive.End())
 

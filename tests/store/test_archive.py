@@ -104,3 +104,10 @@ async def test_an_id_that_was_rounded_by_another_program_is_refused(exported, tm
     async with open_chat(f"sqlite:///{tmp_path}/target.db") as chat:
         with pytest.raises(UserError, match="answer_id"):
             await restore(chat.core, io.BytesIO(rounded), Tally())
+
+
+async def test_posts_that_wait_in_a_flood_stay_out(tmp_path):
+    async with open_chat(f"sqlite:///{tmp_path}/source.db") as chat:
+        await chat.core.db.write(None, lambda store: store.notes.put("telegram backlog", "[1]"))
+        await write_json_lines(chat.core.db, None, out := io.StringIO())
+    assert "backlog" not in out.getvalue()

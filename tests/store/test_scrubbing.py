@@ -70,11 +70,12 @@ def test_a_large_file_is_cleared_in_steps_between_other_work(store, file, monkey
     kept = fill_and_forget(store)
     assert not store.scrub()
     store.session.run(FORGET, which=str(kept.popitem()[0]))
+    assert not store.scrub()
     for step in range(20):
         store.notes.put("other work", str(step))
-        if store.scrub():
+        if store.scrub(going_on=True):
             break
-    assert 2 < step < 19 and on_disk(file) <= kept.keys()
+    assert 1 < step < 19 and on_disk(file) <= kept.keys()
     assert store.session.sql("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
