@@ -15,7 +15,7 @@ from adapters.discord.sending import send_reply
 from adapters.discord.shard import Shard
 from bot.chat.commands import suggestions
 from bot.chat.service import Service
-from bot.model import Channel, Post, Request
+from bot.model import Channel, MessageId, Post, Request
 from bot.ports import Refused, TryLater
 from bot.text import Button, Reply, Text
 
@@ -143,7 +143,7 @@ class MessageResponder:
 
     shard: Shard
     channel: Channel
-    message_id: Any
+    message_id: MessageId | None
     private: bool
 
     def fits(self, text: Text) -> bool:

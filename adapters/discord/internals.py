@@ -78,6 +78,18 @@ def watch_channel_flags(client: discord.Client, seen: Callable[[int, int], None]
         parsers[event] = watching(parsers[event])
 
 
+def skip_own_messages(client: discord.Client) -> None:
+    """Every answer comes back as an event, which is not worth building a message from."""
+    parsers = client._connection.parsers
+    parse = parsers["MESSAGE_CREATE"]
+
+    def unless_own(data: Any) -> None:
+        if not (client.user and int(data["author"]["id"]) == client.user.id):
+            parse(data)
+
+    parsers["MESSAGE_CREATE"] = unless_own
+
+
 def message_from(client: discord.Client, data: Any) -> discord.Message:
     place = client.get_partial_messageable(int(data["channel_id"]))
     return discord.Message(state=client._connection, channel=place, data=data)

@@ -11,7 +11,7 @@ from adapters.discord.errors import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, briefly, o
 from adapters.discord.messages import Body, time_of
 from adapters.discord.permissions import granted
 from adapters.discord.posts import PLATFORM, with_links
-from adapters.discord.sending import reference_to
+from adapters.discord.sending import Target
 from adapters.discord.shard import Shard, shard_for
 from bot.model import Channel, Post
 from bot.ports import Ability, AnswerGone, Caveat, Extras, PostGone, Refused, TryLater
@@ -56,7 +56,7 @@ class DiscordOutlet(Extras):
     # The bot's own messages
 
     async def send(self, channel: Channel, text: Text, reply_to: int | None, nonce: str) -> int:
-        shard, post = self._shard(channel), reference_to(channel, reply_to)
+        shard, post = self._shard(channel), Target(reply_to)
         content, previews = render.render(text), any(line.preview for line in text)
         return await sending.send_text(shard, channel, content, post, nonce, previews)
 
@@ -103,7 +103,7 @@ class DiscordOutlet(Extras):
         content = f"{render.render(byline)}\n{words}".strip()
         if render.length(content) > render.MAX_LENGTH:
             raise Refused("the post is too long to be written again")
-        target = reference_to(channel, post.reply_to, needed=False)
+        target = Target(post.reply_to, needed=False)
         return await sending.send_text(shard, channel, content, target, nonce, body.previews)
 
     async def remove(self, channel: Channel, message_id: int) -> None:

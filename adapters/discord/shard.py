@@ -47,6 +47,7 @@ class Shard(discord.Client):
         self._watchers: dict[str, dict[object, set[int]]] = {}  # by channel
         self._look_ups: LRUCache[int, asyncio.Task[Channel | None]] = LRUCache(1000)
         internals.watch_channel_flags(self, self._note_flags)
+        internals.skip_own_messages(self)
 
     def covers(self, guild_id: int) -> bool:
         return shard_for(guild_id, self._count) == self.number

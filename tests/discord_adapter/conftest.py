@@ -2,13 +2,14 @@ import asyncio
 import itertools
 import shutil
 import sqlite3
-from contextlib import closing, contextmanager, suppress
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from dataclasses import replace
 
 import pytest
 
-from adapters.discord import catchup, connection, identifies
+from adapters.discord import catchup, connection, identifies, internals, login
 from adapters.discord.plugin import Config, serve
+from adapters.discord.shard import Shard
 from bot.chat.core import Core
 from bot.model import Reading
 from bot.runtime.database import Database
@@ -106,3 +107,24 @@ async def room(discord, bot):
     room = discord.room()
     await bot.start()
     return room
+
+
+@asynccontextmanager
+async def listening(discord):
+    """A shard with no core behind it, and a function that has it take in all that has happened."""
+    config = login.Config(discord.token, discord.api_url)
+    login.set_up_library(config)
+    async with Shard(0, 1, lambda: None) as shard:
+        await login.log_in(shard, config)
+        socket = await internals.open_socket(shard, internals.URL(discord.gateway_url), None)
+        await discord.connected()
+        (session,) = discord.gateway.sessions.values()
+
+        async def take_in():
+            while socket.sequence != session.sequence:
+                await internals.dispatch_next_event(socket)
+            shard.layouts.clear()
+
+        shard.set_live(True)
+        yield shard, take_in
+        await socket.close()

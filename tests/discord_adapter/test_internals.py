@@ -10,8 +10,10 @@ from discord.http import HTTPClient, Route
 
 from adapters.discord import internals, login
 from adapters.discord.errors import only_once
+from tests.discord_adapter.conftest import listening
 from tests.support.discord_permissions import PERSON, ROLE, SEND, VIEW
 from tests.support.discord_servers import SPOILER_CHANNEL
+from tests.support.platform import eventually
 
 
 def test_the_signatures():
@@ -53,3 +55,16 @@ def test_no_other_file_uses_a_private_name():
     private = re.compile(r"from discord\.(http|gateway|state)|\.http\b|(?<!self)\._[a-z]")
     files = Path(internals.__file__).parent.glob("*.py")
     assert [file.name for file in files if private.search(file.read_text())] == ["internals.py"]
+
+
+async def test_only_others_messages_are_built(discord):
+    async def on_message(message):
+        heard.append(message.content)
+
+    room, heard = discord.room(), []
+    async with listening(discord) as (shard, take_in):
+        shard.event(on_message)
+        await discord.post(room, "dejalink", "ours", bot=True)
+        await discord.post(room, "ana", "theirs")
+        await take_in()
+        assert await eventually(lambda: heard) == ["theirs"]

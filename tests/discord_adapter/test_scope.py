@@ -3,43 +3,20 @@
 import random
 import re
 from collections import Counter
-from contextlib import asynccontextmanager
 from itertools import product
 
 import pytest
 
-from adapters.discord import access, internals, login
+from adapters.discord import access
 from adapters.discord.posts import channel_at
-from adapters.discord.shard import Shard
 from bot.chat.service import Service
-from tests.discord_adapter.conftest import TRACKED, URL
+from tests.discord_adapter.conftest import TRACKED, URL, listening
 from tests.discord_adapter.layouts import RandomServer
 from tests.support.discord_permissions import MEMBER, PERSON, ROLE, SEND, VIEW
 from tests.support.discord_servers import FORUM, PUBLIC_THREAD, own_role
 from tests.support.platform import eventually
 
 ACCESS_NOTE = "SELECT value FROM note WHERE name LIKE '%access%'"
-
-
-@asynccontextmanager
-async def listening(discord):
-    """A shard with no core behind it, and a function that has it take in all that has happened."""
-    config = login.Config(discord.token, discord.api_url)
-    login.set_up_library(config)
-    async with Shard(0, 1, lambda: None) as shard:
-        await login.log_in(shard, config)
-        socket = await internals.open_socket(shard, internals.URL(discord.gateway_url), None)
-        await discord.connected()
-        (session,) = discord.gateway.sessions.values()
-
-        async def take_in():
-            while socket.sequence != session.sequence:
-                await internals.dispatch_next_event(socket)
-            shard.layouts.clear()
-
-        shard.set_live(True)
-        yield shard, take_in
-        await socket.close()
 
 
 def channel(room):
