@@ -188,14 +188,12 @@ class _Round:
 
     def _strip_pairs(self, pairs: list[str], names: list[str]) -> str:
         kept = []
-        policy = self._policy
+        strip, keep = self._policy.strip.rule_for, self._policy.keep.rule_for
         for pair, name in zip(pairs, names, strict=True):
             if ";" in pair or "=" not in pair or self._providers:
                 rule = self._rule_for_all_of(pair)
-            elif not (rule := policy.always_stripped.get(name)):
-                rule = policy.strip.rule_for(name, pair)
-                if rule and policy.keep.rule_for(name, pair):
-                    rule = None
+            elif (rule := strip(name, pair)) and keep(name, pair):
+                rule = None
             if rule:
                 what = name if pair.startswith(name) else _written_name(pair)
                 self._removed.append(Removal("tracker", what, rule))

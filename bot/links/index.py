@@ -18,17 +18,21 @@ _MAX_POLICIES = 512
 class Policy:
     """What all the rules that apply to a link say, taken together."""
 
-    def __init__(self, rules: tuple[Rule, ...], held_back: bool = False) -> None:
-        """`held_back` says that one more rule would apply but for its `unless`."""
-        self.strip = Names((word, rule.name) for rule in rules for word in rule.strip)
-        self.keep = Names((word, rule.name) for rule in rules for word in rule.keep)
-        self.always_stripped = self.strip.whole_names_outside(self.keep)
-        self.strip_path = Names((word, rule.name) for rule in rules for word in rule.strip_path)
+    def __init__(
+        self, rules: tuple[Rule, ...], held_back: bool = False, base: "Policy | None" = None
+    ) -> None:
+        """`base` is the policy for all sites. `held_back` says that an `unless` stopped a rule."""
+        self.strip: Names = Names(_listed(rules, "strip"), base.strip if base else None)
+        self.rules: tuple[Rule, ...] = (*base.rules, *rules) if base else rules
+        keeps_more = any(rule.keep for rule in rules)
+        rules = self.rules
+        self.keep: Names = base.keep if base and not keeps_more else Names(_listed(rules, "keep"))
+        self.strip_path = Names(_listed(rules, "strip_path"))
         self.strips_segments = any(word[0] != ";" for rule in rules for word in rule.strip_path)
         self.wrappers = [rule for rule in rules if rule.decode]
         self.roles = {rule.role for rule in rules if rule.role}
         self.fragments = {rule.fragment for rule in rules}
-        # Stripping a parameter may let that rule apply, or end a protection that waited for it.
+        # Stripping a parameter may free a held-back rule, or end a protection that waited for it.
         self.depends_on_query = held_back or any(
             rule.when and (rule.keep or rule.role) for rule in rules
         )
@@ -85,6 +89,7 @@ class Index:
         self._filed: defaultdict[str, list[tuple[Rule, str]]] = defaultdict(list)
         for rule in rules:
             self._file(rule)
+        self._base = Policy(tuple(self._everywhere))
         self._keys = frozenset(self._filed)
         self._parameters = {key[1:]: key for key in self._filed if key[0] == "?"}
         self._sorted: dict[str, dict[str, list[_Entry]]] = {}  # the keys that links have had
@@ -120,11 +125,14 @@ class Index:
                     held_back |= bool(rule.unless and not rule.keep)
                 elif entry.covers(place):
                     rules.append(rule)
-        return self._policy(frozenset(rules), held_back)
+        return self._policy(frozenset(rules), held_back) if rules or held_back else self._base
 
     def _combine(self, rules: frozenset[Rule], held_back: bool) -> Policy:
-        in_order = sorted(rules, key=lambda rule: rule.name)
-        return Policy((*self._everywhere, *in_order), held_back)
+        return Policy(tuple(sorted(rules, key=lambda rule: rule.name)), held_back, self._base)
+
+
+def _listed(rules: tuple[Rule, ...], key: str) -> list[tuple[str, str]]:
+    return [(word, rule.name) for rule in rules for word in getattr(rule, key)]
 
 
 def _first_segment(place: str) -> str:

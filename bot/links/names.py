@@ -43,10 +43,12 @@ def _values(words: str) -> _Values:
 class Names:
     """Names, prefixes that end in * and `name=value` pairs, each with the rule that lists it.
 
-    A name may have several values, separated by spaces.
+    A name may have several values, separated by spaces. `base` holds more names: the long list that
+    applies on every site is shared, because a copy for each policy would crowd the CPU's cache.
     """
 
-    def __init__(self, listed: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, listed: Iterable[tuple[str, str]], base: "Names | None" = None) -> None:
+        self._base = base
         self.rules: dict[str, str] = {}
         self._by_value: dict[str, dict[str, str]] = {}  # name, then rule, then its values
         self._prefixes: dict[str, list[str]] = {}  # by their first character
@@ -63,19 +65,14 @@ class Names:
                 elif "#" in word:
                     numbered.add(word.partition("#")[0])
         self._numbered = tuple(numbered)
-
-    def whole_names_outside(self, other: "Names") -> dict[str, str]:
-        """The names and their rules, less any that the other list may match."""
-        if other._prefixes or other._numbered:
-            return {}
-        names = self.rules.copy()
-        for name in (*other.rules, *other._by_value):
-            names.pop(name, None)
-        return names
+        self._all = self.rules.get("*")
 
     def rule_for(self, name: str, pair: str) -> str | None:
         if name in self.rules:
             return self.rules[name]
+        base = self._base
+        if base and name in base.rules:
+            return base.rules[name]
         if name in self._by_value:
             _, has_value, value = pair.partition("=")
             for rule, values in self._by_value[name].items():
@@ -85,6 +82,8 @@ class Names:
         for prefix in self._prefixes.get(name[:1], ()):
             if name.startswith(prefix):
                 return self.rules[prefix + "*"]
-        if name.startswith(self._numbered):
-            name = name.translate(_ANY_DIGIT)
-        return self.rules.get(name) or self.rules.get("*")
+        if self._numbered and name.startswith(self._numbered):
+            digitless = name.translate(_ANY_DIGIT)
+            if digitless in self.rules:
+                return self.rules[digitless]
+        return self._all or (base.rule_for(name, pair) if base else None)
