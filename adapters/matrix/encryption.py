@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 # A large room's key is shared a few members at a time, so that other rooms get the thread too.
 USERS_AT_ONCE = 25
+LOW_STOCK = 40  # of the 50 one-time keys that a device publishes
 # The server tells us when someone's devices change. This is for servers that were unreachable.
 SECONDS_TO_TRUST_DEVICE_LISTS = 3600
 
@@ -53,10 +54,17 @@ class Encryption:
             )
             on_server = None if device_too else stock.get(ONE_TIME_KEY, 0)
             self._unpublished = await self._run(self._machine.keys_to_publish, on_server)
-        if self._unpublished:
+        if not self._unpublished:
+            return
+        try:
             await self._api.post("keys", "upload", body=self._unpublished)
-            await self._run(self._machine.published)
-            self._unpublished = None
+        except Refused as error:
+            if device_too:
+                raise
+            # After a restore the server may have other keys with these ids, so move past them.
+            log.info("Matrix: the server refused some one-time keys (%s).", error)
+        await self._run(self._machine.published)
+        self._unpublished = None
 
     async def receive(self, sync: Json) -> bool:
         """Store the keys in a sync, which the next sync deletes. Return whether it had any."""
@@ -66,7 +74,7 @@ class Encryption:
         events = list_at(object_at(sync, "to_device"), "events")
         if events:
             await self._run(self._machine.receive, events)
-        if events or not object_at(sync, "device_one_time_keys_count").get(ONE_TIME_KEY):
+        if events or object_at(sync, "device_one_time_keys_count").get(ONE_TIME_KEY, 0) < LOW_STOCK:
             self._upkeep_due.set()
         return bool(events)
 

@@ -29,7 +29,7 @@ def _words(span: Span) -> str:
 
 
 def _span_as_html(span: Span) -> str:
-    source = escape(_words(span), quote=False)
+    source = escape(span.text if span.href else _words(span), quote=False)  # a label is inert
     if tag := _TAGS.get(span.style):
         source = f"<{tag}>{source}</{tag}>"
     target = span.text if span.style is Style.URL else span.href

@@ -5,7 +5,7 @@ import platform
 import sys
 from importlib import import_module
 
-NAMES = ("clean", "store", "shelf", "latency", "fairness", "memory", "imports", "faults")
+NAMES = ("clean", "store", "shelf", "latency", "fairness", "memory", "imports", "faults", "matrix")
 
 chosen = sys.argv[1:] or NAMES
 if unknown := set(chosen).difference(NAMES):

@@ -103,6 +103,28 @@ async def test_lost_or_damaged_keys_get_a_way_out(matrix, bot, room, caplog):
     assert all(finding.ok for finding in await doctor(bot, MATRIX_ACCESS_TOKEN=token))
 
 
+async def test_one_time_keys_are_restocked_even_after_an_older_backup_is_restored(
+    matrix, bot, room
+):
+    def stock():
+        counts = matrix.server.call(matrix.token, "POST", "keys", "upload")["one_time_key_counts"]
+        return counts["signed_curve25519"]
+
+    def use_one():
+        body = {"one_time_keys": {matrix.user: {matrix.device: "signed_curve25519"}}}
+        matrix.server.call(matrix.token, "POST", "keys", "claim", body=body)
+
+    await bot.stop()
+    backup = (bot.keys / "keys.db").read_bytes()
+    for uses in (1, 15):
+        (bot.keys / "keys.db").write_bytes(backup)
+        for _ in range(uses):
+            use_one()
+        await bot.start()
+        await eventually(lambda: stock() == 50)
+        await bot.stop()
+
+
 async def test_a_second_process_is_kept_from_the_keys(bot, room, caplog):
     first = bot.task
     assert await bot.launch() is False and "Another dejalink" in caplog.text

@@ -31,6 +31,7 @@ class Matrix(Platform):
         self.server = shared_synapse()
         account = self.server.register("dejalink")
         self.user, self.token = account["user_id"], account["access_token"]
+        self.device = account["device_id"]
         self.relay = Relay(self.server.url, self._fetch)
         self.sent = []
         self.events = {}  # all of the bot's, as the server has them, by id
@@ -190,13 +191,6 @@ class Matrix(Platform):
             page = self.as_owner(room, "GET", "messages", dir="f", limit=500, **start)
             yield from page["chunk"]
 
-    def read_again(self):
-        """Find what the server stored and died before confirming."""
-        for room_id in self._owners:
-            for event in self.timeline(Place(room_id)):
-                if event["sender"] == self.user:
-                    self._record(event)
-
     def _fetch(self, room_id, event_id):
         if room_id in self._owners:
             with suppress(MatrixError):  # the room's owner has left
@@ -227,3 +221,30 @@ class Matrix(Platform):
         self.events.get(event_id, {}).get("content", {}).clear()
         for sent in self.sent:
             sent.deleted |= sent.id == event_id
+
+
+class CrashingMatrix(Matrix):
+    """Its server is killed and started again after some posts, with the last one's answer due."""
+
+    def __init__(self, after):
+        super().__init__()
+        self._posts_left = after
+        self._looked_again = False
+
+    async def post(self, *args, **kwargs):
+        message_id = await super().post(*args, **kwargs)
+        self._posts_left -= 1
+        if self._posts_left == 0:
+            self.server.kill()
+            await asyncio.to_thread(self.server.start)
+        return message_id
+
+    def answers(self, room, message_id):
+        """Asked once the run is over. The server may have stored an event and died unheard."""
+        if not self._looked_again:
+            self._looked_again = True
+            for room_id in self._owners:
+                for event in self.timeline(Place(room_id)):
+                    if event["sender"] == self.user:
+                        self._record(event)
+        return super().answers(room, message_id)
