@@ -1,8 +1,12 @@
 """Two of nio's machines talk through our wrapper, with no server. An upgrade of nio shows here."""
 
+import json
+
 import pytest
 
+from adapters.matrix import render
 from adapters.matrix.internals import KeyMissing, Machine
+from bot.text import line
 
 ROOM = "!room"
 
@@ -75,3 +79,13 @@ def test_a_broken_session_is_replaced(pair):
     ana.learn(bot)
     ana.receive(bot, bot.machine.repairs()[ana.user][ana.id])
     assert ana.machine.without_session([bot.user]) == {} == bot.machine.repairs()
+
+
+def test_the_longest_answer_can_be_edited_in_an_encrypted_room(pair):
+    machine = pair[0].machine
+    machine.new_room_key(ROOM)
+    machine.room_key_shared(ROOM)
+    content = render.render((line("я" * (render.MAX_BYTES // 12)),))
+    assert render.size(content) > render.MAX_BYTES
+    encrypted = machine.encrypt(ROOM, "m.room.message", render.as_edit(content, "$" + "x" * 43))
+    assert len(json.dumps(encrypted)) < 65_536 - 4_000  # the server adds ids and signatures
