@@ -4,6 +4,7 @@ from tests.support.platform import eventually
 
 URL = "https://news.example/tides?id=7"
 HEADLINE = "Harbour tides turn early this winter"
+CLEANED = f"{URL} · trackers removed · new here"
 
 
 async def test_check_explains_and_records_nothing(platform, bot, room, web, dejalink):
@@ -41,7 +42,7 @@ async def test_only_an_admin_changes_settings(platform, bot, room, dejalink):
     assert "Only an admin" in (await platform.command(room, "ben", "/settings mode off")).text
     assert "mode auto" in (await platform.command(room, "ben", "/settings")).text
     mistyped = await platform.command(room, "admin", "/settings mode sometimes")
-    assert "auto, always, repeats, off" in mistyped.text
+    assert "auto, always, repeats, clean, off" in mistyped.text
 
     await platform.command(room, "admin", "/settings mode always")
     await platform.command(room, "admin", "/settings ignore private.example")
@@ -64,7 +65,7 @@ async def test_forget_a_post_as_its_author_or_an_admin(platform, bot, room):
 
     assert "Only an admin" in (await platform.command(room, "ben", "/forget", reply_to=first)).text
     assert "Forgotten" in (await platform.command(room, "ana", "/forget", reply_to=first)).text
-    await eventually(lambda: first_answer.deleted and second_answer.text == f"{URL} · new here")
+    await eventually(lambda: first_answer.deleted and second_answer.text == CLEANED)
 
     await platform.edit(room, first, f"Again: {URL}&utm_source=x")
     await platform.command(room, "admin", "/forget", reply_to=second_answer.id)

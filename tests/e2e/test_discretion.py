@@ -1,5 +1,7 @@
 """What must not come out of the bot: live markup, other chats' posts, spoilers and secrets."""
 
+import pytest
+
 URL = "https://news.example/tides?id=7"
 HEADLINE = "Harbour tides turn early this winter"
 HOSTILE = [
@@ -56,7 +58,7 @@ async def test_nothing_reveals_a_post_from_elsewhere(platform, bot, room, web):
         for command in ("/stories", "/stories tides"):
             assert (await platform.command(place, "ben", command)).text.startswith("No stories")
         post = await platform.post(place, "ben", f"{URL}&fbclid=x")
-        assert (await platform.answer(place, post)).text == f"{URL} · new here"
+        assert (await platform.answer(place, post)).text == f"{URL} · trackers removed · new here"
 
 
 async def test_spoilers_stay_hidden(platform, bot, room, web):
@@ -83,6 +85,7 @@ async def test_spoilers_stay_hidden(platform, bot, room, web):
         assert "ana's post" in sent.text and "ana" not in in_the_open(sent)
 
 
+@pytest.mark.process
 async def test_tokens_and_message_text_reach_neither_log_nor_database(platform, bot, room):
     platform.fail(502, 429, 403)
     await platform.post(room, "ana", f"confidential {URL}&utm_source=x")

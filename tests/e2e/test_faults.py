@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 
 import psycopg
+import pytest
 
 from tests.support.discord import Discord
 from tests.support.faults import fault_run
@@ -12,6 +13,8 @@ from tests.support.process import Dejalink
 KILLS = 3
 PROCESSES = 4
 LINKS = 200
+
+pytestmark = pytest.mark.process
 
 
 async def test_kills_and_failed_calls_lose_and_double_no_sighting(dejalink, platform):

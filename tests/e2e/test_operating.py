@@ -16,6 +16,8 @@ from tests.support.postgres import free_port
 
 TRACKED = "https://news.example/a?id=7&utm_source=x"
 
+pytestmark = pytest.mark.process
+
 
 async def says_new_here(platform, room):
     answer = await platform.answer(room, await platform.post(room, "ana", TRACKED))

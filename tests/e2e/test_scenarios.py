@@ -1,18 +1,21 @@
-"""The main job on every platform, with `dejalink run` as a process."""
+"""The main job on every platform, from a post to its answer."""
 
 import asyncio
 from urllib.parse import quote
+
+import pytest
 
 from tests.support.platform import eventually
 
 URL = "https://news.example/tides?id=7"
 HEADLINE = "Harbour tides turn early this winter"
+CLEANED = f"{URL} · trackers removed · new here"
 
 
 async def test_a_tracked_link_is_cleaned_quietly(platform, room):
     post = await platform.post(room, "ana", f"Look: {URL}&utm_source=x&fbclid=y, wow")
     answer = await platform.answer(room, post)
-    assert answer.text == f"{URL} · new here"
+    assert answer.text == CLEANED
     assert answer.links == [URL]
     assert (answer.silent, answer.previews, answer.active) == (True, False, [])
 
@@ -27,7 +30,11 @@ async def test_a_clean_new_link_is_answered_only_in_mode_always(platform, bot, r
     assert (await platform.answer(room, post)).text == "https://news.example/other · new here"
 
 
-async def test_repeats_jump_to_the_first_post_before_and_after_a_restart(platform, bot, room, web):
+@pytest.mark.process
+async def test_repeats_jump_to_the_first_post_before_and_after_a_restart(platform, bot, web):
+    bot.speak("en")  # the main job, exactly as it is installed
+    room = platform.room()
+    await bot.start()
     web.page(URL, f"{HEADLINE} | News", site_name="News")
     first = await platform.post(room, "ana", f"{URL}&utm_source=x")
     await bot.settled(1)
@@ -58,7 +65,7 @@ async def test_a_post_in_another_channel_or_thread_is_no_repeat(platform, bot, r
     firsts = {}
     for place in places:
         firsts[place] = await platform.post(place, "ana", f"{URL}&utm_source=x")
-        assert (await platform.answer(place, firsts[place])).text == f"{URL} · new here"
+        assert (await platform.answer(place, firsts[place])).text == CLEANED
 
     await bot.restart()
     answer = await platform.answer(thread, await platform.post(thread, "ben", URL))
@@ -131,7 +138,7 @@ async def test_a_slow_shortener_holds_up_nothing_and_still_counts_as_first(platf
     gate.set()
     answer = await platform.answer(room, second, "Same link as ana's post")
     assert answer.links == [URL, platform.jump(room, first)]
-    assert (await platform.answer(room, first)).text == f"{URL} · new here"
+    assert (await platform.answer(room, first)).text == f"{URL} · short link expanded · new here"
 
 
 async def test_many_links_get_one_answer_that_fits(platform, bot, room):

@@ -223,7 +223,7 @@ class Discord(Servers, Platform):
             "type": kind,
             "token": f"token{id}",
             "version": 1,
-            "locale": locale_of(language or "en"),
+            "locale": locale_of(language or self.language or "en"),
             "attachment_size_limit": 1 << 20,
             "channel_id": str(room.id),
             "channel": self.channel(room),

@@ -355,7 +355,7 @@ def show(sent, message, body):
     for embed in [] if hidden else message["embeds"]:
         seen.text += "\n" if seen.text else ""
         parse(embed["description"].strip(), seen)
-    sent.text, sent.links, sent.spoilers = seen.text, seen.links, seen.spoilers
+    sent.show(text=seen.text, links=seen.links, spoilers=seen.spoilers)
     allowed = body.get("allowed_mentions")
     pings = allowed is None or any(allowed.get(whom) for whom in ("parse", "users", "roles"))
     sent.active = [mention for mention in seen.active if pings or "@" not in mention]
@@ -363,4 +363,5 @@ def show(sent, message, body):
         sent.active.append("the author replied to")
     if "components" in body:
         message["components"] = body["components"]
-        sent.buttons = {b["label"]: b.get("custom_id") or b["url"] for b in buttons(body)}
+        labelled = {b["label"]: b.get("custom_id") or b["url"] for b in buttons(body)}
+        sent.show(text=seen.text, buttons=labelled)

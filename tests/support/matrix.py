@@ -209,7 +209,7 @@ class Matrix(Platform):
         elif relation.get("rel_type") == "m.replace":
             for sent in self.sent:
                 if sent.id == relation["event_id"]:
-                    vars(sent).update(shown(content["m.new_content"]), edits=sent.edits + 1)
+                    sent.show(**shown(content["m.new_content"]), edits=sent.edits + 1)
         elif not relation and room_id in self._greeting_due:
             self._greeting_due.remove(room_id)
         else:

@@ -20,9 +20,9 @@ async def eventually(probe, timeout=30):
 class Sent:
     """A message from the bot as members see it now, markup parsed the way the platform would."""
 
-    id: int
+    id: int | str
     room: object
-    reply_to: int | None
+    reply_to: int | str | None
     text: str  # visible text, spoilers included
     links: list[str]  # everything tappable: label targets and what the platform links by itself
     spoilers: list[str]  # the hidden stretches of `text`
@@ -34,6 +34,22 @@ class Sent:
     edits: int = 0
     deleted: bool = False
     at: float = field(default_factory=time.monotonic)  # when it first arrived
+    # Each text and label that it ever had. Only here do the pseudo-language's marks stay on.
+    wordings: list[str] = field(default_factory=list, repr=False)
+
+    def __post_init__(self):
+        self.show(text=self.text, spoilers=self.spoilers, buttons=self.buttons)
+
+    def show(self, text, **fields):
+        """Change these fields to what the bot has sent."""
+        vars(self).update(fields)
+        self.wordings += [text, *fields.get("buttons", ())]
+        self.text, self.spoilers = _unmarked(text), [*map(_unmarked, self.spoilers)]
+        self.buttons = {_unmarked(label): data for label, data in self.buttons.items()}
+
+
+def _unmarked(text):
+    return text.replace("⟦", "").replace("⟧", "")
 
 
 class Platform(ABC):
@@ -47,6 +63,7 @@ class Platform(ABC):
     command_prefix = "/"  # as replies spell commands; `command` always takes a slash
     # Also "buttons", "history", "threads apart", and "threads together" (they count in their room).
     features: frozenset[str] = frozenset()
+    language = None  # of people's apps, where the platform always tells the bot one
     sent: list[Sent]  # all that the bot ever sent, in order
 
     @property

@@ -46,6 +46,7 @@ class Chats:
         self.sent = []
         self.chats = {}
         self._by_id = {}
+        self._last_shown = {}
         self._presses = {}  # callback query id: its room, until it is answered
 
     def _chat(self, chat_id, only_reading=False):
@@ -113,7 +114,8 @@ class Chats:
         sent = Sent(next(chat.ids), room, reply_to, silent=disable_notification, **shown)
         self.sent.append(sent)
         self._by_id[chat_id, sent.id] = sent
-        return self._keep(room, sent.id, {"from": BOT, "text": sent.text, "entities": entities})
+        self._last_shown[chat_id, sent.id] = shown
+        return self._keep(room, sent.id, {"from": BOT, "text": shown["text"], "entities": entities})
 
     async def _api_edit_message_text(self, chat_id, message_id, **content):
         chat = self._chat(chat_id)
@@ -123,10 +125,11 @@ class Chats:
         sent = self._by_id.get((chat_id, message_id))
         refuse_unless(sent, "message can't be edited")
         shown, entities = _shown(**content)
-        changed = any(getattr(sent, name) != value for name, value in shown.items())
+        changed = shown != self._last_shown[chat_id, message_id]
         refuse_unless(changed, "message is not modified: new content is exactly the same")
-        vars(sent).update(shown, edits=sent.edits + 1)
-        message.update(text=sent.text, entities=entities, edit_date=int(time.time()))
+        self._last_shown[chat_id, message_id] = shown
+        sent.show(**shown, edits=sent.edits + 1)
+        message.update(text=shown["text"], entities=entities, edit_date=int(time.time()))
         return message
 
     async def _api_delete_message(self, chat_id, message_id):

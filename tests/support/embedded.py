@@ -1,0 +1,46 @@
+"""The whole bot inside this process, for when no signal or exit code is the point."""
+
+import asyncio
+import logging
+import os
+from contextlib import ExitStack, closing
+from functools import partial
+from unittest.mock import patch
+
+from adapters.discord import identifies
+from bot import app
+from bot.pages.reader import Reader
+from bot.runtime.logs import OURS
+from bot.settings import load_settings
+from tests.support.chat import built_in_rules
+from tests.support.inprocess import InProcess
+
+
+class Embedded(InProcess):
+    """`start` serves in the test's own loop, with the built-in rules, and reads pages there too."""
+
+    _serving = None
+
+    async def start(self, **env):
+        self._changes = changes = ExitStack()
+        changes.enter_context(patch.dict(os.environ))  # the settings put SSL_CERT_FILE there
+        changes.enter_context(patch.object(app, "Reader", partial(Reader, isolated=False)))
+        changes.enter_context(patch.object(identifies, "SPACING_SECONDS", 0))
+        handler = changes.enter_context(closing(logging.FileHandler(self.log_file)))
+        logging.root.addHandler(handler)
+        changes.callback(logging.root.removeHandler, handler)
+        for logger in map(logging.getLogger, OURS):
+            changes.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.INFO)
+        settings = load_settings(self.env | env)
+        self._serving = asyncio.create_task(app.run(settings, built_in_rules()))
+
+    async def stop(self):
+        serving, self._serving = self._serving, None
+        with self._changes:
+            serving.cancel()
+            return 0 if await serving else 2
+
+    async def __aexit__(self, *_):
+        if self._serving:
+            await self.stop()
