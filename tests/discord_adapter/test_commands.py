@@ -188,8 +188,8 @@ async def test_values_are_suggested_for_the_setting_that_was_named(discord, bot,
 
 
 async def test_a_reply_is_in_the_askers_language(discord, bot, room):
-    assert "⟦" in (await discord.command(room, "ana", "/help", language="en-XA")).text
-    assert "⟦" not in (await discord.command(room, "ana", "/help", language="fi")).text
+    assert "⟦" in (await discord.command(room, "ana", "/help", language="en-XA")).wordings[-1]
+    assert "⟦" not in (await discord.command(room, "ana", "/help", language="fi")).wordings[-1]
 
 
 async def test_help_keeps_its_code_and_names_the_apps_menu(discord, bot, room):
