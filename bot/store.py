@@ -171,10 +171,19 @@ class Store(Protocol):
     @property
     def notes(self) -> Notes: ...
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether other processes may answer the same posts, so that each must be claimed."""
+
     def reading(self) -> AbstractContextManager[None]: ...
 
-    def writing(self, channel: Channel | None) -> AbstractContextManager[None]:
-        """One durable transaction, alone in the channel's space or, with None, everywhere."""
+    def writing(
+        self, channel: Channel | None, durable: bool = True
+    ) -> AbstractContextManager[None]:
+        """One transaction, alone in the channel's space or, with None, everywhere.
+
+        One that is not `durable` survives a crash, but perhaps not a power cut.
+        """
 
     def scrub(self, *, going_on: bool = False) -> bool:
         """Take one short step in clearing deleted rows out of the database's own files.

@@ -30,6 +30,7 @@ class SqlStore:
     def __init__(self, session: Session, scrubber: Scrubber | None = None) -> None:
         self.session = session
         self.reading, self.writing = session.reading, session.writing
+        self.is_shared = session.is_postgres
         self.channels = Channels(session)
         self.posts = Posts(session)
         self.sightings = Sightings(session)

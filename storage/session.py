@@ -27,13 +27,14 @@ class Session:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._connection: Connection | None = None
+        self._is_durable = True  # how SQLite's connection is set
         self.is_postgres = engine.dialect.name == "postgresql"
         self.driver = engine.dialect.loaded_dbapi
 
     @property
     def connection(self) -> Connection:
         if self._connection is None:
-            self._connection = self._engine.connect()
+            self._connection, self._is_durable = self._engine.connect(), True
         return self._connection
 
     def upsert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
@@ -86,10 +87,10 @@ class Session:
         return self._engine.dialect.is_disconnect(error, connection.connection, None)
 
     @contextmanager
-    def writing(self, channel: Channel | None) -> Iterator[None]:
+    def writing(self, channel: Channel | None, durable: bool = True) -> Iterator[None]:
         with self.reading():
             try:
-                self._begin(channel)
+                self._begin(channel, durable)
                 yield
                 self.sql("COMMIT")
             except BaseException:
@@ -98,12 +99,17 @@ class Session:
                         self.sql("ROLLBACK")
                 raise
 
-    def _begin(self, channel: Channel | None) -> None:
+    def _begin(self, channel: Channel | None, durable: bool) -> None:
         """Racing processes agree on which post was first only if they take turns from the start."""
         if not self.is_postgres:
+            if durable != self._is_durable:
+                self.sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self._is_durable = durable
             self.sql("BEGIN IMMEDIATE")
             return
         self.sql("BEGIN ISOLATION LEVEL READ COMMITTED")
+        if not durable:
+            self.sql("SET LOCAL synchronous_commit = off")
         if channel is None:
             self.sql("SELECT pg_advisory_xact_lock(0, 0)")
         else:

@@ -69,7 +69,7 @@ def with_address(
     """Build a block around the link. None if not even a label can lead to the whole of it."""
     spans = spelled_out(sighting)
     choices = spans, spans[:1], [shortened(sighting, href=sighting.url)]
-    room_for_a_footer = Line((Span(" " * 80),))
+    room_for_a_footer = Line((Span("." * 120),))
     return next((b for b in map(around, choices) if fits((*b, room_for_a_footer))), None)
 
 

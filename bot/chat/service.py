@@ -231,7 +231,7 @@ class Service:
             recorded = await self.core.db.write(post.channel, record, self.core, post)
         if recorded:
             self.core.metrics.posts.labels(self.outlet.platform).inc()
-            self.scheduler.take_new(post, recorded.post_id)
+            self.scheduler.take_new(post, recorded)
             if recorded.unsettled_others:
                 self.scheduler.look_for_more()
             self._warn_if_late(post)

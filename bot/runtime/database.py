@@ -54,6 +54,10 @@ class Database:
     def healthy(self) -> bool:
         return self._fault is None
 
+    @property
+    def is_shared(self) -> bool:
+        return self._store.is_shared
+
     async def read(
         self, work: Callable[Concatenate[Store, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
@@ -69,6 +73,18 @@ class Database:
     ) -> T:
         """Run in one transaction that locks the channel's space or, with None, everything."""
         context = partial(self._store.writing, channel)
+        return await self._queue(context, partial(work, self._store, *args, **kwargs))
+
+    async def write_progress(
+        self,
+        channel: Channel,
+        work: Callable[Concatenate[Store, P], T],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> T:
+        """Like `write`, without waiting for the disk: for what is done again if it is lost."""
+        context = partial(self._store.writing, channel, False)
         return await self._queue(context, partial(work, self._store, *args, **kwargs))
 
     async def write_each(

@@ -60,9 +60,12 @@ def answer_for(setup: Setup, verdicts: Sequence[Verdict]) -> Answer | None:
     if not blocks:
         return None
     spoken = [verdict for verdict, _ in blocks]
-    limit = setup.voice.line(words.LINKS_SKIPPED(count=MAX_LINKS))
-    footer = (limit,) if post.links_skipped else ()
-    text = as_many_as_fit([b for _, b in blocks], setup.voice, lambda t: setup.fits(t + footer))
+    footer = (
+        setup.voice.say(words.LINKS_SKIPPED(count=MAX_LINKS)).text if post.links_skipped else ()
+    )
+    text = blocks[0][1]  # which was made to fit
+    if len(blocks) > 1:
+        text = as_many_as_fit([b for _, b in blocks], setup.voice, lambda t: setup.fits(t + footer))
     repeats = [(verdict, verdict.first) for verdict in spoken if verdict.first]
     return Answer(
         text + footer,

@@ -25,6 +25,9 @@ log = logging.getLogger(__name__)
 
 # An answer that has waited this long behind a flood or an outage would only be noise.
 STALE = 2 * MINUTE
+# Seconds. A post that has waited longer for its step is read again, in case it has changed. A
+# change in less time than a call takes would be met by the next step in any case.
+STILL_FRESH = 0.02
 SECONDS_TO_FINISH = 5
 # A crash repeats every answer that was sent but not yet stored, so a backlog goes out a few at a
 # time. A slow call gives up its turn: it must not hold up other chats.
@@ -58,6 +61,7 @@ class Delivery:
     voice: Voice
     original: Post | None  # as it came from the adapter, if this process heard it
     final: bool  # no page is awaited, so showing the answer settles the post
+    judged_at: float  # by the monotonic clock
 
 
 class Deliverer:
@@ -108,7 +112,8 @@ class Deliverer:
         self, delivery: Delivery, pace: Pace, give_way: asyncio.Event
     ) -> Outcome:
         db, channel, post = self._core.db, delivery.channel, delivery.post
-        if refusal := await db.read(_claim, post):
+        has_waited = self._core.clock.monotonic() - delivery.judged_at > STILL_FRESH
+        if (has_waited or db.is_shared) and (refusal := await db.read(_claim, post)):
             return refusal
         if_slow = asyncio.get_running_loop().call_later(SLOW_CALL, give_way.set)
         try:
@@ -116,10 +121,12 @@ class Deliverer:
             if_slow.cancel()
             self._core.metrics.answers.labels(channel.platform, outcome).inc()
             more = next_step(post._replace(**changes), delivery.answer, delivery.abilities)
-            settled = await db.write(channel, _save, post, changes, delivery.final and not more)
+            done = delivery.final and not more
+            settled = await db.write_progress(channel, _save, post, changes, done)
         finally:
             self._withdrawing.discard((channel.id, post.answer_id))
-            await db.read(lambda store: store.posts.release(post.id))
+            if db.is_shared:
+                await db.read(lambda store: store.posts.release(post.id))
         return Outcome.SETTLED if settled else Outcome.LOOK_AGAIN
 
     async def _attempt(self, delivery: Delivery, pace: Pace) -> tuple[str, PostChanges]:

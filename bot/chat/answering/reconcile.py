@@ -11,10 +11,9 @@ the settling goes ahead on an older revision. A crash leaves the post unsettled,
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 
 from bot.chat.answering.answer import Answer, Setup, answer_for
@@ -34,7 +33,7 @@ from bot.wording.voice import Voice
 
 ALBUM_PAUSE = 1.0  # seconds for an album's other items to arrive
 
-Visit = Callable[[], Awaitable[bool]]  # returns whether it unsettled other posts
+Visit = Callable[[Channel, Copy], Awaitable[bool]]  # returns whether it unsettled other posts
 
 
 @dataclass(slots=True)
@@ -44,10 +43,11 @@ class Job:
     channel: Channel
     post_id: int
     original: Post | None = None  # as it came from the adapter, if it has just come
+    to_visit: Sequence[Copy] = ()  # if it has just been stored
     revision: int = -1  # as last read
     changed: asyncio.Event = field(default_factory=asyncio.Event)
     refused: Ability = field(default_factory=lambda: Ability(0))
-    visiting: dict[tuple[str, int], asyncio.Task[None]] = field(default_factory=dict)
+    visiting: dict[tuple[Visit, int], asyncio.Task[None]] = field(default_factory=dict)
 
 
 class _Stored(NamedTuple):
@@ -79,8 +79,11 @@ class Reconciler:
     async def _until_settled(self, job: Job, visits: Visits) -> None:
         core, clock = self.core, self.core.clock
         deadline = clock.monotonic() + self.patience
+        self._start(job, visits.visit, job.to_visit)
         if job.original and job.original.album:
             await clock.sleep(ALBUM_PAUSE)
+        elif job.to_visit:
+            await clock.wait(job.changed, self.patience)
         while True:
             job.changed.clear()
             for key in [key for key, task in job.visiting.items() if task.done()]:
@@ -94,15 +97,13 @@ class Reconciler:
             if stored.not_to_retry:
                 await core.db.write(channel, cancel_retries, stored.not_to_retry)
 
-            waiting = {("page", c.id): partial(visits.visit, channel, c) for c in stored.to_visit}
             channels, verdicts = await self._verdicts(stored, visits)
-            homes = (copy for verdict in verdicts for copy in verdict.unchecked)
-            waiting = waiting or {
-                ("home", c.id): partial(visits.check_home_page, channel, c) for c in homes
-            }
-            for key in [key for key in waiting if key not in job.visiting]:
-                job.visiting[key] = asyncio.create_task(self._make(waiting[key]))
-                job.visiting[key].add_done_callback(lambda _: job.changed.set())
+            judged_at = clock.monotonic()
+            homes = [copy for verdict in verdicts for copy in verdict.unchecked]
+            if waiting := stored.to_visit or homes:
+                self._start(
+                    job, visits.visit if stored.to_visit else visits.check_home_page, waiting
+                )
             if waiting and patient:
                 await clock.wait(job.changed, deadline - clock.monotonic())
                 continue
@@ -115,7 +116,15 @@ class Reconciler:
                 if answer and await self._cites_a_deleted_post(channels, answer):
                     continue
                 delivery = Delivery(
-                    step, channel, post, answer, abilities, voice, job.original, not waiting
+                    step,
+                    channel,
+                    post,
+                    answer,
+                    abilities,
+                    voice,
+                    job.original,
+                    not waiting,
+                    judged_at,
                 )
                 if await self.deliverer.deliver(delivery) is not Outcome.LOOK_AGAIN:
                     return
@@ -124,12 +133,22 @@ class Reconciler:
                     self.look_for_more()
             elif waiting:
                 await job.changed.wait()
-            elif await core.db.write(channel, settle, post):
+            elif await core.db.write_progress(channel, settle, post):
                 return
 
-    async def _make(self, visit: Visit) -> None:
-        if await visit():
-            self.look_for_more()
+    def _start(self, job: Job, visit: Visit, copies: Sequence[Copy]) -> None:
+        """Those visits that are not under way already."""
+
+        async def make(copy: Copy) -> None:
+            try:
+                if await visit(job.channel, copy):
+                    self.look_for_more()
+            finally:
+                job.changed.set()
+
+        for copy in copies:
+            if (visit, copy.id) not in job.visiting:
+                job.visiting[visit, copy.id] = asyncio.create_task(make(copy))
 
     async def _verdicts(self, stored: _Stored, visits: Visits) -> tuple[Channels, list[Verdict]]:
         post, prefs = stored.post, stored.prefs

@@ -24,6 +24,7 @@ OWN_ID = "own id"  # the name of a note
 class Recorded(NamedTuple):
     post_id: int
     unsettled_others: bool
+    to_visit: Sequence[Copy] = ()  # of a new post, so that its visits need not wait for a read
 
 
 def record(store: Store, core: Core, post: Post) -> Recorded | None:
@@ -47,7 +48,8 @@ def record(store: Store, core: Core, post: Post) -> Recorded | None:
     stored = store.posts.add(new._replace(channel_id=channel_id, due_at=core.clock.now()))
     copies = [store.sightings.add(stored, sighting) for sighting in sightings]
     others = unsettle_after(store, core, prefs.channel, copies, in_other_channels=False)
-    return Recorded(stored.id, others)
+    to_visit = [copy for copy in copies if prefs.fetch and not copy.sighting.implied]
+    return Recorded(stored.id, others, to_visit)
 
 
 def _arrival() -> int:

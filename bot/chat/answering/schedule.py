@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from bot.chat.answering.deliver import Deliverer
 from bot.chat.answering.reconcile import Job, Reconciler
+from bot.chat.answering.record import Recorded
 from bot.chat.core import Core
 from bot.model import Channel, Post
 from bot.ports import Extras, Outlet
@@ -49,8 +50,8 @@ class Scheduler:
     def look_for_more(self) -> None:
         self.more_to_do.set()
 
-    def take_new(self, post: Post, post_id: int) -> None:
-        self._take(Job(post.channel, post_id, post), share=1.0)
+    def take_new(self, post: Post, recorded: Recorded) -> None:
+        self._take(Job(post.channel, recorded.post_id, post, recorded.to_visit), share=1.0)
 
     async def sweep(self) -> None:
         """Take what is waiting in the database: after a flood, a crash or another's change."""

@@ -43,7 +43,7 @@ class Visits:
     async def visit(self, channel: Channel, copy: Copy) -> bool:
         """Return whether what was found unsettled other posts."""
         reading = await self.read(copy.sighting.url)
-        return await self._core.db.write(
+        return await self._core.db.write_progress(
             channel, _record_reading, self._core, channel, copy, reading
         )
 
@@ -65,7 +65,7 @@ class Visits:
                 store.sightings.replace(current, current.sighting._replace(site_wide=site_wide))
 
         if (site_wide := await self.is_site_wide(copy.sighting)) is not None:
-            await self._core.db.write(channel, record)
+            await self._core.db.write_progress(channel, record)
         return False
 
 
