@@ -1,6 +1,7 @@
 """The wiring: the one place that joins the core to the database, the web and the platforms."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
@@ -150,6 +151,8 @@ async def run(settings: Settings, rules: Rules) -> bool:
     """Serve until SIGTERM or Ctrl-C. False if it ended because no platform could go on."""
     if not platforms(settings):
         raise UserError(NO_TOKEN)
+    # The libraries are loaded by now. Going through their objects would stall each full collection.
+    gc.freeze()
     serving = asyncio.create_task(_serve_all(settings, rules))
     # On Windows, where the loop has no signal handlers, asyncio.run cancels on Ctrl-C itself.
     with suppress(NotImplementedError):

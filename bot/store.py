@@ -110,8 +110,12 @@ class Sightings(Protocol):
         since: int,
         until: int,
         per_key: int,
+        but: int = 0,
     ) -> list[Copy]:
-        """The earliest copies under each of one sighting's keys, in no particular order."""
+        """The earliest copies under each of one sighting's keys, in no particular order.
+
+        The sighting with the row id `but` is left out.
+        """
 
     def get_many(self, sighting_ids: Sequence[int]) -> list[Copy]: ...
 

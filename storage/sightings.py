@@ -79,6 +79,7 @@ def _with_keys(count: int) -> ClauseElement:
             lookup.c.channel_id.in_(bindparam("channels", expanding=True)),
             lookup.c.key == bindparam(f"key{number}"),
             lookup.c.seen_at.between(bindparam("since"), bindparam("until")),
+            lookup.c.sighting_id != bindparam("but"),
         )
         .order_by(lookup.c.seen_at, lookup.c.sighting_id)
         .limit(bindparam("limit"))
@@ -123,10 +124,11 @@ class Sightings:
         since: int,
         until: int,
         per_key: int,
+        but: int = 0,
     ) -> list[Copy]:
         named = {f"key{number}": key for number, key in enumerate(keys)}
         channels = padded(list(channel_ids))
-        bounds = {"since": since, "until": until, "limit": per_key}
+        bounds = {"since": since, "until": until, "limit": per_key, "but": but}
         return self._copies(_with_keys(len(keys)), channels=channels, **bounds, **named)
 
     def get_many(self, sighting_ids: Sequence[int]) -> list[Copy]:

@@ -117,7 +117,7 @@ def _earlier(
 
     def under(keys: set[int], span: int) -> list[Copy]:
         since, until = copy.seen_at - span, copy.seen_at
-        return store.sightings.with_keys(channels, keys, since, until, most) if channels else []
+        return store.sightings.with_keys(channels, keys, since, until, most, but=copy.id)
 
     keys, title = copy.sighting.keys, copy.sighting.title_key
     if title is None or (prefs.headlines and window <= HEADLINE_SPAN):
