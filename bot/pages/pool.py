@@ -17,6 +17,7 @@ MAX_IDLE = 64
 IDLE_SECONDS = 30
 MAX_RESPONSE = 2**20 + 2**18  # bytes as sent: a whole body, with its headers and framing
 SLICE = 2**13  # bytes decoded at a time
+COSTLY = 0.02  # seconds of CPU, which is more than an ordinary response takes
 HANDSHAKE_COST = 0.005  # seconds of CPU, roughly: asyncio does it where it can't be measured
 
 
@@ -109,5 +110,9 @@ class _Valve(asyncio.Protocol):
             )
 
     def _wake(self) -> None:
+        # A space's connections wake together. Of the costly ones, only the first goes on.
+        if self._backlog and self._meter.cost > COSTLY and (delay := self._meter.delay):
+            asyncio.get_running_loop().call_later(delay, self._wake)
+            return
         self._is_resting = False
         self._flow()
