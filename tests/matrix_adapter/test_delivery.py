@@ -113,7 +113,10 @@ async def test_rooms_take_turns_at_the_accounts_rate_limit(matrix, bot):
 
 
 async def test_a_token_that_the_server_cannot_resume_from_is_given_up(matrix, bot, room, caplog):
+    left = matrix.room()
+    await matrix.answer(left, await matrix.post(left, "ana", TRACKED))
     await bot.stop()
+    matrix.as_owner(left, "POST", "kick", body={"user_id": matrix.user})
 
     async def reject_once(request, pass_on):
         if "since" not in request.query:
@@ -125,3 +128,16 @@ async def test_a_token_that_the_server_cannot_resume_from_is_given_up(matrix, bo
     await bot.start()
     await matrix.answer(room, await matrix.post(room, "ana", TRACKED))
     assert "cannot resume" in caplog.text
+    assert bot.count("channel WHERE removed_at IS NOT NULL")  # although no sync told of the kick
+
+
+async def test_an_event_that_the_server_cannot_serve_is_passed_over(matrix, bot, room, monkeypatch):
+    monkeypatch.setattr(client, "FAILURES_TO_GIVE_UP", 2)
+    broken = await matrix.post(room, "eve", "words")
+
+    async def fail_on_it(request, pass_on):
+        return web.Response(status=500) if request.path.endswith(broken) else await pass_on()
+
+    matrix.relay.intercept = fail_on_it
+    await matrix.edit(room, broken, "other words")
+    await matrix.answer(room, await matrix.post(room, "ana", TRACKED))
