@@ -14,7 +14,7 @@ from bot.stories.addresses import home_page
 from bot.stories.titles import title_key
 
 AT_ONCE = 10
-CPU_BUDGET = 1.0  # seconds for one post's pages; an ordinary page takes a few milliseconds
+CPU_BUDGET = 2.0  # seconds for one post's pages; an ordinary page takes up to 20 milliseconds
 RETRY_AFTER = (MINUTE, 10 * MINUTE, 2 * HOUR)
 EARLIER_POSTS_JOINED = 100
 

@@ -1,0 +1,88 @@
+"""Draws the README's picture from what the bot really answers: `python -m tests.picture`."""
+
+import asyncio
+from html import escape
+from pathlib import Path
+
+from bot.model import Page, Reading
+from bot.text import Span, Style
+from tests.support.chat import FakeOutlet, open_chat
+
+FILE = Path(__file__).parents[1] / "docs" / "exchange.svg"
+
+HEADLINE = "Harbour tides turn early this winter"
+PAGES = {
+    "https://news.example/tides": Reading(page=Page(HEADLINE)),
+    "https://wire.example/8841": Reading(page=Page(HEADLINE)),
+    "https://bit.ly/3xFerry": Reading("https://news.example/ferries?utm_medium=social"),
+}
+# Each member, the hours since the last message, their words and their link.
+POSTS = [
+    ("ana", 0, "Worth a read: ", "https://news.example/tides?utm_source=newsletter&fbclid=IwAR0x"),
+    ("ben", 1, "New timetable ", "https://bit.ly/3xFerry"),
+    ("ana", 1, "Already clean, and new: ", "https://maps.example/harbour"),
+    ("cem", 1, "Seen this? ", "https://wire.example/8841"),
+]
+WIDTH, ROW, CHARACTERS_IN_A_ROW = 760, 22, 88
+
+
+class Recording(FakeOutlet):
+    async def send(self, channel, text, reply_to, nonce):
+        self.said += [("dejalink", line.spans) for line in text]
+        return await super().send(channel, text, reply_to, nonce)
+
+
+async def exchange():
+    outlet = Recording()
+    outlet.said = []
+    async with open_chat("sqlite://", outlet=outlet) as chat:
+        chat.web.readings = PAGES
+        for name, hours, words, link in POSTS:
+            chat.clock.advance(hours * 3600)
+            outlet.said.append((name, (Span(words), Span(link, Style.URL))))
+            await chat.post(name, words + link)
+    return outlet.said
+
+
+def wrapped(spans):
+    """Rows of markup. A row breaks only at a dot between two parts."""
+    parts = [[]]
+    for span in spans:
+        parts += [[]] if span.text == " · " else []
+        parts[-1].append(span)
+    rows, room = [], 0
+    for part in parts:
+        length = sum(len(span.text) for span in part)
+        if length > room:
+            rows.append("")
+            room = CHARACTERS_IN_A_ROW
+        room -= length
+        for span in part:
+            colour = ' fill="#0b62c4"' if span.href or span.style is Style.URL else ""
+            rows[-1] += f"<tspan{colour}>{escape(span.text, quote=False)}</tspan>"
+    return rows
+
+
+def drawn(messages):
+    shapes, top = [], 14
+    for name, spans in messages:
+        rows, is_bot = wrapped(spans), name == "dejalink"
+        left, height = (44 if is_bot else 14), ROW * (len(rows) + 1) + 14
+        shapes.append(
+            f'<rect x="{left}" y="{top}" width="{WIDTH - left - 14}" height="{height}" rx="10" '
+            f'fill="{"#e3f3e6" if is_bot else "#fff"}"/>'
+        )
+        for number, row in enumerate([f'<tspan font-weight="bold">{name}</tspan>', *rows], 1):
+            shapes.append(f'<text x="{left + 14}" y="{top + ROW * number + 1}">{row}</text>')
+        top += height + 8
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {top + 6}" width="{WIDTH}" '
+        'font-family="Helvetica, Arial, sans-serif" font-size="15" fill="#1c2128" '
+        'xml:space="preserve">\n<rect width="100%" height="100%" rx="12" fill="#e8ecf1"/>\n'
+        + "\n".join(shapes)
+        + "\n</svg>\n"
+    )
+
+
+if __name__ == "__main__":
+    FILE.write_text(drawn(asyncio.run(exchange())), encoding="utf-8")
