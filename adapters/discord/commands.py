@@ -118,10 +118,17 @@ class InteractionResponder:
                 else:
                     await interaction.response.send_message(**message, ephemeral=True)
         except _Expired:
-            # Only a backfill may rightly take that long, and its report holds nothing private.
+            # Only a backfill may rightly take that long.
             if self._request.command != "backfill" or not self._request.admin:
                 raise
-            await send_reply(cast(Shard, interaction.client), self._request.channel, reply)
+            await send_reply(cast(Shard, interaction.client), await self._report_to(), reply)
+
+    async def _report_to(self) -> Channel:
+        """A whole server's figures count posts that not everyone here can read."""
+        if not (self._request.options or {}).get("server"):
+            return self._request.channel
+        with translated():
+            return channel_of(await self._interaction.user.create_dm(), None)
 
     async def replace(self, reply: Reply) -> None:
         await self.reply(reply)

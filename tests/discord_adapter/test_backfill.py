@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.discord_permissions import CONNECT, HISTORY
 from tests.support.discord_servers import FORUM, VOICE
@@ -51,18 +53,20 @@ async def test_backfill_reads_the_window_quietly(discord, bot):
     assert discord.jump(room, old[0]) in answer.links
 
 
-async def test_a_backfill_that_outlasts_its_interaction_reports_in_the_channel(
-    discord, bot, room, monkeypatch
+@pytest.mark.parametrize("option", ["", "server"])
+async def test_a_backfill_that_outlasts_its_interaction_still_reports(
+    discord, bot, room, monkeypatch, option
 ):
+    await discord.post(room, "ana", "no link")
     monkeypatch.setattr("bot.chat.commands.dispatch.QUICK", 0.01)
     discord.rest.held["history"] = asyncio.Event()
-    interaction = await discord.begin_command(room, "admin", "/backfill")
+    interaction = await discord.begin_command(room, "admin", f"/backfill {option}")
     await eventually(lambda: discord.rest.count("history") and interaction.callback)
     assert "already" in (await discord.command(room, "admin", "/backfill")).text
     interaction.expired = True
     discord.rest.held.pop("history").set()
     (report,) = await eventually(lambda: [sent for sent in discord.sent if not sent.private])
-    assert (report.room, report.silent) == (room, True)
+    assert (report.room, report.silent) == (discord.private_room("admin") if option else room, True)
 
 
 async def test_backfill_says_why_it_could_not_read(discord, bot, room):

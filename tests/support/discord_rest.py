@@ -77,6 +77,7 @@ class Rest:
             ("GET", "/oauth2/applications/@me", self.application),
             ("GET", "/gateway/bot", self.gateway_bot),
             ("PUT", "/applications/{application}/commands", self.sync),
+            ("POST", "/users/@me/channels", self.open_dm),
             ("GET", "/channels/{channel}", self.channel),
             ("GET", "/channels/{channel}/messages", self.history),
             ("POST", "/channels/{channel}/messages", self.send),
@@ -206,6 +207,11 @@ class Rest:
         threads = [t for t in threads if self._may(t, VIEW) and order(t) < query.get("before", "~")]
         page = [self.discord.channel(t) for t in sorted(threads, key=order, reverse=True)[:limit]]
         return {"threads": page, "members": [], "has_more": len(threads) > limit}
+
+    def open_dm(self, body):
+        user = self.discord.user_with(str(body["recipient_id"]))
+        room = self.discord.private_room(user["username"])
+        return self.discord.channel(room) | {"recipients": [user]}
 
     def channel(self, _, channel):
         return self.discord.channel(self._room(channel))

@@ -197,6 +197,9 @@ class Servers:
             self._users[name, bot] = user | {"avatar": None, "bot": bot}
         return self._users[name, bot]
 
+    def user_with(self, id):
+        return next(user for user in self._users.values() if user["id"] == id)
+
     def member(self, guild, user):
         if user != self.me:
             return {"user": user, "roles": [], "flags": 0, "joined_at": LONG_AGO}
