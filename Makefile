@@ -37,9 +37,10 @@ matrix-tools: | $(BIN)/pip
 .venv/.fuzz: TARGET := .[dev,fuzz]
 
 # Set-up talks on stderr and leaves stdin alone, so that `make run` works in a pipe.
-.venv/.run .venv/.dev .venv/.bench .venv/.fuzz: pyproject.toml | $(BIN)/pip
+.venv/.run .venv/.dev .venv/.bench .venv/.fuzz: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing dejalink into .venv ..." >&2
-	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '$(TARGET)' >&2 </dev/null
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt \
+		--editable '$(TARGET)' >&2 </dev/null
 	@touch $@
 
 $(BIN)/pip:

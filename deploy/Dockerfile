@@ -2,11 +2,11 @@
 FROM python:3.13-slim
 
 # Named one by one, so that no .env or database can end up in the image.
-COPY pyproject.toml README.md /src/
+COPY pyproject.toml constraints.txt README.md /src/
 COPY bot /src/bot
 COPY adapters /src/adapters
 COPY storage /src/storage
-RUN pip install --no-cache-dir '/src[matrix,postgres]' \
+RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[matrix,postgres]' \
     && useradd --system dejalink \
     && install -d -o dejalink /data
 

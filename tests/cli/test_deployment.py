@@ -6,10 +6,13 @@ import socket
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
+from itertools import chain
+
+from packaging.requirements import Requirement
 
 from bot.settings import load_settings
 from tests.support.process import COMMAND
-from tests.test_architecture import ROOT, imports
+from tests.test_architecture import ROOT, imports, trees
 
 OURS = ("bot", "adapters", "storage")
 
@@ -25,14 +28,21 @@ def test_every_package_that_is_imported_is_declared():
         each for name in extras.keys() - {"dev", "bench"} for each in extras[name]
     ]
     declared = {spelled_alike(re.match(r"[\w.-]+", each)[0]) for each in required}
-    files = (file for package in OURS for file in (ROOT / package).rglob("*.py"))
-    modules = {name.partition(".")[0] for file in files for name in imports(file)}
+    modules = {name.partition(".")[0] for module in trees() for name in imports(module)}
     providers = packages_distributions()
     assert not [
         module
         for module in modules - sys.stdlib_module_names - set(OURS)
         if declared.isdisjoint(map(spelled_alike, providers.get(module, [module])))
     ]
+
+
+def test_every_declared_package_is_pinned_to_a_version_that_it_allows():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pins = dict(re.findall(r"^(\S+)==(\S+)", (ROOT / "constraints.txt").read_text(), re.MULTILINE))
+    declared = chain(project["dependencies"], *project["optional-dependencies"].values())
+    for package in (each for each in map(Requirement, declared) if each.name != "dejalink"):
+        assert pins[spelled_alike(package.name)] in package.specifier
 
 
 def test_the_container_listens_where_its_ports_are_published():
