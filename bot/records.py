@@ -1,6 +1,7 @@
 """What is stored. Named tuples, because a verdict or a shelf reads them by the hundred."""
 
 from typing import Any, Literal, NamedTuple, TypedDict
+from urllib.parse import quote
 
 from bot.model import Channel, MessageId, Page
 
@@ -50,6 +51,10 @@ class StoredPost(NamedTuple):
         return self.repost_id or self.message_id
 
     def jump(self, channel: Channel) -> str | None:
+        if self.permalink and self.repost_id:
+            # It was made for the original, which is gone, and differs from the repost's by the id.
+            old, new = (quote(str(each), safe="") for each in (self.message_id, self.repost_id))
+            return self.permalink.replace(old, new)
         return self.permalink or channel.jump(self.shown_id)
 
 
