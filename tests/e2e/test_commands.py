@@ -4,6 +4,7 @@ from tests.support.platform import eventually
 
 URL = "https://news.example/tides?id=7"
 HEADLINE = "Harbour tides turn early this winter"
+SUMMARY = "The pilots say that the channel must be dredged before spring, whatever it costs."
 CLEANED = f"{URL} · trackers removed · new here"
 
 
@@ -22,15 +23,49 @@ async def test_check_explains_and_records_nothing(platform, bot, room, web, deja
     assert dejalink.count("sighting") == 1
 
 
+async def test_check_takes_a_post_or_several_links_and_says_what_it_cannot_use(platform, room):
+    first = await platform.post(room, "ana", URL)
+    second = await platform.post(room, "ben", f"{URL}&fbclid=x")
+    replied = await platform.command(room, "cem", "/check", reply_to=second)
+    assert replied.links == [URL, platform.jump(room, first)] and "fbclid" in replied.text
+
+    links = ["https://blog.example/a", "https://blog.example/b"]
+    assert (await platform.command(room, "cem", f"/check {' '.join(links)}")).links == links
+    refusal = await platform.command(room, "cem", "/check hola")
+    assert refusal.text == "I can't use that link. A link looks like https://example.com/page"
+
+
+async def test_stories_are_found_by_any_of_their_words_and_ranked(platform, bot, room, web):
+    wage, ferry = "https://diario.example/economia/sueldos", "https://blog.example/a"
+    web.page(wage, "El salario mínimo sube en enero", summary="Los sindicatos celebran el acuerdo.")
+    await platform.post(room, "Renée", wage)
+    for person in ("ana", "ben"):
+        await platform.post(room, person, ferry)
+    await platform.post(room, "ana", URL)
+    await bot.settled(4)
+
+    async def listed(words):
+        shelf = await platform.command(room, "cem", f"/stories {words}".strip())
+        return [link for link in shelf.links if ".example/" in link]
+
+    for word in ("minimo", "renee", "sindicatos", "sueldos"):
+        assert await listed(word) == [wage], word
+    assert await listed("") == [wage, ferry, URL]
+    assert (await listed("top"))[0] == ferry
+
+
 async def test_stories_are_paged_and_searched(platform, bot, room, web):
     for number in range(12):
-        web.page(f"https://s{number}.example/a", f"Report number {number} on the harbour tides")
+        title = f"Report number {number} on the harbour tides"
+        web.page(f"https://s{number}.example/a", title, summary=SUMMARY)
         await platform.post(room, "ana", f"https://s{number}.example/a")
     await bot.settled(12)
 
     newest = await platform.command(room, "ben", "/stories 24h")
-    assert "12 stories" in newest.text and "https://s11.example/a" in newest.links
-    assert "https://s0.example/a" not in newest.links
+    assert "12 stories" in newest.text
+    stories = [link for link in newest.links if ".example" in link]
+    assert stories == [f"https://s{number}.example/a" for number in range(2, 12)]
+    assert "Page 1 of 2" in newest.text and newest.text.count(SUMMARY) == 10
     older = await platform.press(newest, "ben", "Older")
     assert "https://s0.example/a" in older.links and not older.previews
 
@@ -103,4 +138,10 @@ async def test_help_says_what_is_stored(platform, room):
         platform.command_prefix + name in reply.text
         for name in ("check", "stories", "settings", "forget")
     )
-    assert "never store message text" in reply.text
+    assert "never store message text" in reply.text and "`" not in reply.text
+    assert ("backfill" in reply.text) == ("history" in platform.features)
+
+    on_discord = platform.name == "discord"  # where a command can't be a reply
+    usage = await platform.command(room, "ana", "/forget")
+    assert ("Apps menu" in reply.text) == ("Apps menu" in usage.text) == on_discord
+    assert ("in reply to" in usage.text) != on_discord

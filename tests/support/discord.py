@@ -5,7 +5,7 @@ import re
 from aiohttp import web
 
 from tests.support.discord_markup import parse
-from tests.support.discord_permissions import MANAGE_CHANNELS, MANAGE_SERVER, MEMBER, VIEW
+from tests.support.discord_permissions import HISTORY, MANAGE_CHANNELS, MANAGE_SERVER, MEMBER, VIEW
 from tests.support.discord_rest import SUPPRESS_EMBEDS, Interaction, Rest
 from tests.support.discord_servers import Servers, locale_of, timestamp
 from tests.support.platform import Platform, eventually
@@ -21,7 +21,8 @@ class Discord(Servers, Platform):
     token = "stand-in.discord.token"
     features = frozenset(
         {"buttons", "history", "threads apart", "deletions", "joining", "reactions", "scope"}
-        | {"permissions", "forwards", "feeds", "replace", "previews"}
+        | {"permissions", "forwards", "feeds", "replace", "previews", "forums"}
+        | {"menus", "suggestions", "languages", "hindrances"}
     )
 
     def __init__(self):
@@ -59,6 +60,15 @@ class Discord(Servers, Platform):
 
     def fail(self, *statuses):
         self.rest.failures.extend(statuses)
+
+    def hinder(self):
+        self.usual_permissions &= ~HISTORY
+        return "Read Message History"
+
+    def menu_texts(self):
+        entries = list(self.rest.commands.values())
+        entries += [option for entry in entries for option in entry.get("options", [])]
+        return [entry.get("description") or entry["name"] for entry in entries]
 
     def channel_name(self, room):
         return f"discord:{room.id}"

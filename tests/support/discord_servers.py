@@ -39,6 +39,7 @@ class Servers:
         self.archived = {}  # thread: when
         self.uninvited = set()  # the private threads that the bot is not in
         self.fields = defaultdict(dict)  # a room's or a server's id: more for its object
+        self.usual_permissions = MEMBER  # everyone's, in a new server
         self.roles = {}  # server: {role: permissions}
         self.overwrites = defaultdict(dict)  # room: {role or person: (kind, allow, deny)}
         self.messages = defaultdict(dict)
@@ -177,7 +178,7 @@ class Servers:
 
     def _found(self):
         guild = next(self._guild_ids)
-        self.roles[guild] = {guild: MEMBER, own_role(guild): 0}
+        self.roles[guild] = {guild: self.usual_permissions, own_role(guild): 0}
         return guild
 
     def _add(self, room):

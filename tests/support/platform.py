@@ -61,7 +61,9 @@ class Platform(ABC):
 
     name: str
     command_prefix = "/"  # as replies spell commands; `command` always takes a slash
-    # Also "buttons", "history", "threads apart", and "threads together" (they count in their room).
+    # Also "buttons", "history", "threads apart", and "threads together" (they count in their room),
+    # "forums", "start" (the command), "channel forwards" (a forward tells which post it was) and
+    # "languages" (the bot is told the language of whoever adds it, or of their server).
     features: frozenset[str] = frozenset()
     language = None  # of people's apps, where the platform always tells the bot one
     sent: list[Sent]  # all that the bot ever sent, in order
@@ -123,6 +125,18 @@ class Platform(ABC):
 
     async def mention(self, room, person, text="") -> int:
         """joining: post a message that only mentions the bot, followed by `text`."""
+
+    def hinder(self) -> str:
+        """hindrances: keep the bot from working fully in new rooms. Return the cause's name."""
+
+    def menu_texts(self) -> list[str]:
+        """menus: the descriptions and labels in the bot's menus, in its default language."""
+
+    async def suggestions(self, room, person, name, /, **options) -> list[str]:
+        """suggestions: what is offered while the last option of a command is being typed."""
+
+    def restrict(self, room):
+        """permissions: from now on, fewer people can read it."""
 
     def reactions(self, room, message_id) -> list[str]:
         """reactions: the bot's, as they stand."""

@@ -8,7 +8,7 @@ from bot.chat.commands import COMMANDS
 from bot.chat.preferences.table import INHERIT, SETTINGS
 from bot.wording.languages import NAMES
 
-_MARKED_OR_LINK = re.compile(r"⟦[^⟦⟧]*⟧|https?://\S+")
+_MARKED_OR_LINK = re.compile(r"⟦[^⟦⟧]*⟧|https?://\S+|%[0-9A-F]{2}")
 _WAYS_TO_SPEAK = (
     *("post", "edit", "command", "mention", "forward", "album", "feed"),
     *("sibling", "thread", "private_room", "add_bot"),

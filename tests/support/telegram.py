@@ -25,6 +25,7 @@ class Telegram(BotApi, Platform):
     name = "telegram"
     features = frozenset(
         {"buttons", "joining", "reactions", "scope", "forwards", "albums", "feeds", "replace"}
+        | {"channel forwards", "start", "menus", "languages", "hindrances"}
     )
 
     def __init__(self):
@@ -120,6 +121,13 @@ class Telegram(BotApi, Platform):
     def jump(self, room, message_id):
         chat = self.chats[room.chat_id].info.get("username") or f"c/{_SUPERGROUPS - room.chat_id}"
         return f"https://t.me/{chat}/" + (f"{room.topic}/" if room.topic else "") + str(message_id)
+
+    def hinder(self):
+        self.privacy_mode = True
+        return "Privacy mode"
+
+    def menu_texts(self):
+        return list(self.menus.get("", {}).values())
 
     def reactions(self, room, message_id):
         return self.chats[room.chat_id].reactions.get(message_id, [])
