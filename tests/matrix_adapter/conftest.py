@@ -1,11 +1,13 @@
 import asyncio
 import logging
+from functools import partial
 
 import pytest
 
 from bot import app
-from bot.links import load_rules
+from bot.pages.reader import Reader
 from bot.settings import load_settings
+from tests.support.chat import built_in_rules
 from tests.support.matrix import Matrix
 from tests.support.platform import eventually
 from tests.support.synapse import PASSWORD
@@ -22,7 +24,7 @@ async def matrix():
 
 
 class Bot:
-    """The whole bot inside the test's process, which starts ten times as fast as a new one."""
+    """The whole bot inside the test's process, which spares the start of a new one."""
 
     def __init__(self, dejalink, matrix):
         self._dejalink, self._matrix = dejalink, matrix
@@ -40,7 +42,7 @@ class Bot:
         return folder
 
     def launch(self, **env):
-        self.task = asyncio.create_task(app.run(self.settings(**env), load_rules([])))
+        self.task = asyncio.create_task(app.run(self.settings(**env), built_in_rules()))
         return self.task
 
     async def start(self, **env):
@@ -70,6 +72,7 @@ class Bot:
 @pytest.fixture
 async def bot(dejalink, matrix, monkeypatch, caplog):
     monkeypatch.setenv("SSL_CERT_FILE", dejalink.env["SSL_CERT_FILE"])
+    monkeypatch.setattr(app, "Reader", partial(Reader, isolated=False))
     caplog.set_level(logging.INFO, "adapters")
     caplog.set_level(logging.INFO, "bot")
     yield (running := Bot(dejalink, matrix))
