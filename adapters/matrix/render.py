@@ -18,18 +18,20 @@ MAX_REPLY_BYTES = 2 * MAX_BYTES
 # Clients make links of addresses, user ids and room aliases wherever they find them, and bridges
 # pass "@room" and commands on. An invisible word joiner after the sign prevents all of that.
 _LIVE = re.compile(r"[@#!/](?=\w)|[.:](?=[^\s\d])|:(?=\S)|(?<=[^\W\d])\.(?=\d)")
+# In a link's label clients look for none of them, so a readable address can be copied as it is.
+_LIVE_IN_A_LABEL = re.compile(r"@(?=\w)|:(?=//)")
 _BLANKED = "▒▒▒▒▒"
 _TAGS = {Style.TITLE: "strong", Style.CODE: "code"}
 
 
-def _words(span: Span) -> str:
+def _words(span: Span, live: re.Pattern[str] = _LIVE) -> str:
     if span.style in (Style.FOREIGN, Style.TITLE):
-        return _LIVE.sub("\\g<0>\u2060", span.text)
+        return live.sub("\\g<0>\u2060", span.text)
     return span.text
 
 
 def _span_as_html(span: Span) -> str:
-    source = escape(span.text if span.href else _words(span), quote=False)  # a label is inert
+    source = escape(_words(span, _LIVE_IN_A_LABEL if span.href else _LIVE), quote=False)
     if tag := _TAGS.get(span.style):
         source = f"<{tag}>{source}</{tag}>"
     target = span.text if span.style is Style.URL else span.href

@@ -31,7 +31,7 @@ def test_foreign_words_stay_text(hostile):
 def test_links_keep_their_exact_address_with_or_without_html():
     label = Span("ru.wikipedia.org/wiki/Война_(мир)", Style.FOREIGN, href=URL)
     content = render((line(Span(URL, Style.URL)), line(label, code("a <b>"))))
-    assert shown(content)["links"] == [URL, URL]
+    assert shown(content)["links"] == [URL, URL] and label.text in shown(content)["text"]
     assert content["body"].split().count(URL) == 2
 
 
