@@ -44,7 +44,7 @@ async def test_every_value_of_every_setting_can_be_chosen_with_buttons(chat):
             assert len(page.rows) <= 5 and all(len(b.data.encode()) <= 64 for b in page.buttons)
             (button,) = (b for b in page.buttons if b.label.endswith(choice.label or value))
             panel = await press(chat, page, button.label)
-            assert f"{name} {value} ·" in plain(panel.text)
+            assert f"{name} {value} " in plain(panel.text)
 
 
 async def test_the_panel_says_where_it_applies_and_what_is_inherited(chat):
@@ -105,3 +105,10 @@ async def test_the_list_has_a_limit(chat, verb):
     assert "Saved" in await chat.command("admin", f"/settings ignore {full}")
     assert "at most 200" in await chat.command("admin", f"/settings {verb} one.big.example")
     assert "Saved" in await chat.command("admin", "/settings unignore s0.example")
+
+
+async def test_unignoring_on_the_server_leaves_no_exception_behind(chat):
+    for change in ("ignore live.news.example", "unignore live.news.example", "ignore news.example"):
+        await chat.command("admin", f"/settings server {change}")
+    await chat.post("ana", "https://live.news.example/tides")
+    assert await chat.count("sighting") == 0

@@ -49,7 +49,8 @@ class Preferences:
     def load(
         cls, store: Store, channel: Channel, defaults: Mapping[str, str] | None = None
     ) -> "Preferences":
-        names = [name for name in (channel.id, channel.parent, server_scope(channel).id) if name]
+        nearest_first = channel.id, channel.parent, server_scope(channel).id
+        names = [name for name in dict.fromkeys(nearest_first) if name]
         root = platform_scope(channel.platform).id
         found = store.channels.find(channel.platform, [*names, root])
         own = found.get(channel.id)
