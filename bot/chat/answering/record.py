@@ -37,6 +37,8 @@ def record(store: Store, core: Core, post: Post) -> Recorded | None:
     off = prefs.mode is Mode.OFF or prefs.was_off(post.posted_at, by_default_too=True)
     new = new_post(post, prefs)
     known = known_post(store, new, ()) if prefs.channel_id else None
+    if known and post.from_history:  # we saw it before, and so can tell what an edit added
+        post = replace(post, from_history=False)
     sightings = admit(store, core, post, prefs) if known or not off else None
     if sightings is None:
         return None
@@ -161,7 +163,7 @@ def _revise(
                 changed += [] if moved_only else [copy, after]
         elif may_add and not (new.implied and any(c.sighting.implied for c in before)):
             # Another spelling of a link that the post had is as old as that link.
-            twins = (c for c in before if not c.sighting.addresses.isdisjoint(new.addresses))
+            twins = (c for c in before if _is_respelled(c.sighting, new))
             new = next((new._replace(seen_at=twin.sighting.seen_at) for twin in twins), new)
             if post.album:
                 new = new._replace(position=len(before) + new.position)
@@ -180,6 +182,11 @@ def _revise(
     if not due:
         return None
     return Recorded(known.id, unsettle_after(store, core, channel, changed, in_other_channels=True))
+
+
+def _is_respelled(old: Sighting, new: Sighting) -> bool:
+    is_another_section = old.anchor and new.anchor and old.anchor != new.anchor
+    return not (is_another_section or old.addresses.isdisjoint(new.addresses))
 
 
 def _merged(old: Sighting, new: Sighting, core: Core, *, with_preview: bool) -> Sighting:
