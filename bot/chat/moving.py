@@ -83,7 +83,10 @@ async def _move_posts(core: Core, old: StoredChannel, new: Channel) -> None:
         kept = marks.not_forgotten(store, new, moved, [copy.sighting for copy in copies])
         if kept and not known_post(store, moved, kept):
             store.sightings.delete([copy for copy in copies if copy.sighting not in kept])
-            store.posts.move([copy for copy in copies if copy.sighting in kept], moved)
+            copies = [copy for copy in copies if copy.sighting in kept]
+            for item in (copy for copy in copies if copy.sighting.item_id is not None):
+                store.sightings.replace(item, item.sighting._replace(item_id=None))
+            store.posts.move(copies, moved)
         else:
             store.sightings.delete(copies)
             store.posts.delete(post.id)

@@ -177,3 +177,12 @@ async def test_only_allowed_chats_are_served(url, caplog):
         assert (await chat.count("channel"), chat.web.asked) == (channels, asked_before)
     assert (responder.calls, chat.outlet.greetings, chat.answer(stranger)) == ([], [], None)
     assert caplog.text.count("test:far-server") == 1
+
+
+async def test_a_forgotten_post_with_a_permalink_stays_out_after_an_upgrade(chat):
+    post = await chat.post("ana", LINK, BASIC_GROUP, message_id="$a", permalink="old/a")
+    await chat.command("ana", "/forget", BASIC_GROUP, reply_to="$a")
+    await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+    async with Importer(chat.core, Tally()) as importer:
+        await importer.add(post)
+    assert await chat.count("post") == 0

@@ -47,7 +47,9 @@ def forget_post(
     copies = store.sightings.of_post(post.id)
     _remove(store, core, channel, copies)
     if not marked:
-        subjects = {marks.whole_post(post), *([] if post.jump(channel) else [marks.moment(post)])}
+        subjects = {marks.whole_post(post)}
+        if not channel.jump(post.message_id):  # an export or an upgrade may give it another id
+            subjects.add(marks.moment(post))
         # An export shows no albums, so there each item has to be kept out by its own id.
         messages = post.message_id, *(copy.sighting.item_id for copy in copies)
         subjects.update(map(marks.message, filter(None, messages)))
