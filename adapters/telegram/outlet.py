@@ -108,7 +108,7 @@ class TelegramOutlet(Extras):
             await self.remove(channel, answer_id)
 
     async def react(self, channel: Channel, message_id: int, nonce: str) -> int:
-        await self._call("setMessageReaction", channel, message_id=message_id, reaction=[_REPEAT])
+        await self._on_post("setMessageReaction", channel, message_id, reaction=[_REPEAT])
         return message_id  # a bot has one reaction on a message, with no id of its own
 
     async def unreact(self, channel: Channel, reaction_id: int) -> None:
@@ -129,8 +129,11 @@ class TelegramOutlet(Extras):
         return await self._send(post.channel, **copy)
 
     async def remove(self, channel: Channel, message_id: int) -> None:
+        await self._on_post("deleteMessage", channel, message_id)
+
+    async def _on_post(self, method: str, channel: Channel, message_id: int, **more: Any) -> None:
         try:
-            await self._call("deleteMessage", channel, message_id=message_id)
+            await self._call(method, channel, message_id=message_id, **more)
         except Refused as error:
             if says(error.__cause__, *_GONE):
                 raise PostGone("the message was deleted") from error

@@ -45,8 +45,10 @@ class Service:
         self.core = core
         self.outlet = outlet
         self.extras = outlet if isinstance(outlet, Extras) else Extras()
-        self.scheduler = Scheduler(core, outlet, self.extras, patience, self.allows)
         self._events = InOrder()
+        self.scheduler = Scheduler(
+            core, outlet, self.extras, patience, self.allows, self._events.caught_up
+        )
         self._background = Tasks()
         self._commands = Commands(self)
         self._dispatcher = Dispatcher(core, self._commands, self._events, self._background)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from bot.ports import Refused, TryLater
 from bot.runtime.clock import Clock
+from bot.runtime.turns import current_space
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +71,10 @@ class InOrder(Tasks):
         super().__init__()
         self.waiting: Counter[str] = Counter()
         self._last: dict[str, asyncio.Task[Any]] = {}
+
+    def caught_up(self) -> asyncio.Task[None]:
+        """Ends after all the work that has been added so far for the current space."""
+        return self.add([current_space()], "wait", lambda: asyncio.sleep(0))
 
     def add(
         self, spaces: Collection[str], what: str, work: Callable[[], Awaitable[T]]

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from bot.model import Reading
 from bot.ports import Ability, Refused, TryLater
-from tests.support.chat import ROOM, FakeOutlet, open_chat
+from tests.support.chat import ROOM, FakeOutlet, FakeResponder, open_chat
 from tests.support.platform import eventually
 
 LINK = "https://news.example/tides"
@@ -175,3 +176,47 @@ async def test_where_a_preview_cannot_be_hidden_it_is_not_doubled(chat):
     await chat.command("admin", "/settings original no-preview")
     chat.outlet.failures.append(Refused("no permission"))
     assert not chat.message(await chat.post("ana", TRACKED)).preview
+
+
+@pytest.mark.parametrize("why", ["ignored link", "bot", "forward"])
+async def test_previews_that_the_answer_cannot_bring_back_are_not_hidden(chat, why):
+    for setting in ("original no-preview", "ignore video.example", "bots answer"):
+        await chat.command("admin", f"/settings {setting}")
+    text = f"{TRACKED} https://video.example/v/1" if why == "ignored link" else TRACKED
+    post = await chat.post("ana", text, automated=why == "bot", forwarded=why == "forward")
+    assert (chat.answer(post), chat.outlet.previews_hidden) == (ORDINARY, set())
+
+
+async def test_a_short_link_that_may_yet_resolve_is_not_reposted_as_clean(chat):
+    await chat.command("admin", "/settings original replace")
+    chat.web.readings["https://bit.ly/a"] = Reading(failed=True)
+    post = await chat.post("ana", f"{TRACKED} https://bit.ly/a")
+    assert (chat.answer(post), reposts(chat)) == (ORDINARY, {})
+
+
+async def test_a_message_with_unread_links_is_not_reposted_as_clean(chat):
+    await chat.command("admin", "/settings original replace")
+    post = await chat.post("ana", " ".join([TRACKED, *[OTHER] * 49, f"{OTHER}?fbclid=1"]))
+    assert chat.answer(post).startswith(ORDINARY) and not reposts(chat)
+
+
+async def test_an_edit_that_waits_behind_a_command_is_not_lost(chat):
+    await chat.command("admin", "/settings original replace")
+    post, looked_up, waiting = chat.compose("ana", TRACKED), asyncio.Event(), []
+    responder = FakeResponder()
+    responder.is_admin = looked_up.wait
+
+    async def edit_behind_a_command():
+        waiting.append(asyncio.create_task(chat.ask("ben", "/settings", responder=responder)))
+        edited = replace(post, edited_at=post.posted_at + 1)
+        waiting.append(asyncio.create_task(chat.service.post(edited)))
+
+    before(chat.outlet, "repost", edit_behind_a_command)
+    await chat.deliver(post, wait=False)
+    await eventually(lambda: reposts(chat))
+    for _ in range(5):  # more turns at the database than it takes to get to the deletion
+        await chat.count("post")
+    looked_up.set()
+    await asyncio.gather(*waiting)
+    await chat.settled()
+    assert (chat.answer(post), reposts(chat), chat.outlet.removed) == (ORDINARY, {}, set())

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from bot.model import PostedLink, Reading
-from bot.ports import Ability, Refused
-from tests.support.chat import ROOM, links_in
+from bot.ports import Ability, PostGone, Refused
+from tests.support.chat import BASIC_GROUP, ELSEWHERE, ROOM, links_in
 from tests.support.platform import eventually
 
 LINK = "https://news.example/tides"
@@ -189,3 +189,44 @@ async def test_an_answer_says_why_it_came(chat, posted, why):
         ["https://bit.ly/a", "https://news.example/lite/tides"], Reading(LINK)
     )
     assert chat.answer(await chat.post("ana", posted)) == f"{LINK} · {why} · new here"
+
+
+async def test_a_post_that_is_deleted_while_its_reaction_is_taken_off_is_erased(chat, reacting):
+    repeat, unreact = await chat.post("ben", LINK), chat.outlet.unreact
+
+    async def deleted_meanwhile(*arguments):
+        await chat.service.deleted(ROOM, [repeat.message_id])
+        await unreact(*arguments)
+
+    chat.outlet.unreact = deleted_meanwhile
+    await chat.delete(ROOM, reacting.message_id)
+    assert await chat.count("post") == 0
+
+
+async def test_a_post_that_is_gone_gets_no_reply_in_place_of_its_reaction(chat, reacting):
+    chat.outlet.failures.append(PostGone())
+    await chat.post("spammer", LINK)
+    assert (chat.outlet.messages, await chat.count("post")) == ({}, 1)
+
+
+@pytest.mark.parametrize("setting", ["notice reply", "mode always"])
+async def test_old_reactions_do_not_turn_into_replies(chat, reacting, setting):
+    await chat.post("ben", LINK)
+    repeat = await chat.post("cy", LINK)
+    chat.clock.advance(3 * 24 * 3600)
+    await chat.command("admin", f"/settings {setting}")
+    await chat.command("ben", "/forget me")
+    assert (chat.outlet.reactions, chat.outlet.messages) == ({repeat.message_id}, {})
+
+
+async def test_check_explains_an_albums_link_once(chat):
+    items = await album(chat, "ana", [TRACKED] * 3)
+    explained = await chat.command("ben", "/check", reply_to=items[0].message_id)
+    assert explained.count(LINK) == 1
+
+
+async def test_an_albums_old_ids_name_nothing_after_an_upgrade(chat):
+    items = await album(chat, "ana", [TRACKED, OTHER], channel=BASIC_GROUP)
+    await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+    reply = await chat.command("admin", "/forget", ELSEWHERE, reply_to=items[1].message_id)
+    assert (reply, await chat.count("sighting")) == ("Nothing is stored about that message.", 2)

@@ -1,5 +1,7 @@
 """Whatever happens to a post, its one answer follows."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.chat.importing import Importer, Tally
@@ -8,6 +10,7 @@ from bot.ports import Ability, AnswerGone
 from tests.support.chat import (
     BASIC_GROUP,
     ROOM,
+    links_in,
     open_chat,
 )
 from tests.support.platform import eventually
@@ -198,3 +201,21 @@ async def test_an_outlet_is_asked_only_for_what_it_can_do(chat, able, shown):
     post = await chat.post("ana", TRACKED)
     await chat.edit(post, f"{OTHER}?fbclid=1")
     assert chat.answer(post).startswith(shown)
+
+
+async def test_an_answer_stops_saying_that_it_cleaned_what_the_author_has_cleaned(chat):
+    await chat.post("ana", LINK)
+    post = await chat.post("ben", TRACKED)
+    await chat.edit(post, LINK)
+    assert chat.answer(post) == f"{LINK} · Same link as ana's post <jump/1>, moments ago"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "from_history"), [(OTHER, LINK, True), (f"{LINK}#a", f"{LINK}#b", False)]
+)
+async def test_what_an_edit_brings_into_an_old_post_is_not_first(chat, before, after, from_history):
+    old = await chat.post("ana", before, hours_ago=3)
+    post = await chat.post("ben", after)
+    edit = {"links": links_in(after), "edited_at": post.posted_at + 1, "from_history": from_history}
+    await chat.deliver(replace(old, **edit))
+    assert chat.answer(post) is None

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.chat import ELSEWHERE, OTHER_ROOM, ROOM
+from tests.support.chat import ELSEWHERE, OTHER_ROOM, ROOM, THREAD
 
 LINK = "https://news.example/tides"
 NEWS = replace(OTHER_ROOM, title="news")
@@ -67,3 +67,27 @@ async def test_backfill_takes_a_channel_or_the_whole_server(chat):
     assert "Links added: 1." in await chat.command("admin", "/backfill")
     assert "Messages read: 2. Links added: 1." in await chat.command("admin", "/backfill server")
     assert (await chat.count("post"), chat.outlet.messages) == (2, {})
+
+
+async def test_a_reaction_that_comes_to_rest_on_another_channel_goes_when_that_is_hidden(chat):
+    await chat.command("admin", "/settings notice react")
+    here = await chat.post("cy", LINK)
+    await chat.post("ana", LINK, NEWS)
+    repeat = await chat.post("ben", LINK)
+    await chat.command("admin", "/settings scope server")
+    await chat.delete(ROOM, here.message_id)
+    assert chat.outlet.reactions == {repeat.message_id}
+    chat.outlet.restricted.add(NEWS.id)
+    await chat.service.access_changed(ROOM.space)
+    await chat.settled()
+    assert chat.outlet.reactions == set()
+
+
+async def test_deleting_a_thread_judges_again_only_what_told_of_it(server):
+    await server.post("ana", LINK, NEWS)
+    await server.post("ben", LINK)
+    await server.post("cy", f"{LINK}/other", THREAD)
+    revisions = "SELECT revision FROM post WHERE author_id = 'ben'"
+    before = await server.rows(revisions)
+    await server.service.channel_deleted(THREAD)
+    assert await server.rows(revisions) == before

@@ -106,15 +106,24 @@ def _manner(setup: Setup, spoken: list[Verdict], verdicts: Sequence[Verdict]) ->
     if not cleans:
         # A reaction cannot be hidden, and with `always` every link is to be spelled out.
         all_open_repeats = all(v.first and not _is_secret(v, v.first) for v in spoken)
-        reacts = prefs["notice"] == "react" and all_open_repeats and prefs.mode is not Mode.ALWAYS
-        return Manner.REACTION if reacts else Manner.REPLY
+        reacts = prefs["notice"] == "react" and prefs.mode is not Mode.ALWAYS
+        # A later change of settings must not turn old reactions into new messages.
+        has_reacted = setup.post.answer_id is not None and setup.post.answer_form == "reaction"
+        return Manner.REACTION if all_open_repeats and (reacts or has_reacted) else Manner.REPLY
     if prefs["original"] == "replace":
-        return Manner.REPOST
+        return Manner.REPLY if _may_hold_more_to_clean(setup, verdicts) else Manner.REPOST
     # Hiding takes all of a post's previews, so the answer must be able to show them all.
     all_spoken = {link.url for link in links} == {v.copy.sighting.url for v in verdicts}
     if prefs["original"] == "no-preview" and all_spoken and not any(s.spoiler for s in links):
         return Manner.OWN_PREVIEW
     return Manner.REPLY
+
+
+def _may_hold_more_to_clean(setup: Setup, verdicts: Sequence[Verdict]) -> bool:
+    """A repost says that its links are clean, and is never edited. An answer can follow up."""
+    links = (verdict.copy.sighting for verdict in verdicts)
+    unknown = (link for link in links if setup.prefs.fetch and (not link.visited or link.retry_at))
+    return setup.post.links_skipped > 0 or any(setup.rules.is_shell(link.url) for link in unknown)
 
 
 def _reply_target(setup: Setup, repeats: list[tuple[Verdict, Match]]) -> MessageId | None:
@@ -180,7 +189,8 @@ def _repeat(setup: Setup, verdict: Verdict, first: Match) -> list[Slot | None]:
 def _digest(setup: Setup, spoken: list[Verdict]) -> int:
     def facts(verdict: Verdict) -> list[object]:
         link, first = verdict.copy.sighting, verdict.first
-        told: list[object] = [link.url, link.anchor, link.spoiler, bool(verdict.matches)]
+        told: list[object] = [link.url, link.anchor, link.spoiler, link.tidied]
+        told.append(bool(verdict.matches))
         if first:
             post = first.earlier.post
             told += [first.reason.value, post.shown_id, post.author_name, first.earlier.seen_at]

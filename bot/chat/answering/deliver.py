@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -11,8 +12,9 @@ from bot.chat.answering.pacing import Pace
 from bot.chat.answering.repost import replace_original
 from bot.chat.answering.steps import Step, next_step
 from bot.chat.core import Core
+from bot.chat.privacy.forgetting import messages_deleted
 from bot.model import MINUTE, Channel, MessageId, Post
-from bot.ports import Ability, AnswerGone, Extras, Outlet, Refused, TryLater
+from bot.ports import Ability, AnswerGone, Extras, Outlet, PostGone, Refused, TryLater
 from bot.records import PostChanges, StoredPost
 from bot.runtime.tasks import Tasks
 from bot.runtime.turns import Turns
@@ -65,8 +67,11 @@ class Delivery:
 
 
 class Deliverer:
-    def __init__(self, core: Core, outlet: Outlet, extras: Extras) -> None:
+    def __init__(
+        self, core: Core, outlet: Outlet, extras: Extras, caught_up: Callable[[], Awaitable[object]]
+    ) -> None:
         self._core = core
+        self._caught_up = caught_up
         self._outlet = outlet
         self._extras = extras
         self._paces: dict[str, Pace] = {}
@@ -142,6 +147,9 @@ class Deliverer:
             return "retried", {}
         except Refused as error:
             log.info("%s refused an answer: %s", delivery.channel.name, error)
+            if step in _OPTIONAL and isinstance(error, PostGone) and post.shown_id is not None:
+                await messages_deleted(self._core, delivery.channel, [post.shown_id])
+                return "refused", {}
             if step in _OPTIONAL:
                 delivery.abilities &= ~_OPTIONAL[step]
                 return "refused", {}
@@ -161,7 +169,8 @@ class Deliverer:
             await self._withdraw(delivery, post.repost_id)
             return {"repost_id": None}
         if step in (Step.DELETE, Step.UNREACT):
-            self._withdrawing.add((channel.id, post.answer_id))
+            if post.answer_id != post.shown_id:  # a reaction may go by the id of its post
+                self._withdrawing.add((channel.id, post.answer_id))
             if step is Step.UNREACT:
                 await self._extras.unreact(channel, post.answer_id)
             else:
@@ -178,6 +187,7 @@ class Deliverer:
                 post,
                 answer,
                 delivery.voice,
+                self._caught_up,
             )
             return {}
         told: PostChanges = {
@@ -244,9 +254,12 @@ def _save(store: Store, post: StoredPost, changes: PostChanges, done: bool) -> b
     return settled
 
 
-def settle(store: Store, post: StoredPost) -> bool:
+def settle(store: Store, post: StoredPost, shown: Answer | None = None) -> bool:
     """False if the post has changed since it was read."""
     settled = store.posts.settle(post)
+    # An answer can look the same, as a reaction does, and yet have come to rest on other posts.
+    if settled and shown and post.answer_id and shown.cites_elsewhere != post.cites_elsewhere:
+        store.posts.update(post.id, cites_elsewhere=shown.cites_elsewhere)
     if settled and not post.author_id:
         store.posts.delete(post.id)  # erased, and kept only until its answer was gone
     return settled

@@ -111,7 +111,7 @@ class Reconciler:
             voice = Voice(prefs["language"], self.extras.command_prefix)
             setup = Setup(post, prefs, channels, core.rules, voice, self.outlet.fits)
             answer = answer_for(setup, verdicts) if self._may_answer(post) else None
-            abilities = self._abilities(job, post, channel)
+            abilities = self._abilities(job, stored)
             if step := next_step(post, answer, abilities):
                 if answer and await self._cites_a_deleted_post(channels, answer):
                     continue
@@ -133,7 +133,7 @@ class Reconciler:
                     self.look_for_more()
             elif waiting:
                 await job.changed.wait()
-            elif await core.db.write_progress(channel, settle, post):
+            elif await core.db.write_progress(channel, settle, post, answer):
                 return
 
     def _start(self, job: Job, visit: Visit, copies: Sequence[Copy]) -> None:
@@ -164,11 +164,21 @@ class Reconciler:
         in_time = post.answers_sent > 0 or self.core.clock.now() - post.posted_at <= LATE
         return in_time and not post.muted and is_live(post.message_id)
 
-    def _abilities(self, job: Job, post: StoredPost, channel: Channel) -> Ability:
-        abilities = self.extras.abilities(channel) & ~job.refused
-        # The words that we hold are those of the message as it first came.
-        if job.original is None or job.original.body is None or post.edited_at is not None:
+    def _abilities(self, job: Job, stored: _Stored) -> Ability:
+        """A member's message is touched only while we hold it as it stands."""
+        abilities, original = (
+            self.extras.abilities(stored.prefs.channel) & ~job.refused,
+            job.original,
+        )
+        if original is None or original.edited_at != stored.post.edited_at:
+            return abilities & ~(Ability.REPLACE | Ability.HIDE_PREVIEW)
+        if original.body is None or original.edited_at is not None:
             abilities &= ~Ability.REPLACE
+        # Hiding would also take an ignored link's preview, and the embeds that a bot wrote.
+        known = {copy.sighting.posted_url for copy in stored.copies}
+        has_other_links = any(link.url not in known for link in original.links)
+        if has_other_links or original.automated or original.forwarded:
+            abilities &= ~Ability.HIDE_PREVIEW
         return abilities
 
     async def _cites_a_deleted_post(self, channels: Channels, answer: Answer) -> bool:

@@ -9,6 +9,7 @@ At every moment, and after any failure or crash, one of the two is in the chat:
 """
 
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
@@ -36,6 +37,7 @@ async def replace_original(
     post: StoredPost,
     answer: Answer,
     voice: Voice,
+    caught_up: Callable[[], Awaitable[object]],
 ) -> None:
     """Raises `Refused` if the post is to get the ordinary answer after all."""
     channel = original.channel
@@ -48,6 +50,7 @@ async def replace_original(
         with suppress(TryLater, Refused):
             await patiently(partial(outlet.delete, channel, repost_id), core.clock)
 
+    await caught_up()  # an edit may be waiting behind another of the space's events
     if not await core.db.write(channel, _set_repost, core, channel, post.id, repost_id):
         await take_back()
         raise Refused("the post has changed")
@@ -61,11 +64,18 @@ async def replace_original(
         raise
     except TryLater as error:
         await core.clock.sleep(error.seconds or 0)
-        await _keep_removing(core, extras, channel, post)
+        await _keep_removing(core, extras, channel, post, caught_up)
 
 
-async def _keep_removing(core: Core, extras: Extras, channel: Channel, post: StoredPost) -> None:
+async def _keep_removing(
+    core: Core,
+    extras: Extras,
+    channel: Channel,
+    post: StoredPost,
+    caught_up: Callable[[], Awaitable[object]],
+) -> None:
     async def attempt() -> None:
+        await caught_up()
         current = await core.db.read(lambda store: store.posts.get(post.id))
         if current and current.author_id and current.edited_at is None:
             await extras.remove(channel, post.message_id)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from bot.chat.answering.deliver import Deliverer
 from bot.chat.answering.reconcile import Job, Reconciler
@@ -31,6 +31,7 @@ class Scheduler:
         extras: Extras,
         patience: float,
         allows: Callable[[str], bool],
+        caught_up: Callable[[], Awaitable[object]],
     ) -> None:
         self._core = core
         self._outlet = outlet
@@ -40,7 +41,7 @@ class Scheduler:
         self._load: Counter[Channel | str] = Counter()  # of each channel and each space
         self._overflowed = False
         self.more_to_do = asyncio.Event()
-        self.deliverer = Deliverer(core, outlet, extras)
+        self.deliverer = Deliverer(core, outlet, extras, caught_up)
         self._reconciler = Reconciler(
             core, outlet, extras, self.deliverer, patience, self.look_for_more
         )

@@ -87,7 +87,13 @@ async def check(
 
 def _copies_behind(store: Store, request: Request, prefs: Preferences) -> list[Copy]:
     post = store.posts.behind(prefs.channel_id, request.reply_to) if prefs.channel_id else None
-    return store.sightings.of_post(post.id) if post else []
+    copies = store.sightings.of_post(post.id) if post else []
+    # An album may have one link under each picture. A spoiler on any of them hides it.
+    links: dict[str, Copy] = {}
+    for copy in copies:
+        if copy.sighting.spoiler or copy.sighting.posted_url not in links:
+            links[copy.sighting.posted_url] = copy
+    return list(links.values())
 
 
 async def _as_if_posted_now(

@@ -68,7 +68,7 @@ class Dispatcher:
                 )
                 self._respond(request, responder, self._background.start(_just(reason)))
         elif slow:
-            earlier = self._events.add([space], "wait", partial(asyncio.sleep, 0))
+            earlier = self._events.caught_up()
             result = self._background.start(self._run_slowly(request, responder, earlier))
             _count_until_done(self._slow, space, result)
             self._respond(request, responder, result)

@@ -20,12 +20,8 @@ ERASE_AFTER_REMOVAL = 30 * DAY
 async def drop_channel(core: Core, channel: Channel) -> int:
     """The platform deleted it, with its threads. Return how many answers elsewhere it unsettled."""
     in_space = await core.db.read(lambda store: store.channels.all(channel.platform, channel.space))
-    for stored in in_space:
-        if channel.id in (stored.channel.id, stored.channel.parent):
-            await _drop(core, stored)
-    return await core.db.write(
-        channel, lambda store: store.posts.unsettle_across(channel, None, core.clock.now())
-    )
+    gone = (each for each in in_space if channel.id in (each.channel.id, each.channel.parent))
+    return sum([await _drop(core, stored, unsettling=True) for stored in gone])
 
 
 async def tidy(core: Core) -> None:
@@ -65,21 +61,29 @@ def _drop_what_is_unused(store: Store, core: Core, space: Channel) -> None:
         store.channels.delete(stored.id)
 
 
-async def _drop(core: Core, stored: StoredChannel) -> None:
+async def _drop(core: Core, stored: StoredChannel, *, unsettling: bool = False) -> int:
     def drop_if_empty(store: Store) -> bool:
         if store.posts.batch(stored.id, 1):
             return False
         store.channels.delete(stored.id)
         return True
 
+    unsettled = 0
     while not await core.db.write(stored.channel, drop_if_empty):
-        await _drop_posts(core, stored, FOREVER)
+        unsettled += await _drop_posts(core, stored, FOREVER, unsettling=unsettling)
+    return unsettled
 
 
-async def _drop_posts(core: Core, stored: StoredChannel, until: int) -> None:
-    def drop(store: Store, post: StoredPost) -> None:
-        store.sightings.delete(store.sightings.of_post(post.id))
+async def _drop_posts(
+    core: Core, stored: StoredChannel, until: int, *, unsettling: bool = False
+) -> int:
+    """If `unsettling`, return how many answers in other channels must be judged again."""
+
+    def drop(store: Store, post: StoredPost) -> int:
+        store.sightings.delete(copies := store.sightings.of_post(post.id))
         store.posts.delete(post.id)
+        keys = {key for copy in copies for key in copy.sighting.keys} if unsettling else set()
+        return store.posts.unsettle_across(stored.channel, keys, core.clock.now()) if keys else 0
 
-    async for posts in batches(core.db, stored, until):
-        await core.db.write_each(stored.channel, drop, posts)
+    found = batches(core.db, stored, until)
+    return sum([sum(await core.db.write_each(stored.channel, drop, some)) async for some in found])
