@@ -16,8 +16,6 @@ from tests.support.postgres import free_port
 
 TRACKED = "https://news.example/a?id=7&utm_source=x"
 
-pytestmark = pytest.mark.process
-
 
 async def says_new_here(platform, room):
     answer = await platform.answer(room, await platform.post(room, "ana", TRACKED))
@@ -30,6 +28,7 @@ async def get(port, path):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT], ids=lambda stop: stop.name)
+@pytest.mark.process
 async def test_one_process_serves_both_and_stops_cleanly(dejalink, telegram, discord, stop):
     rooms, port = {telegram: telegram.room(), discord: discord.room()}, free_port()
     await dejalink.start(**telegram.env, **discord.env, DEJALINK_HEALTH_LISTEN=str(port))
@@ -55,6 +54,7 @@ async def test_one_platform_failing_leaves_the_other_running(dejalink, telegram,
     assert status == 503 and '"discord": false' in body and '"telegram": true' in body
 
 
+@pytest.mark.process
 async def test_a_wrong_token_gets_one_line(dejalink, platform):
     name = next(name for name in platform.env if name.endswith("TOKEN"))
     done = await dejalink.cli(**platform.env | {name: "123:wrong-token"})
@@ -72,6 +72,7 @@ async def test_posts_from_downtime_are_recorded_and_only_recent_ones_answered(pl
     assert platform.jump(room, old) in platform.sent[0].links
 
 
+@pytest.mark.process
 async def test_a_post_cut_short_by_a_kill_is_finished_on_start(platform, bot, room, web):
     web.redirect("https://bit.ly/slow", TRACKED, delay=(gate := asyncio.Event()))
     post = await platform.post(room, "ana", "https://bit.ly/slow")
@@ -97,6 +98,7 @@ async def test_doctor_passes_a_good_set_up_and_says_how_to_fix_a_bad_one(
     assert telegram.token not in bad.stdout + bad.stderr
 
 
+@pytest.mark.process
 async def test_links_stored_under_old_rules_are_found_under_new_ones(platform, bot, room, web):
     web.redirect("https://bit.ly/mug", "https://shop.example/mug?via=mail")
     direct = await platform.post(room, "ana", "https://shop.example/hat?via=mail")
@@ -116,6 +118,7 @@ async def test_links_stored_under_old_rules_are_found_under_new_ones(platform, b
         assert answer.links == [link, platform.jump(room, first)]
 
 
+@pytest.mark.process
 async def test_a_damaged_database_is_reported_and_costs_no_post(dejalink, telegram):
     room, port = telegram.room(), free_port()
     await dejalink.cli("rebuild")
@@ -137,6 +140,7 @@ async def test_a_damaged_database_is_reported_and_costs_no_post(dejalink, telegr
     assert (await telegram.answer(room, post)).links == ["https://news.example/a?id=7"]
 
 
+@pytest.mark.process
 async def test_it_serves_during_a_long_rebuild_and_takes_the_keys_back_from_a_command(
     dejalink, telegram, monkeypatch
 ):
