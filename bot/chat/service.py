@@ -112,7 +112,7 @@ class Service:
         whole, at = self._whole(space), None if present else self.core.clock.now()
         save = partial(self.core.db.write, whole, joining.set_present, whole, at)
         # Data from before a chat was struck off the list must still be erased in time.
-        await self._handle([space], "note the bot's presence", save, if_allowed=present)
+        await self._handle([space], "note the bot's presence", save, in_any_chat=not present)
 
     async def joined(self, channel: Channel, language: str | None = None) -> None:
         """The bot has just been added. It greets this channel, once."""
@@ -198,6 +198,7 @@ class Service:
         return f"{self.outlet.platform}:{space}"
 
     def _whole(self, space: str) -> Channel:
+        """Names a space to the store, which locks and finds spaces by any channel of theirs."""
         return Channel(self.outlet.platform, space, space)
 
     async def _channels(self) -> list[Channel]:
@@ -209,9 +210,9 @@ class Service:
         spaces: Sequence[str],
         what: str,
         work: Callable[[], Awaitable[object]],
-        if_allowed: bool = True,
+        in_any_chat: bool = False,  # also in one that is not allowed
     ) -> None:
-        if not if_allowed or self.allows(spaces[0]):
+        if in_any_chat or self.allows(spaces[0]):
             with acting_for(self._name(spaces[0])):
                 await asyncio.shield(self._events.add({*map(self._name, spaces)}, what, work))
 
@@ -240,8 +241,8 @@ class Service:
 
     def _warn_if_late(self, post: Post) -> None:
         now = self.core.clock.now()
-        is_live = not (post.from_history or post.edited_at or post.previews)
-        if is_live and now - post.posted_at > LATE and now - self._warned_of_lateness_at > HOUR:
+        is_fresh = not (post.from_history or post.edited_at or post.previews)
+        if is_fresh and now - post.posted_at > LATE and now - self._warned_of_lateness_at > HOUR:
             self._warned_of_lateness_at = now
             log.warning(
                 "A post on %s came in %d minutes after its date, too late for an answer. "

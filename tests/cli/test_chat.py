@@ -6,16 +6,15 @@ async def test_without_a_token_dejalink_is_a_chat_in_the_terminal(dejalink):
     done = await dejalink.cli(stdin=EXCHANGE)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.splitlines() == [
-        f"bot: {URL} · new here",
-        f"bot: {URL}",
-        "     Same link as ana's post, moments ago",
+        f"bot: {URL} · trackers removed · new here",
+        f"bot: {URL} · trackers removed · Same link as ana's post, moments ago",
     ]
 
 
 async def test_the_default_database_needs_no_set_up_and_is_kept(dejalink):
     del dejalink.env["DEJALINK_DATABASE_URL"]
     await dejalink.cli("chat", stdin=f"{URL}\n")
-    assert "you posted" in (await dejalink.cli("chat", stdin=f"see {URL}")).stdout
+    assert "your post" in (await dejalink.cli("chat", stdin=f"see {URL}")).stdout
     assert list(dejalink.folder.rglob("dejalink.db"))
 
 
@@ -25,8 +24,8 @@ async def test_answers_are_utf_8_in_any_locale(dejalink):
 
 
 async def test_commands(dejalink):
-    lines = f"{EXCHANGE}/stories\nana: /forget me\n/check {URL}\n/nonsense\n"
+    lines = f"{EXCHANGE}/stories\nana: /forget me\n/check {URL}\n/nonsense\n/quit\n{URL}\n"
     printed = (await dejalink.cli("chat", stdin=lines)).stdout
-    for expected in ("posted 2 times", "1 post of yours", "Posted here once", "The commands are"):
+    for expected in ("posted 2 times", "1 post of yours", "Same link as ben", "/help · "):
         assert expected in printed
     assert dejalink.query("SELECT author_name FROM post") == [("ben",)]

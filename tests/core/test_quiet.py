@@ -106,6 +106,16 @@ async def test_a_forward_counts_as_a_link_to_its_post_and_keeps_its_hidden_story
         assert "Same link as ana's post" in chat.answer(await chat.post("ben", link))
 
 
+async def test_a_forward_stands_on_the_shelf_once(chat):
+    await forward(chat, "ana", "https://t.me/harbournews/11", LINK)
+    await forward(chat, "ana", "https://t.me/harbournews/12")
+    shelf = (await chat.command("ben", "/stories")).splitlines()
+    assert [row for row in shelf if row.startswith("https")] == [
+        LINK,
+        "https://t.me/harbournews/12",
+    ]
+
+
 @pytest.mark.parametrize(("hours", "noticed"), [(19, True), (21, False)])
 async def test_a_profile_posted_openly_repeats_as_a_home_page_does(chat, hours, noticed):
     await chat.post("ana", "https://t.me/harbournews", hours_ago=hours)

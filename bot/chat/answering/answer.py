@@ -89,7 +89,7 @@ def _worth_saying(setup: Setup, verdicts: Sequence[Verdict]) -> list[Verdict]:
             match.earlier.post.id in forwarded for match in verdict.matches
         )
         if said_already or (verdict.corrects and mode is not Mode.ALWAYS):
-            verdict = replace(verdict, deliberate=True)
+            verdict = replace(verdict, silent=True)
         shows_link = link.tidied if mode in (Mode.AUTO, Mode.CLEAN) else mode is Mode.ALWAYS
         if link.implied or setup.post.repost_id:
             shows_link = False
@@ -151,14 +151,14 @@ def _block(setup: Setup, verdict: Verdict) -> Text | None:
     if link.implied:
         return (line(*dotted(*told), spoiler=secret),)
 
-    def around(address: Sequence[Span]) -> Text:
+    def around(address: Sequence[Span], why: Phrase | None = why) -> Text:
         if secret == link.spoiler:
             return (line(*dotted(*address, why, *told), spoiler=secret),)
         return line(*dotted(*address, why)), line("↳ ", *dotted(*told), spoiler=True)
 
+    # A link that is too long to give is only named, and only if there is a notice to give.
     block = with_address(link, around, setup.fits)
-    why = None
-    return block or (around([shortened(link)]) if first else None)
+    return block or (around([shortened(link)], why=None) if first else None)
 
 
 def _cleaning(link: Sighting, rules: Rules) -> Phrase:
@@ -202,7 +202,7 @@ def _digest(setup: Setup, spoken: list[Verdict]) -> int:
 
     post = setup.post
     new = digest(json.dumps([bool(post.links_skipped), *map(facts, spoken)]))
-    if post.answer_digest not in (None, new):
+    if post.answer_digest not in (None, new):  # it may still hold, in an older release's words
         links = ((v.copy, v.matches, v.first is not None) for v in spoken)
         if old_digest(setup.prefs.channel, links) == post.answer_digest:
             return post.answer_digest or new

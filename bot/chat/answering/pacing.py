@@ -9,7 +9,7 @@ from bot.ports import TryLater
 from bot.runtime.backoff import Backoff
 from bot.runtime.clock import Clock
 
-MINUTE = 61.0  # a little over, as the platform counts by when a message arrives
+RATE_WINDOW = 61.0  # seconds: over a minute, as the platform counts by when a message arrives
 
 
 class Pace:
@@ -26,7 +26,7 @@ class Pace:
         """Edits and deletions queue one at a time, so a pile of them can't make answers stale."""
         async with self._correcting if correction else nullcontext(), self._sending:
             full = self._recent and len(self._recent) == self._recent.maxlen
-            free_at = max(self._paused_until, self._recent[0] + MINUTE if full else 0)
+            free_at = max(self._paused_until, self._recent[0] + RATE_WINDOW if full else 0)
             if (wait := free_at - self._clock.monotonic()) > 0:
                 await self._clock.sleep(wait)
             yield
@@ -41,6 +41,6 @@ class Pace:
     @property
     def is_idle(self) -> bool:
         """Whether a new one would behave the same."""
-        busy_until = max(self._paused_until, self._recent[-1] + MINUTE if self._recent else 0)
+        busy_until = max(self._paused_until, self._recent[-1] + RATE_WINDOW if self._recent else 0)
         in_use = self._sending.locked() or self._correcting.locked()
         return not in_use and busy_until < self._clock.monotonic()

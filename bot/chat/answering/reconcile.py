@@ -56,7 +56,7 @@ class _Stored(NamedTuple):
     copies: list[Copy]  # those that are not ignored
     to_visit: list[Copy]
     not_to_retry: list[Copy]
-    verdicts: list[Verdict] | None  # if they could be had in the same turn
+    verdicts: list[Verdict] | None  # none while pages are awaited; None if still to be judged
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,8 +99,8 @@ class Reconciler:
 
             channels, verdicts = await self._verdicts(stored, visits)
             judged_at = clock.monotonic()
-            homes = [copy for verdict in verdicts for copy in verdict.unchecked]
-            if waiting := stored.to_visit or homes:
+            unchecked = [copy for verdict in verdicts for copy in verdict.unchecked]
+            if waiting := stored.to_visit or unchecked:
                 self._start(
                     job, visits.visit if stored.to_visit else visits.check_home_page, waiting
                 )

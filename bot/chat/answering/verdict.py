@@ -36,7 +36,7 @@ Channels = Mapping[int, Channel]  # those that a post is compared with, by row i
 class Verdict:
     copy: Copy
     matches: list[Match]  # the earliest first; none if it is new here
-    deliberate: bool = False  # a repeat that gets no notice
+    silent: bool = False  # a repeat that gets no notice
     corrects: bool = False  # its author has just posted it in another spelling
     awaited: Sequence[Match] = ()  # by headline, and so waiting for a look at a home page
     unchecked: Sequence[Copy] = ()  # those whose home pages they wait for
@@ -45,7 +45,7 @@ class Verdict:
     @property
     def first(self) -> Match | None:
         """The post that a notice points at."""
-        return self.matches[0] if self.matches and not self.deliberate else None
+        return self.matches[0] if self.matches and not self.silent else None
 
 
 async def channels_in_scope(
@@ -97,9 +97,9 @@ def judge(
                 waiting |= {side.id: side for side in sides}
             elif holds_without_check(copy, match, rules):
                 matches.append(match)
-        deliberate = bool(matches) and is_deliberate(copy, matches)
+        silent = bool(matches) and is_deliberate(copy, matches)
         corrects = _corrects(copy, matches)
-        return Verdict(copy, matches, deliberate, corrects, awaited, [*waiting.values()], most)
+        return Verdict(copy, matches, silent, corrects, awaited, [*waiting.values()], most)
 
     return [verdict(copy) for copy in copies]
 

@@ -63,7 +63,7 @@ class Panel:
         saved, notes = self.voice.line(words.SAVED), self.voice.say(*advice).text
         if self.request.pressed:
             return self.of_all(saved, *notes, Line())
-        return Reply((self.voice.line(words.SAVED, " ", self._heading), self._row(name), *notes))
+        return Reply((saved, self.voice.line(self._heading), self._row(name), *notes))
 
     @property
     def _may_change(self) -> bool:

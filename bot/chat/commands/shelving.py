@@ -76,14 +76,16 @@ def _copies(store: Store, ids: Sequence[int]) -> list[Copy]:
 def _shelve(
     core: Core, prefs: Preferences, query: Query, copies: list[Copy], found: set[int]
 ) -> list[Story]:
+    # A forward with a link in it is on the shelf as that link, not twice.
+    with_own_links = {copy.post.id for copy in copies if not copy.sighting.implied}
+
     def is_shelved(copy: Copy) -> bool:
-        return not (prefs.ignores(copy.sighting.url) or never_repeats(copy.sighting.url))
+        url, is_double = copy.sighting.url, copy.sighting.implied and copy.post.id in with_own_links
+        return not (is_double or prefs.ignores(url) or never_repeats(url))
 
     stories = dedupe_stories(filter(is_shelved, copies), core.rules, headlines=prefs.headlines)
     if query.words:  # finding a spoiler by its words would tell what it hides
         stories = [s for s in stories if not s.spoiler and any(c.id in found for c in s.copies)]
     if query.top:
-        stories = sorted(stories, key=lambda story: story.times_posted)[
-            ::-1
-        ]  # of equals, the newest
+        stories.sort(key=lambda story: (story.times_posted, story.first.order), reverse=True)
     return stories
