@@ -90,10 +90,11 @@ class _Round:
         self.anchor: str | None = None
         self._link = link
         self._removed = removed
-        self._pairs = link.query.split("&")
-        self._names = names_in(link.query) if link.query else [""]
-        self._policy = policy = index.policy_for(link, self._names)
-        self._has_catalogs = bool(catalogs)
+        query = link.query
+        self._pairs = query.split("&")
+        self._names = names = names_in(query) if query else [""]
+        self._policy = policy = index.policy_for(link, names)
+        self._catalogs = catalogs
         self._providers: list[Provider] = []
         if catalogs and "signed" not in policy.roles:
             self._providers = [p for catalog in catalogs for p in catalog.providers_for(link)]
@@ -134,7 +135,7 @@ class _Round:
             "&".join(p for p in part.split("&") if p.partition("=")[0].lower() not in rule.strip)
             for part in (self._link.query, self._link.fragment)
         )
-        return [self._link._replace(query=query, fragment=fragment).tail]
+        return [Link("", "", self._link.path, query, fragment).href]
 
     def strip(self) -> Link:
         origin, host, path, query, fragment = link = self._link
@@ -163,7 +164,7 @@ class _Round:
             or (stripped.fragment and stripped.fragment != link.fragment)
             or (stripped.query and policy.depends_on_query)
             or policy.wrappers
-            or self._has_catalogs
+            or self._catalogs
         )
 
     def _strip_path(self, path: str) -> str:
@@ -188,11 +189,12 @@ class _Round:
 
     def _strip_pairs(self, pairs: list[str], names: list[str]) -> str:
         kept = []
-        strip, keep = self._policy.strip.rule_for, self._policy.keep.rule_for
-        for pair, name in zip(pairs, names, strict=True):
+        strip, keep = self._policy.strip, self._policy.keep
+        for i, pair in enumerate(pairs):
+            name = names[i]
             if ";" in pair or "=" not in pair or self._providers:
                 rule = self._rule_for_all_of(pair)
-            elif (rule := strip(name, pair)) and keep(name, pair):
+            elif (rule := strip.rule_for(name, pair)) and keep.rule_for(name, pair):
                 rule = None
             if rule:
                 what = name if pair.startswith(name) else _written_name(pair)

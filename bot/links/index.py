@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from fnmatch import translate
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from bot.links.names import Names
 from bot.links.parse import Link
@@ -13,6 +13,7 @@ from bot.links.rule import Rule
 _COUNTRY_ENDING = r"(?:com|(?:(?:com?|net?|org)\.)?[a-z][a-z])"
 # Links can combine rules in very many ways, and each combination has its policy.
 _MAX_POLICIES = 512
+_MAX_SHORTLISTS = 1024
 
 
 class Policy:
@@ -22,7 +23,10 @@ class Policy:
         self, rules: tuple[Rule, ...], held_back: bool = False, base: "Policy | None" = None
     ) -> None:
         """`base` is the policy for all sites. `held_back` says that an `unless` stopped a rule."""
-        self.strip: Names = Names(_listed(rules, "strip"), base.strip if base else None)
+        strips = _listed(rules, "strip")
+        self.strip: Names = (
+            base.strip if base and not strips else Names(strips, base and base.strip)
+        )
         self.rules: tuple[Rule, ...] = (*base.rules, *rules) if base else rules
         keeps_more = any(rule.keep for rule in rules)
         rules = self.rules
@@ -68,13 +72,15 @@ class _Entry:
         return re.compile("|".join(map(_pattern, self._places))).match
 
 
-def _by_segment(filed: list[tuple[Rule, str]]) -> dict[str, list[_Entry]]:
+_BySegment = dict[str, list[_Entry]]
+
+
+def _by_segment(filed: list[tuple[Rule, str]]) -> _BySegment:
     """A large site has many places. Those under "" apply whatever a path's first segment is."""
-    places: dict[str, dict[Rule, list[str]]] = {"": {}}
+    places: dict[str, dict[Rule, list[str]]] = {}
     for rule, place in filed:
         places.setdefault(_first_segment(place), {}).setdefault(rule, []).append(place)
-    entries = {key: [_Entry(*item) for item in rules.items()] for key, rules in places.items()}
-    return {key: own + entries[""] if key else own for key, own in entries.items()}
+    return {key: [_Entry(*item) for item in rules.items()] for key, rules in places.items()}
 
 
 class Index:
@@ -87,12 +93,15 @@ class Index:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._everywhere: list[Rule] = []
         self._filed: defaultdict[str, list[tuple[Rule, str]]] = defaultdict(list)
+        conditions: list[str] = []
         for rule in rules:
             self._file(rule)
+            conditions += rule.when + rule.unless
         self._base = Policy(tuple(self._everywhere))
         self._keys = frozenset(self._filed)
-        self._parameters = {key[1:]: key for key in self._filed if key[0] == "?"}
-        self._sorted: dict[str, dict[str, list[_Entry]]] = {}  # the keys that links have had
+        self._conditions = frozenset("+".join(conditions).split("+"))
+        self._entries = cache(lambda key: _by_segment(self._filed[key]))
+        self._shortlist = lru_cache(_MAX_SHORTLISTS)(self._select)
         self._policy = lru_cache(_MAX_POLICIES)(self._combine)
 
     def _file(self, rule: Rule) -> None:
@@ -111,24 +120,32 @@ class Index:
 
     def policy_for(self, link: Link, names: list[str]) -> Policy:
         """`names` are those of the link's query."""
-        path = link.path.lower()
-        segment = path.split("/", 2)[1]
-        place = link.host + path
-        rules = []
-        held_back = False
-        for key in self._keys & {"*", *link.host.split("."), *map(self._parameters.get, names)}:
-            if not (entries := self._sorted.get(key)):
-                entries = self._sorted[key] = _by_segment(self._filed[key])
-            for entry in entries.get(segment) or entries[""]:
-                rule = entry.rule
-                if rule.is_conditional and not rule.accepts(names):
-                    held_back |= bool(rule.unless and not rule.keep)
-                elif entry.covers(place):
-                    rules.append(rule)
-        return self._policy(frozenset(rules), held_back) if rules or held_back else self._base
+        host, path = link.host, link.path.lower()
+        # Only the labels and names that some rule mentions count, so most links share a shortlist.
+        by_segment, held_back = self._shortlist(
+            self._keys.intersection(host.split(".")), self._conditions.intersection(names)
+        )
+        rules: tuple[Rule, ...] = ()
+        for entry in by_segment.get(path.split("/", 2)[1]) or by_segment[""]:
+            if entry.covers(host + path):
+                rules += (entry.rule,)
+        return self._policy(rules, held_back) if rules or held_back else self._base
 
-    def _combine(self, rules: frozenset[Rule], held_back: bool) -> Policy:
-        return Policy(tuple(sorted(rules, key=lambda rule: rule.name)), held_back, self._base)
+    def _select(self, labels: frozenset[str], names: frozenset[str]) -> tuple[_BySegment, bool]:
+        """The entries whose conditions these names meet, and whether an `unless` stopped any."""
+        found: _BySegment = {"": []}
+        held_back = False
+        for key in sorted({"*", *labels, *(f"?{name}" for name in names)} & self._keys):
+            for segment, entries in self._entries(key).items():
+                for entry in entries:
+                    if not names.isdisjoint(entry.rule.unless):
+                        held_back |= not entry.rule.keep
+                    elif entry.rule.accepts(names):
+                        found.setdefault(segment, []).append(entry)
+        return {key: own + found[""] if key else own for key, own in found.items()}, held_back
+
+    def _combine(self, rules: tuple[Rule, ...], held_back: bool) -> Policy:
+        return Policy(tuple(sorted(set(rules), key=lambda rule: rule.name)), held_back, self._base)
 
 
 def _listed(rules: tuple[Rule, ...], key: str) -> list[tuple[str, str]]:

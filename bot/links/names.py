@@ -9,7 +9,8 @@ from bot.links.parse import unescape
 from bot.links.shapes import SHAPES
 
 # A # stands for a digit: no name, value or path segment can hold a real one.
-_ANY_DIGIT = str.maketrans("0123456789", "#" * 10)
+_DIGITS = "0123456789"
+_ANY_DIGIT = str.maketrans(_DIGITS, "#" * 10)
 _AS_FNMATCH = str.maketrans({"#": "[0-9]", "[": "[[]"})
 
 
@@ -51,8 +52,7 @@ class Names:
         self._base = base
         self.rules: dict[str, str] = {}
         self._by_value: dict[str, dict[str, str]] = {}  # name, then rule, then its values
-        self._prefixes: dict[str, list[str]] = {}  # by their first character
-        numbered = set()  # what comes before the digits in a name that has some
+        self._stems: dict[str, tuple[str, ...]] = {}  # what precedes a * or #, by first character
         for word, rule in listed:
             if "=" in word:
                 name, _, values = word.partition("=")
@@ -60,11 +60,10 @@ class Names:
                 by_rule[rule] = f"{by_rule[rule]} {values}" if rule in by_rule else values
             else:
                 self.rules[word] = rule
-                if word[-1] == "*":
-                    self._prefixes.setdefault(word[0], []).append(word[:-1])
-                elif "#" in word:
-                    numbered.add(word.partition("#")[0])
-        self._numbered = tuple(numbered)
+                if word[-1] == "*" or "#" in word:
+                    stem = word.removesuffix("*").partition("#")[0]
+                    for first in _DIGITS if word[0] == "#" else word[0]:
+                        self._stems[first] = (*self._stems.get(first, ()), stem)
         self._all = self.rules.get("*")
 
     def rule_for(self, name: str, pair: str) -> str | None:
@@ -79,11 +78,10 @@ class Names:
                 # A name with no "=" after it counts only where the empty value is listed.
                 if _values(values).include(value) if has_value else "" in values.split(" "):
                     return rule
-        for prefix in self._prefixes.get(name[:1], ()):
-            if name.startswith(prefix):
-                return self.rules[prefix + "*"]
-        if self._numbered and name.startswith(self._numbered):
-            digitless = name.translate(_ANY_DIGIT)
-            if digitless in self.rules:
-                return self.rules[digitless]
+        stems = self._stems.get(name[:1])
+        if stems and name.startswith(stems):
+            words = [f"{stem}*" for stem in stems if name.startswith(stem)]
+            for word in (*words, name.translate(_ANY_DIGIT)):
+                if word in self.rules:
+                    return self.rules[word]
         return self._all or (base.rule_for(name, pair) if base else None)

@@ -100,6 +100,8 @@ def unescape(text: str) -> str:
     # Most of a wrapped link's escapes are these, and replacing them is quicker than the loop.
     for escape, sign in _COMMON:
         text = text.replace(escape, sign)
+    if "%" not in text:
+        return text
     first, *rest = text.split("%")
     return first + "".join([_ASCII[p[:2]] + p[2:] if p[:2] in _ASCII else "%" + p for p in rest])
 
@@ -110,10 +112,10 @@ _COMMON = [(f"%{ord(sign):X}", sign) for sign in ":/?=&"]
 
 def names_in(query: str) -> list[str]:
     """The name of each `name=value` pair, spelled as rules are matched against it."""
-    names = [pair.partition("=")[0] for pair in query.lower().split("&")]
-    joined = "".join(names)
-    if "%" in joined or ";" in joined or "\\" in joined:
-        return list(map(_plain_name, names))
+    names = []
+    for pair in query.split("&"):
+        name = pair.partition("=")[0].lower()
+        names.append(_plain_name(name) if "%" in name or ";" in name or "\\" in name else name)
     return names
 
 

@@ -1,7 +1,7 @@
 """One table of a rule file, checked. docs/cleaning.md describes the format."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from bot.links.shapes import SHAPES
@@ -62,7 +62,6 @@ class Rule:
         if self.values:
             values = " ".join(self.values)
             self.strip = tuple(word if "=" in word else f"{word}={values}" for word in self.strip)
-        self.is_conditional = bool(self.when or self.unless)
 
     def _check_words(self) -> None:
         """Searches each list as one text, because every start reads thousands of words."""
@@ -87,18 +86,9 @@ class Rule:
     def when_groups(self) -> list[frozenset[str]]:
         return [frozenset(group.split("+")) for group in self.when]
 
-    @cached_property
-    def _conditions(self) -> tuple[frozenset[str], frozenset[str]]:
-        return frozenset(self.when), frozenset(self.unless)
-
-    def accepts(self, names: list[str]) -> bool:
-        """Whether a query with these names meets the rule's `when` and `unless`."""
-        single, unless = self._conditions
-        if not unless.isdisjoint(names):
-            return False
-        if not self.when or not single.isdisjoint(names):
-            return True
-        return any(map(set(names).issuperset, self.when_groups))
+    def accepts(self, names: Iterable[str]) -> bool:
+        """Whether a query with these names meets the rule's `when`."""
+        return not self.when or any(map(frozenset(names).issuperset, self.when_groups))
 
 
 def _words(key: str, value: object, earlier: Mapping[str, Rule]) -> tuple[str, ...]:
