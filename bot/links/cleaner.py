@@ -18,7 +18,7 @@ MAX_WRAPPERS = 10
 # Stripping can change which rules apply, so it may take more than one round.
 _MAX_ROUNDS = 3 * MAX_WRAPPERS
 # Raise this with any change to this package that alters a result: stored identities are rebuilt.
-_VERSION = 4
+_VERSION = 5
 
 
 def identity(canonical: str) -> str:

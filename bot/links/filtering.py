@@ -147,6 +147,8 @@ def _cut(link: Written, separators: re.Pattern[str], written: str, old: str, new
         plain = unescaped(text)
         if re.search(_ANOTHER_LINK, plain) or (is_last and link.may_run_on(plain)):
             raise _UnsafeError(RUNS_ON)
+        if is_last and not text and separator[-1] == "&" and not link.is_alone:
+            raise _UnsafeError(RUNS_ON)  # a shell's "&&", or code that goes on to add a parameter
         if separator[-1] in "?#":
             opening = opening or separator
     return "".join(result)
@@ -171,4 +173,6 @@ def _target_in_place_of(link: Written, cleaned: Cleaned) -> str:
     target = target.translate({ord(sign): f"%{ord(sign):02X}" for sign in special})
     if ampersand := re.search(r"&amp;|&#0*38;|\\u0026|\\&", link.text):
         target = target.replace("&", ampersand[0])
+    elif "&" not in link.text and link.before.endswith(">") and link.after == "</":
+        target = target.replace("&", "&amp;")  # XML allows no bare one
     return target.replace("/", "\\/") if ":\\/" in link.text else target

@@ -22,8 +22,8 @@ _CHOICE = (
     # a file to load, or a dated entry
     r"|.*\.(?:md|html?|txt|json|ya?ml|xml|csv|pdf|svg|png|jpe?g|gif|mp[34]|glb|ipynb)$|\d{4}-\d\d-\d"
     # one of several things: "profileId-41", "tab-reviews", "slide-3"
-    r"|(?:.*(?:[a-z]I[dD]|[-_]id)|id)[-_]?\d|tabs?[-_]"
-    r"|(?i:slide|photo|image|img|video|track|episode|variant|sku|room|level|scene|page)[-_]?\d"
+    r"|(?:.*(?:[a-z]I[dD]|[-_]id)|id)[-_]?\d|(?:tabs?|sku|variant)[-_]"
+    r"|(?i:slide|photo|image|img|video|track|episode|room|level|scene|page|tab|job|sku|variant)[-_]?\d"
 )
 # Sections that any page may have, and the usual ones of a home page.
 _STOCK_SECTIONS = """about about-us abstract benefits bottom careers comments contact contact-us

@@ -9,6 +9,7 @@ from functools import cache, cached_property, lru_cache
 from bot.links.names import Names
 from bot.links.parse import Link
 from bot.links.rule import Rule
+from bot.links.shapes import SHAPES
 
 _COUNTRY_ENDING = r"(?:com|(?:(?:com?|net?|org)\.)?[a-z][a-z])"
 # Links can combine rules in very many ways, and each combination has its policy.
@@ -45,16 +46,18 @@ class Policy:
     def rule_for_fragment(self, fragment: str) -> str | None:
         """The rule that takes this whole fragment for a tracker."""
         for name, matches in self._fragment_trackers:
-            if fragment and matches(fragment.lower()) and "*" not in self.keep.rules:
+            if fragment and matches(fragment) and "*" not in self.keep.rules:
                 return name
         return None
 
     @cached_property
     def _fragment_trackers(self) -> list[tuple[str, Callable[[str], object]]]:
-        return [
-            (rule.name, re.compile("|".join(map(translate, rule.strip_fragment))).match)
-            for rule in self._fragment_rules
-        ]
+        tests: list[tuple[str, Callable[[str], object]]] = []
+        for rule in self._fragment_rules:
+            words = rule.strip_fragment
+            tests.append((rule.name, re.compile("|".join(map(translate, words)), re.I).match))
+            tests += [(rule.name, SHAPES[word]) for word in words if word in SHAPES]
+        return tests
 
 
 class _Entry:

@@ -19,6 +19,9 @@ _ENDINGS = (
     "|press|network|community|agency|academy|engineering|systems|software|zone|guide|report|review"
     "|directory|garden|website|works|ink|one|pro|art|fun|lol|wtf|cafe|games|money|finance|capital"
     "|ventures|science|health|education|expert|ninja|rocks|land|city|earth|eco|coop|cat|codes|top"
+    "|guru|tips|house|coffee|beer|wine|computer|technology|solutions|company|business|global|church"
+    "|institute|foundation|school|university|travel|photography|marketing|fund|legal|law|moe|town"
+    "|cool|quest|berlin|london|nyc|paris|tokyo|scot|wales|asia|africa|eus|swiss|mobi|inc|llc|bio"
 )
 _SITE = rf"(?:https?://)?(?:[a-z0-9-]++\.)+(?:{_ENDINGS}|{_COUNTRIES})/?"
 _BRANCH = (
@@ -34,6 +37,7 @@ _ID = (
     r"|[A-Za-z]{1,4}[-_]?\d[\d._-]*|(?=\D*+\d)[A-Z\d]+"  # a catalogue's number
     rf"|(?=\D*+\d)[\da-f]{{6,}}|(?:%7B|\{{)?{_UUID}.*"
     r"|(?:ocds-|ocid1\.).*"  # Open Contracting and Oracle Cloud
+    r"|(?:[MNO][DTjz][AEIMQUYcgk][w-z0-5]?|[MNO][AQgw])+(?:=|%3[Dd])*"  # a number in base64
 )
 _RUN = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _HEX_ID = r"(?=\D*+\d)(?=\d*+[a-fA-F])[\da-fA-F]{6,}"
@@ -68,6 +72,15 @@ def _is_key(value: str) -> bool:
     return looks_random(value) if is_word else bool(re.fullmatch(_UUID, value))
 
 
+def _is_visit(value: str) -> bool:
+    """AddThis and Medium end an address with a dot and an id. JSDoc has a method's name there."""
+    found = re.fullmatch(r"\.([A-Za-z][\w-]{10}|[a-z\d]{9})(\.[a-z]\w*)?", value, re.ASCII)
+    if not found:
+        return False
+    visit, network = found.groups()
+    return bool(network or re.search(r"[\d-]", visit)) or looks_random(visit.replace("_", ""))
+
+
 def _hex(digits: int) -> Callable[[str], object]:
     return lambda value: len(value) == digits and re.fullmatch("[0-9a-f]+", value)
 
@@ -78,6 +91,7 @@ SHAPES: dict[str, Callable[[str], object]] = {
     "<name>": lambda value: re.fullmatch(_NAME, value) and not value.isupper(),
     "<label>": lambda value: not re.fullmatch(_ID, value),
     "<key>": _is_key,
+    "<visit>": _is_visit,
     "<hex12>": _hex(12),
     "<hex32>": _hex(32),
 }

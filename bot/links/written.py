@@ -15,28 +15,32 @@ _ESCAPE = re.compile(
     rf"(?P<equals>{_EQUALS})|(?P<ampersand>{AMPERSAND})"
     r"|\\u(?P<code>[0-9a-fA-F]{4})|\\(?P<itself>[/_*~()#?=.-])"
 )
-# What ends a link although a chat would not: another entity or escape, or the next link.
+# What ends a link although a chat would not: another entity or escape, BBCode, or the next link.
 _ENDING = re.compile(
     rf"(?P<allowed>{_EQUALS}|&(?:amp|#0*38|#[xX]0*26);(?!quot;|[lg]t;|nbsp;)"
     r"|\\u0026(?!quot;|[lg]t;)|\\u(?!00[0-7]|00[aA]0|202[89]|300[0-2])[0-9a-fA-F]{4}"
     r"|\\[/_*~()#?=.&-])"
     r"|(?:&(?:amp;)?|\\u0026)(?:quot|apos|[lg]t|nbsp|[mn]dash|hellip|[lr][sda]quo|#\w{1,7});"
-    r"|\\+|[|\x80-\U0010ffff](?=https?:)"
+    r"|\\+|\[(?=/[A-Za-z]++\])|[|\x80-\U0010ffff](?=https?:)"
 )
 _DELIMITERS = ",;|"
+_ENTITY = re.compile(r"&(?:amp;)++(?:#\w++;)?|&#?\w++;")
 _HOST = re.compile(r"[^/]*+/\\?/[^/?#,;|]*+")
 _NEXT_PAIR = re.compile(r"[^&]*+&[\w%.\[\]-]++=", re.ASCII)
 _LAST_VALUE = re.compile(r"(?s:.*)[?&#/][^?&#/=]++=")
 # Scripts with no spaces between words, or between a word and its particle.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef"
-_DASH_OR_SYMBOL = "\u00a1\u00b7\u00bf\u2012-\u2bff\U0001f000-\U0001faff"
+_DASH_OR_SYMBOL = (
+    "\u00a1\u00b7\u00bf\u060c\u061b\u061f\u06d4\u0964\u2012-\u2bff\U0001f000-\U0001faff"
+)
 # A value may hold any of these, and so may the text that follows a link without a space.
 _MAY_BE_COLUMNS = rf"[,|]|(?<!__);(?![\w-]++=)|[!-~][{_UNSPACED}{_DASH_OR_SYMBOL}]"
 _MAY_BE_PROSE = (
     rf"[{_UNSPACED}{_DASH_OR_SYMBOL}'\[]|(?<!=)(?<!=t)\(|\.\.\.|[a-z]--[a-z]++$"
-    r"|[a-z][.:!?][A-Z][a-z]*+$"
+    r"|[a-z][.:!?][A-Z][a-z]*+$|=[^:]*+:[a-z]++$|[A-Za-z\d][\u0370-\u0dff]"
 )
 _TEMPLATE = r"\{|\$[A-Za-z_(\d]|%[sv(]|%d(?![0-9a-fA-F])|=:[a-z]"
+_PAIRED_MARKS = frozenset("*_~^")  # emphasis, or a rarer delimiter
 _CLOSERS = {"](": ")", '="': '"', "='": "'"}
 
 
@@ -56,6 +60,10 @@ class Written(NamedTuple):
         """Whether a piece with no parameter after it may hold some of the text around the link."""
         awaits_value = self.text[-1] == "=" and last_piece.partition("=")[1:] == ("=", "")
         if self.splits_a_pair or (awaits_value and self.after.strip()):
+            return True
+        if self.text[-1] == "=" and "=3D" in self.text:
+            return True  # a raw mail folds its long lines with "="
+        if self.before[-1:] in _PAIRED_MARKS and self.before[-1] in last_piece.partition("=")[2]:
             return True
         if _CLOSERS.get(self.before) == self.after[:1]:
             return False
@@ -109,7 +117,7 @@ def _first_cell(text: str, before: str) -> tuple[str, str]:
         end = len(text)
         if before and before[-1] in _DELIMITERS:
             # The ";" of an entity is no delimiter.
-            end = re.sub(r"&#?\w++;", lambda m: "&" * len(m[0]), text + before[-1]).find(before[-1])
+            end = _ENTITY.sub(lambda m: "&" * len(m[0]), text + before[-1]).find(before[-1])
     return (text, "") if end < 0 else (text[:end], text[end:])
 
 
