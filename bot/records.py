@@ -103,6 +103,7 @@ class Sighting(NamedTuple):
     seen_at: int | None = None  # when the link came into its post, if an edit brought it
     item_id: MessageId | None = None  # the message that holds it, in an album
     implied: bool = False  # the address of a forwarded post
+    may_be_signature: bool = False  # hidden in a forward, behind a shell
     failed_visits: int = 0
     retry_at: int | None = None  # when a failed visit is to be made again
 

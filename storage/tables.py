@@ -122,6 +122,7 @@ class Sighting(SQLModel, table=True):
     seen_at: int | None = Field(sa_type=BigInteger)
     item_id: str | None
     implied: bool
+    may_be_signature: bool
     failed_visits: int
     retry_at: int | None = Field(sa_type=BigInteger)
     was_read: bool  # the visit found a page; its title is `page_title`

@@ -103,6 +103,7 @@ class SightingFacts(BaseModel):
     seen_at: Annotated[int, Field(ge=0, le=LAST_DATE)] | None = None
     item_id: Id | None = None
     implied: bool = False
+    may_be_signature: bool = False
     failed_visits: Count = 0
     retry_at: Time | None = None
 

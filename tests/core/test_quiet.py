@@ -240,3 +240,31 @@ async def test_an_albums_old_ids_name_nothing_after_an_upgrade(chat):
     await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
     reply = await chat.command("admin", "/forget", ELSEWHERE, reply_to=items[1].message_id)
     assert (reply, await chat.count("sighting")) == ("Nothing is stored about that message.", 2)
+
+
+@pytest.mark.parametrize("resolves", [True, False])
+async def test_a_signature_behind_a_short_link_is_one_too(any_chat, resolves):
+    chat, short = any_chat, "https://bit.ly/join"
+    chat.web.readings[short] = Reading("https://t.me/harbournews" if resolves else None)
+    footer = [PostedLink(short, hidden=True)]
+    for number in (11, 12):
+        await forward(chat, "ana", f"https://t.me/harbournews/{number}", footer=footer)
+    assert (chat.outlet.messages, await chat.count("sighting")) == ({}, 2 if resolves else 4)
+
+
+async def test_a_story_behind_a_hidden_short_link_is_no_signature(chat):
+    chat.web.readings["https://bit.ly/a"] = Reading(LINK)
+    await chat.post("ana", LINK)
+    footer = [PostedLink("https://bit.ly/a", hidden=True)]
+    post = await forward(chat, "ben", "https://t.me/harbournews/11", footer=footer)
+    assert "Same link as ana's post" in chat.answer(post)
+
+
+async def test_a_bot_that_expands_a_short_link_before_we_do_is_no_second_post(chat):
+    chat.web.readings["https://bit.ly/a"] = Reading(LINK)
+    page = chat.web.hold("https://bit.ly/a")
+    first = await chat.post("ana", "https://bit.ly/a", wait=False)
+    await chat.post("fixer", LINK, automated=True, reply_to=first.message_id, wait=False)
+    page.set()
+    await chat.settled()
+    assert chat.answer(await chat.post("ben", LINK)).endswith("ana's post <jump/1>, moments ago")

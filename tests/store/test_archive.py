@@ -49,6 +49,7 @@ SIGHTING = Sighting(
     seen_at=2000,
     item_id=13,
     implied=True,
+    may_be_signature=True,
     failed_visits=1,
     retry_at=FOREVER - 1,
 )

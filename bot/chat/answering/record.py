@@ -115,7 +115,7 @@ def admit(store: Store, core: Core, post: Post, prefs: Preferences) -> list[Sigh
     ]
     if post.automated and post.reply_to is not None and prefs.channel_id:
         sightings = _not_echoed(
-            store, store.posts.behind(prefs.channel_id, post.reply_to), sightings
+            store, core, store.posts.behind(prefs.channel_id, post.reply_to), sightings
         )
     return wanted(store, new_post(post, prefs), prefs, sightings)
 
@@ -128,9 +128,13 @@ def wanted(
     return not_forgotten(store, prefs.channel, post, unignored)
 
 
-def _not_echoed(store: Store, parent: StoredPost | None, links: list[Sighting]) -> list[Sighting]:
+def _not_echoed(
+    store: Store, core: Core, parent: StoredPost | None, links: list[Sighting]
+) -> list[Sighting]:
     """A link-fixing bot's reply is no second post."""
     copies = store.sightings.of_post(parent.id) if parent else []
+    if any(core.rules.is_shortener(copy.sighting.url) for copy in copies):
+        return []  # any of them may be where it leads
     posted = {key for copy in copies for key in copy.sighting.keys}
     return [link for link in links if posted.isdisjoint(link.addresses)]
 

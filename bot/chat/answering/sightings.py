@@ -22,7 +22,11 @@ def sightings_in(post: Post, rules: Rules) -> list[Sighting]:
     if not post.forwarded:
         return found
     in_the_open = {link.url for link in links if not link.hidden}
-    return [s for s in found if s.posted_url in in_the_open or not is_front_page(s.url)]
+    return [
+        s if s.posted_url in in_the_open else s._replace(may_be_signature=rules.is_shell(s.url))
+        for s in found
+        if s.posted_url in in_the_open or not is_front_page(s.url)
+    ]
 
 
 def sightings_of(

@@ -97,7 +97,8 @@ def judge(
                 waiting |= {side.id: side for side in sides}
             elif holds_without_check(copy, match, rules):
                 matches.append(match)
-        silent = bool(matches) and is_deliberate(copy, matches)
+        in_doubt = copy.sighting.may_be_signature and not copy.sighting.resolved_url
+        silent = bool(matches) and (in_doubt or is_deliberate(copy, matches))
         corrects = _corrects(copy, matches)
         return Verdict(copy, matches, silent, corrects, awaited, [*waiting.values()], most)
 

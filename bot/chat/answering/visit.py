@@ -10,7 +10,7 @@ from bot.chat.preferences import Preferences
 from bot.model import HOUR, MINUTE, Channel, Reading
 from bot.records import Copy, Sighting
 from bot.store import Store
-from bot.stories.addresses import home_page
+from bot.stories.addresses import home_page, is_front_page
 from bot.stories.titles import title_key
 
 AT_ONCE = 10
@@ -113,13 +113,16 @@ def _apply_and_unsettle(
 def apply_reading(
     store: Store, core: Core, channel: Channel, copy: Copy, reading: Reading
 ) -> Copy | None:
-    """None if it was a shell around an ignored or forgotten link, and is now deleted."""
+    """None if it was a shell around a signature, or an ignored or forgotten link: it is deleted."""
     new = with_reading(copy.sighting, reading, core.rules)._replace(retry_at=None)
     if reading.failed and new.failed_visits < len(RETRY_AFTER):
         retry_at = core.clock.now() + RETRY_AFTER[new.failed_visits]
         new = new._replace(failed_visits=new.failed_visits + 1, retry_at=retry_at)
     moved = new.url != copy.sighting.url
-    if moved and not wanted(store, copy.post, Preferences.load(store, channel), [new]):
+    is_signature = new.may_be_signature and is_front_page(new.url)
+    if moved and (
+        is_signature or not wanted(store, copy.post, Preferences.load(store, channel), [new])
+    ):
         store.sightings.delete([copy])
         return None
     return store.sightings.replace(copy, new, reading.page)

@@ -83,6 +83,7 @@ def _sightings() -> None:
         sa.Column("seen_at", sa.BigInteger()),
         sa.Column("item_id", sa.String()),
         _required("implied", sa.Boolean(), sa.false()),
+        _required("may_be_signature", sa.Boolean(), sa.false()),
         _required("failed_visits", sa.Integer(), "0"),
         sa.Column("retry_at", sa.BigInteger()),
         _required("was_read", sa.Boolean(), sa.false()),
