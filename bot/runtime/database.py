@@ -5,9 +5,9 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from bot.model import Channel, UserError
@@ -40,15 +40,16 @@ class Database:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._waiting: Rota[_Work] = Rota()
-        self._lock = threading.Lock()  # for `_waiting` and `_busy`
-        self._busy = False
+        self._lock = threading.Lock()  # for `_waiting`
+        self._tickets: SimpleQueue[None] = SimpleQueue()  # one for each piece, and one to close
         self._closing = threading.Event()
         self._scrubbing: asyncio.Task[None] | None = None
         self._fault: str | None = None  # what work is waiting for
         self._command: asyncio.Task[Any] | None = None  # set by `impatiently`
         self._gave_up = False
+        self._thread = threading.Thread(target=self._work_off, name="store", daemon=True)
+        self._thread.start()
 
     @property
     def healthy(self) -> bool:
@@ -133,9 +134,7 @@ class Database:
         work = _Work(context, call, asyncio.get_running_loop().create_future())
         with self._lock:
             self._waiting.put(current_space(), work)
-            if not self._busy:
-                self._busy = True
-                self._thread.submit(self._work_off)
+        self._tickets.put(None)
         return work.result
 
     def _work_off(self) -> None:
@@ -150,10 +149,10 @@ class Database:
                 work.result.get_loop().call_soon_threadsafe(_if_awaited, work.result, report)
 
     def _next(self) -> _Work | None:
+        self._tickets.get()
         with self._lock:
             found = self._waiting.take()
-            self._busy = found is not None
-            return found[1] if found else None
+        return found[1] if found else None
 
     def _until_done(self, work: _Work) -> Any:
         """Retries on the thread itself, so that no later work overtakes."""
@@ -192,7 +191,8 @@ class Database:
         self._closing.set()
         if self._scrubbing:
             self._scrubbing.cancel()
-        self._thread.shutdown()
+        self._tickets.put(None)
+        self._thread.join()
 
 
 def _if_awaited(result: asyncio.Future[Any], report: Callable[[], None]) -> None:
