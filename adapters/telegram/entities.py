@@ -26,6 +26,8 @@ class Formatted:
     entities: Sequence[Entity] = field(default=(), repr=False)
 
     def cut(self, start: int, end: int | None = None) -> str:
+        if self.text.isascii():  # which spares encoding the whole text for each of its links
+            return self.text[start:end]
         encoded = self.text.encode("utf-16-le", "replace")
         return encoded[2 * start : end and 2 * end].decode("utf-16-le", "replace")
 

@@ -36,7 +36,7 @@ class Poller:
 
     async def run(self) -> None:
         """Raises InvalidToken if the token is revoked."""
-        clock = asyncio.get_running_loop().time
+        clock, backlog = asyncio.get_running_loop().time, self._receiver.backlog
         seconds, rests = 0, Backoff(first=0.01, longest=0.5)
         while True:
             began, offset = clock(), self._offset
@@ -44,10 +44,9 @@ class Poller:
             repeat_at = min(clock(), began + _TRAVEL_SECONDS) + _REPEAT_SECONDS
             for update in updates:
                 self._unconfirmed[update["update_id"]] = self._receiver.accept(update)
-            if storing := [task for task in self._unconfirmed.values() if task]:
-                _, unfinished = await asyncio.wait(storing, timeout=_PATIENCE_SECONDS)
-                if unfinished:
-                    await self._receiver.backlog.take_floods()
+            await backlog.take_floods()
+            if storing := [t for t in self._unconfirmed.values() if t and not backlog.holds(t)]:
+                await asyncio.wait(storing, timeout=_PATIENCE_SECONDS)
             first = self._advance()
             if self._offset != offset:
                 rests.reset()

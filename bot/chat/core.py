@@ -10,6 +10,7 @@ from bot.ports import PageReader
 from bot.runtime.clock import Clock
 from bot.runtime.database import Database
 from bot.runtime.metrics import Metrics
+from bot.runtime.turns import Turns
 from bot.store import Store
 from bot.wording.languages import ENGLISH
 
@@ -25,6 +26,8 @@ class Core:
     allowed_chats: Collection[str] | None = None  # each as "platform:space"; None allows all
     retention: int | None = None  # how long posts are kept
     clock: Clock = field(default_factory=Clock)
+    # For long work on a thread. Each such thread takes the interpreter lock from all the others.
+    computing: Turns = field(default_factory=lambda: Turns(at_once=1, share=1))
 
     def preferences(self, store: Store, channel: Channel) -> Preferences:
         defaults = {"mode": self.default_mode, "language": self.default_language}

@@ -24,7 +24,7 @@ from bot.model import HOUR, MINUTE, Channel, MessageId, Post, PostedLink, Reques
 from bot.ports import Extras, Outlet, Responder, TryLater
 from bot.runtime.backoff import Backoff, patiently
 from bot.runtime.tasks import InOrder, Tasks, contained, repeat
-from bot.runtime.turns import acting_for, current_space
+from bot.runtime.turns import acting_for, intake_of
 from bot.text import Term, printable
 from bot.wording.introductions import TERMS
 from bot.wording.languages import language_for
@@ -47,7 +47,7 @@ class Service:
         self.extras = outlet if isinstance(outlet, Extras) else Extras()
         self._events = InOrder()
         self.scheduler = Scheduler(
-            core, outlet, self.extras, patience, self.allows, self._events.caught_up
+            core, outlet, self.extras, patience, self.allows, self._events.caught_up, self._waiting
         )
         self._background = Tasks()
         self._commands = Commands(self)
@@ -86,7 +86,7 @@ class Service:
         """
         if not post.links and post.edited_at is None:
             return
-        if self._events.waiting[self._name(post.channel.space)] >= MAX_WAITING:
+        if self._waiting(post.channel.space) >= MAX_WAITING:
             raise TryLater
         await self._handle([post.channel.space], "store a post", partial(self._record, post))
 
@@ -197,6 +197,9 @@ class Service:
     def _name(self, space: str) -> str:
         return f"{self.outlet.platform}:{space}"
 
+    def _waiting(self, space: str) -> int:
+        return self._events.waiting[self._name(space)]
+
     def _whole(self, space: str) -> Channel:
         """Names a space to the store, which locks and finds spaces by any channel of theirs."""
         return Channel(self.outlet.platform, space, space)
@@ -213,7 +216,7 @@ class Service:
         in_any_chat: bool = False,  # also in one that is not allowed
     ) -> None:
         if in_any_chat or self.allows(spaces[0]):
-            with acting_for(self._name(spaces[0])):
+            with acting_for(intake_of(self._name(spaces[0]))):
                 await asyncio.shield(self._events.add({*map(self._name, spaces)}, what, work))
 
     async def _change(
@@ -228,11 +231,7 @@ class Service:
         await self._handle(spaces, what, change)
 
     async def _record(self, post: Post) -> None:
-        # Storing has a turn of its own. On Telegram every chat's updates come in one stream, which
-        # must not wait for the answers to one chat's earlier posts.
-        with acting_for(f"{current_space()} intake"):
-            recorded = await self.core.db.write(post.channel, record, self.core, post)
-        if recorded:
+        if recorded := await self.core.db.write(post.channel, record, self.core, post):
             self.core.metrics.posts.labels(self.outlet.platform).inc()
             self.scheduler.take_new(post, recorded)
             if recorded.unsettled_others:

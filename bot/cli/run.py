@@ -33,7 +33,10 @@ def command(hold_on_error: bool) -> None:
 
 def _serve() -> bool:
     """Return whether it ended because it was asked to."""
-    import asyncio
+    if sys.platform == "win32":
+        from asyncio import run as run_loop
+    else:
+        from uvloop import run as run_loop
 
     from bot.app import run
     from bot.environment import configured_rules, read_environment
@@ -43,4 +46,6 @@ def _serve() -> bool:
     environment = read_environment()
     settings = load_settings(environment)
     start_logging(settings.secrets, timestamps=True)
-    return asyncio.run(run(settings, configured_rules(environment)))
+    # The loop needs the interpreter lock back after each system call, also while a thread is busy.
+    sys.setswitchinterval(0.0005)
+    return run_loop(run(settings, configured_rules(environment)))

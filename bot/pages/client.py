@@ -14,9 +14,9 @@ from aiohttp.http_exceptions import ContentEncodingError
 
 from bot.pages.guard import Networks, may_dial, may_request
 from bot.pages.meter import Meter, current_meter
-from bot.pages.pace import Pace
 from bot.pages.pool import Pool
 from bot.pages.resolver import Resolver
+from bot.runtime.pace import Pace
 
 MAX_BODY = 2**20  # after decompression
 MAX_HEADER = 2**15  # aiohttp's own 8 kB is too little for big sites' security policies

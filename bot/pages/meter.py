@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from bot.pages.pace import Pace
+from bot.runtime.pace import Pace
 from bot.runtime.turns import current_space
 
 

@@ -20,9 +20,9 @@ from bot.pages.cache import Cache
 from bot.pages.guard import Networks
 from bot.pages.hop import Hop
 from bot.pages.landing import Landings, is_section
-from bot.pages.pace import Pace
 from bot.pages.process import FetcherProcess
 from bot.pages.signs import is_dead_end, is_single_use
+from bot.runtime.pace import Pace
 from bot.runtime.turns import Turns, current_space
 from bot.stories.addresses import address_key, is_home_page, site
 

@@ -5,13 +5,14 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Coroutine, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from bot.model import Channel, UserError
 from bot.runtime.backoff import Backoff
+from bot.runtime.pace import Pace
 from bot.runtime.turns import Rota, current_space
 from bot.store import Store, StoreBroken, StoreUnavailable
 
@@ -23,6 +24,10 @@ R = TypeVar("R")
 
 # No work can be interrupted, so long work is cut into transactions of about this many seconds.
 LONGEST_TURN = 0.025
+# While several chats are at work, each gets this much of a core for reading and answering.
+SHARE_OF_CPU = 0.2
+CONTESTED_FOR = 2.0  # seconds after the thread last went from one chat's work to another's
+REST = 0.005  # seconds between looks, while all waiting work is past its share
 SCRUB_AGAIN_AFTER = 0.25
 COMMAND_PATIENCE = 30.0  # seconds that a command in the terminal waits for a fault to pass
 
@@ -33,6 +38,8 @@ class _Work(NamedTuple):
     context: Callable[[], AbstractContextManager[None]]
     call: Callable[[], Any]
     result: asyncio.Future[Any]
+    space: str
+    is_paced: bool
 
 
 class Database:
@@ -42,7 +49,10 @@ class Database:
         self._store = store
         self._waiting: Rota[_Work] = Rota()
         self._lock = threading.Lock()  # for `_waiting`
-        self._tickets: SimpleQueue[None] = SimpleQueue()  # one for each piece, and one to close
+        self._wake: SimpleQueue[None] = SimpleQueue()
+        self._pace = Pace(SHARE_OF_CPU)
+        self._last_paced = ""  # the space
+        self._contested_until = 0.0
         self._closing = threading.Event()
         self._scrubbing: asyncio.Task[None] | None = None
         self._fault: str | None = None  # what work is waiting for
@@ -62,7 +72,8 @@ class Database:
     async def read(
         self, work: Callable[Concatenate[Store, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        return await self._queue(self._store.reading, partial(work, self._store, *args, **kwargs))
+        call = partial(work, self._store, *args, **kwargs)
+        return await self._queue(self._store.reading, call, is_paced=True)
 
     async def write(
         self,
@@ -72,7 +83,10 @@ class Database:
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> T:
-        """Run in one transaction that locks the channel's space or, with None, everything."""
+        """Run in one transaction that locks the channel's space or, with None, everything.
+
+        It counts against no share: a platform's stream of events may be waiting for it.
+        """
         context = partial(self._store.writing, channel)
         return await self._queue(context, partial(work, self._store, *args, **kwargs))
 
@@ -86,7 +100,8 @@ class Database:
     ) -> T:
         """Like `write`, without waiting for the disk: for what is done again if it is lost."""
         context = partial(self._store.writing, channel, False)
-        return await self._queue(context, partial(work, self._store, *args, **kwargs))
+        call = partial(work, self._store, *args, **kwargs)
+        return await self._queue(context, call, is_paced=True)
 
     async def write_each(
         self, channel: Channel | None, work: Callable[[Store, T], R], items: Sequence[T]
@@ -129,30 +144,50 @@ class Database:
             raise
 
     def _queue(
-        self, context: Callable[[], AbstractContextManager[None]], call: Callable[[], T]
+        self,
+        context: Callable[[], AbstractContextManager[None]],
+        call: Callable[[], T],
+        is_paced: bool = False,
     ) -> asyncio.Future[T]:
-        work = _Work(context, call, asyncio.get_running_loop().create_future())
+        result, space = asyncio.get_running_loop().create_future(), current_space()
         with self._lock:
-            self._waiting.put(current_space(), work)
-        self._tickets.put(None)
-        return work.result
+            self._waiting.put(space, _Work(context, call, result, space, is_paced))
+        self._wake.put(None)
+        return result
 
     def _work_off(self) -> None:
         while work := self._next():
+            began = time.thread_time()
             try:
                 report = partial(work.result.set_result, self._until_done(work))
             except Exception as error:
                 report = partial(work.result.set_exception, error)
+            if work.is_paced and work.space:
+                self._charge(work.space, time.thread_time() - began)
             if self._gave_up:
                 report = partial(self._abandon, work)
             if not self._closing.is_set():
                 work.result.get_loop().call_soon_threadsafe(_if_awaited, work.result, report)
 
     def _next(self) -> _Work | None:
-        self._tickets.get()
-        with self._lock:
-            found = self._waiting.take()
-        return found[1] if found else None
+        while not self._closing.is_set():
+            with self._lock:
+                if found := self._waiting.take(lambda space: not self._pace.delay(space)):
+                    return found[1]
+                timeout = REST if self._waiting else None
+            with suppress(Empty):
+                self._wake.get(timeout=timeout)
+        return None
+
+    def _charge(self, space: str, seconds: float) -> None:
+        """Turns alone would leave the thread, and so the interpreter lock, never free. But a chat
+        that is alone may have all of it."""
+        now = time.monotonic()
+        if self._last_paced not in ("", space):
+            self._contested_until = now + CONTESTED_FOR
+        self._last_paced = space
+        if now < self._contested_until:
+            self._pace.charge(space, seconds)
 
     def _until_done(self, work: _Work) -> Any:
         """Retries on the thread itself, so that no later work overtakes."""
@@ -191,7 +226,7 @@ class Database:
         self._closing.set()
         if self._scrubbing:
             self._scrubbing.cancel()
-        self._tickets.put(None)
+        self._wake.put(None)
         self._thread.join()
 
 

@@ -31,6 +31,12 @@ def acting_for(space: str) -> Iterator[None]:
         _space.reset(token)
 
 
+def intake_of(space: str) -> str:
+    """A space's events have turns of their own. On Telegram every chat's updates come in one
+    stream, which must not wait for the answers to one chat's earlier posts."""
+    return f"{space} intake"
+
+
 class Rota(Generic[T]):
     """A queue that is first in, first out within a space, and goes round the spaces."""
 

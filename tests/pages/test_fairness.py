@@ -7,10 +7,11 @@ import threading
 import pytest
 
 from bot.model import Page, Reading
-from bot.pages import client, fetcher, pace
+from bot.pages import client, fetcher
 from bot.pages import reader as reading
 from bot.pages.client import MAX_CONNECTIONS, MAX_CONNECTIONS_PER_HOST, SHARE_OF_CONNECTIONS
 from bot.pages.reader import Reader
+from bot.runtime import pace
 from bot.runtime.turns import acting_for
 from tests.support.platform import eventually
 

@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 
 from bot.model import UserError
-from bot.runtime import database
+from bot.runtime import database, pace
 from bot.runtime.database import Database
+from bot.runtime.turns import acting_for, intake_of
 from storage.database import open_store
 from tests.store.test_scrubbing import on_disk
 from tests.support.chat import open_chat
@@ -60,3 +61,23 @@ async def test_forgetting_during_a_backup_says_so_and_finishes_afterwards(file):
             assert "later" in await chat.command("ana", "/forget me")
             assert on_disk(file) == {1}
         await eventually(lambda: not on_disk(file))
+
+
+async def test_a_chat_past_its_share_rests_while_others_go_on(file, monkeypatch):
+    monkeypatch.setattr(database, "SHARE_OF_CPU", 1e-9)  # so that any work is too much
+
+    def read(space):
+        with acting_for(space):
+            return asyncio.create_task(db.read(lambda store: space))
+
+    with open_store(f"sqlite:///{file}") as store, closing(Database(store)) as db:
+        monkeypatch.setattr(pace, "BURST", 0)
+        for space in ("alone", "alone", "alone", "flood"):
+            await read(space)
+        resting = read("flood")
+        assert await read("other") == "other"
+        with acting_for(intake_of("flood")):
+            for _ in range(2):
+                await db.write(None, put_a_note)
+        assert not resting.done()
+        resting.cancel()

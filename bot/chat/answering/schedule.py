@@ -21,6 +21,9 @@ JOBS_FOR_A_SPACE = 100
 JOBS_IN_ALL = 1000  # past this, only a space with nothing in hand gets one more
 BACKLOG_SHARE = 0.5  # the rest of each limit is kept for new posts
 REST_AFTER_A_BUG = 60.0
+# With more events than this waiting, a space's posts are only stored, and are answered afterwards.
+FLOOD = 25
+FLOOD_PAUSE = 0.1
 
 
 class Scheduler:
@@ -32,10 +35,12 @@ class Scheduler:
         patience: float,
         allows: Callable[[str], bool],
         caught_up: Callable[[], Awaitable[object]],
+        events_waiting: Callable[[str], int],
     ) -> None:
         self._core = core
         self._outlet = outlet
         self._allows = allows
+        self._events_waiting = events_waiting
         self._jobs: dict[int, Job] = {}
         self._tasks = Tasks()
         self._load: Counter[Channel | str] = Counter()  # of each channel and each space
@@ -97,6 +102,8 @@ class Scheduler:
 
     async def _work(self, job: Job) -> None:
         try:
+            while self._events_waiting(job.channel.space) > FLOOD:
+                await asyncio.sleep(FLOOD_PAUSE)
             await self._reconciler.reconcile(job)
         except Exception:
             log.exception("Could not settle a post in %s; it will be retried.", job.channel.name)

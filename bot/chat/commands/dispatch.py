@@ -16,7 +16,7 @@ from bot.model import Request
 from bot.ports import Refused, Responder, TryLater
 from bot.runtime.backoff import patiently
 from bot.runtime.tasks import InOrder, Tasks, contained
-from bot.runtime.turns import Turns, current_space
+from bot.runtime.turns import Turns, acting_for, current_space, intake_of
 from bot.text import Reply
 from bot.wording import commands as words
 from bot.wording.phrases import Phrase, Refusal
@@ -73,7 +73,9 @@ class Dispatcher:
             _count_until_done(self._slow, space, result)
             self._respond(request, responder, result)
         else:
-            ran = self._events.add([space], "run a command", partial(self._run, request, responder))
+            run = partial(self._run, request, responder)
+            with acting_for(intake_of(space)):
+                ran = self._events.add([space], "run a command", run)
             self._respond(request, responder, ran)
             await asyncio.shield(ran)
 

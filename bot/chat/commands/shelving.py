@@ -59,7 +59,9 @@ async def read_shelf(core: Core, extras: Extras, prefs: Preferences, query: Quer
     copies: list[Copy] = []
     for start in range(0, len(ids), AT_ONCE):
         copies += await core.db.read(_copies, ids[start:][:AT_ONCE])
-    stories = await asyncio.to_thread(_shelve, core, prefs, query, copies, {f.id for f in found})
+    found_ids = {link.id for link in found}
+    async with core.computing.turn():
+        stories = await asyncio.to_thread(_shelve, core, prefs, query, copies, found_ids)
     return Shelf(channels, stories, len(read) if post_ids and is_cut else None)
 
 

@@ -1,7 +1,7 @@
 """Holds each space to a share of one core.
 
-Turns bound how much of a space's work runs at once. But its pages could still keep an event loop
-busy all the time, and another space's visit, which needs the loop dozens of times, would crawl.
+Turns bound how much of a space's work runs at once. But that work could still keep a thread busy
+all the time, and another space's post, which needs the thread many times, would crawl.
 """
 
 import asyncio

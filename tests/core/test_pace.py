@@ -1,7 +1,7 @@
 import pytest
 
-from bot.pages import pace
-from bot.pages.pace import BURST, Pace
+from bot.runtime import pace
+from bot.runtime.pace import BURST, Pace
 
 
 def test_a_space_rests_in_proportion_to_what_it_used_past_a_burst(monkeypatch):
