@@ -138,23 +138,24 @@ class _Round:
         return [Link("", "", self._link.path, query, fragment).href]
 
     def strip(self) -> Link:
-        origin, host, path, query, fragment = link = self._link
-        if "signed" in self._policy.roles:
+        link, policy = self._link, self._policy
+        if "signed" in policy.roles:
             return link
         for provider in self._providers:
             if cut := provider.cut_from(link, self._kept()):
                 self._removed.append(Removal("tracker", cut[1], provider.name))
                 return cut[0]
+        path, query, fragment = link.path, link.query, link.fragment
         removals = len(self._removed)
-        if self._policy.strips_segments or ";" in path:
+        if policy.strips_segments or ";" in path:
             path = self._strip_path(path)
         if query:
             query = self._strip_pairs(self._pairs, self._names)
         if fragment:
-            fragment = self._strip_fragment(Link(origin, host, path, query, fragment))
+            fragment = self._strip_fragment(Link(link.origin, link.host, path, query, fragment))
         elif len(self._removed) == removals:
             return link
-        return Link(origin, host, path, query, fragment)
+        return Link(link.origin, link.host, path, query, fragment)
 
     def settles(self, stripped: Link) -> bool:
         """Whether another round would leave the stripped link as it is."""
@@ -201,9 +202,9 @@ class _Round:
                 self._removed.append(Removal("tracker", what, rule))
             else:
                 kept.append(pair)
-        if len(kept) == len(pairs):
+        if not kept or len(kept) == len(pairs):
             return "&".join(kept)
-        return without_entity("&".join(filter(None, kept))) if kept else ""
+        return without_entity("&".join(filter(None, kept)))
 
     def _rule_for_all_of(self, pair: str) -> str | None:
         """One pair may hide several, and goes only if all of them track.

@@ -25,9 +25,8 @@ class Policy:
     ) -> None:
         """`base` is the policy for all sites. `held_back` says that an `unless` stopped a rule."""
         strips = _listed(rules, "strip")
-        self.strip: Names = (
-            base.strip if base and not strips else Names(strips, base and base.strip)
-        )
+        shared = base.strip if base else None
+        self.strip: Names = shared if shared and not strips else Names(strips, shared)
         self.rules: tuple[Rule, ...] = (*base.rules, *rules) if base else rules
         keeps_more = any(rule.keep for rule in rules)
         rules = self.rules
@@ -72,7 +71,13 @@ class _Entry:
         """Takes a host and path. Compiled only when a link first comes near."""
         if "*" in self._places:
             return bool
-        return re.compile("|".join(map(_pattern, self._places))).match
+        paths: dict[str, list[str]] = {}  # by host, so that a host is matched once for all of them
+        for place in self._places:
+            host, slash, path = place.partition("/")
+            # fnmatch builds patterns that don't backtrack, however many * a path has.
+            paths.setdefault(host, []).append(translate(slash + path) if slash else "/")
+        patterns = [f"{_host_pattern(host)}(?:{'|'.join(own)})" for host, own in paths.items()]
+        return re.compile("|".join(patterns)).match
 
 
 _BySegment = dict[str, list[_Entry]]
@@ -128,9 +133,10 @@ class Index:
         by_segment, held_back = self._shortlist(
             self._keys.intersection(host.split(".")), self._conditions.intersection(names)
         )
+        place = host + path
         rules: tuple[Rule, ...] = ()
         for entry in by_segment.get(path.split("/", 2)[1]) or by_segment[""]:
-            if entry.covers(host + path):
+            if entry.covers(place):
                 rules += (entry.rule,)
         return self._policy(rules, held_back) if rules or held_back else self._base
 
@@ -161,12 +167,8 @@ def _first_segment(place: str) -> str:
     return segment if {"*", "?", "["}.isdisjoint(segment) else ""
 
 
-def _pattern(place: str) -> str:
-    host, slash, path = place.partition("/")
+def _host_pattern(host: str) -> str:
     if host == "*":
-        start = "[^/]*+"
-    else:
-        start = re.escape(host.lstrip("=")).replace(r"\*", _COUNTRY_ENDING)
-        start = start if host.startswith("=") else r"(?:[^./]*+\.)*?" + start
-    # fnmatch builds patterns that don't backtrack, however many * a path has.
-    return start + (translate(slash + path) if slash else "/")
+        return "[^/]*+"
+    name = re.escape(host.lstrip("=")).replace(r"\*", _COUNTRY_ENDING)
+    return name if host.startswith("=") else r"(?:[^./]*+\.)*?" + name

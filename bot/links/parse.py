@@ -34,9 +34,9 @@ class Link(NamedTuple):
 
     @property
     def href(self) -> str:
-        origin, _, path, query, fragment = self
-        address = f"{origin}{path}?{query}" if query else origin + path
-        return f"{address}#{fragment}" if fragment else address
+        page = self.origin + self.path
+        address = f"{page}?{self.query}" if self.query else page
+        return f"{address}#{self.fragment}" if self.fragment else address
 
 
 def parse(text: str) -> Link:
