@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from bot.links import fragments, wrappers
 from bot.links.index import Index, Policy
-from bot.links.parse import Link, names_in, parse, unescape, without_entity
+from bot.links.parse import Link, names_in, names_of, parse, unescape, without_entity
 from bot.links.results import Cleaned, LinkError, Removal
 from bot.links.rule import Rule
 
@@ -90,9 +90,8 @@ class _Round:
         self.anchor: str | None = None
         self._link = link
         self._removed = removed
-        query = link.query
-        self._pairs = query.split("&")
-        self._names = names = names_in(query) if query else [""]
+        self._pairs = pairs = link.query.split("&")
+        self._names = names = names_of(pairs)
         self._policy = policy = index.policy_for(link, names)
         self._catalogs = catalogs
         self._providers: list[Provider] = []
@@ -160,13 +159,14 @@ class _Round:
     def settles(self, stripped: Link) -> bool:
         """Whether another round would leave the stripped link as it is."""
         link, policy = self._link, self._policy
-        return stripped == link or not (
+        might_change = (
             stripped.path != link.path
             or (stripped.fragment and stripped.fragment != link.fragment)
             or (stripped.query and policy.depends_on_query)
             or policy.wrappers
             or self._catalogs
         )
+        return not might_change or stripped == link
 
     def _strip_path(self, path: str) -> str:
         kept = []
@@ -215,7 +215,7 @@ class _Round:
         pair = without_entity(pair)
         parts = re.split(r";(?=[^;=]*+=)", pair) if "=" in pair else unescape(pair).split("&")
         rule = None
-        for part, name in zip(parts, names_in("&".join(parts)), strict=True):
+        for part, name in zip(parts, names_of(parts), strict=True):
             rule = self._policy.strip.rule_for(name, part)
             rule = rule or next((p.name for p in self._providers if p.strips(name)), None)
             if not rule or self._policy.keep.rule_for(name, part):
@@ -242,7 +242,8 @@ class _Round:
         return ""
 
     def _strip_state(self, state: str) -> str:
-        return self._strip_pairs(state.split("&"), names_in(state))
+        pairs = state.split("&")
+        return self._strip_pairs(pairs, names_of(pairs))
 
     def _kept(self) -> list[str]:
         """The parameters that a keep rule protects."""

@@ -111,9 +111,13 @@ _COMMON = [(f"%{ord(sign):X}", sign) for sign in ":/?=&"]
 
 
 def names_in(query: str) -> list[str]:
+    return names_of(query.split("&"))
+
+
+def names_of(pairs: list[str]) -> list[str]:
     """The name of each `name=value` pair, spelled as rules are matched against it."""
     names = []
-    for pair in query.split("&"):
+    for pair in pairs:
         name = pair.partition("=")[0].lower()
         names.append(_plain_name(name) if "%" in name or ";" in name or "\\" in name else name)
     return names

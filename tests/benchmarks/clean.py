@@ -30,7 +30,7 @@ def round_trip(url):
 
 
 def fresh_links(copies):
-    """The hard cases, each under a subdomain of its own, which defeats any cache."""
+    """The hard cases, each under a subdomain of its own, which defeats a cache of links."""
     urls = [case["url"] for case in HARD_CASES] * copies
     return [re.sub("://", f"://n{next(_serial)}.", url, count=1) for url in urls]
 
