@@ -14,7 +14,7 @@ from cachetools import LRUCache
 
 from bot.chat import joining, moving
 from bot.chat.answering.record import OWN_ID, record
-from bot.chat.answering.schedule import Scheduler
+from bot.chat.answering.schedule import FLOOD, Scheduler
 from bot.chat.answering.unsettle import LATE
 from bot.chat.commands import Commands, introductions
 from bot.chat.commands.dispatch import Dispatcher
@@ -231,7 +231,11 @@ class Service:
         await self._handle(spaces, what, change)
 
     async def _record(self, post: Post) -> None:
-        if recorded := await self.core.db.write(post.channel, record, self.core, post):
+        # A flood is stored slowly, which leaves time to read the other chats' events behind it.
+        # But once there is no room for more, Telegram's stream waits for it.
+        has_time = FLOOD < self._waiting(post.channel.space) < 0.9 * MAX_WAITING
+        write = self.core.db.write_paced if has_time else self.core.db.write
+        if recorded := await write(post.channel, record, self.core, post):
             self.core.metrics.posts.labels(self.outlet.platform).inc()
             self.scheduler.take_new(post, recorded)
             if recorded.unsettled_others:

@@ -1,7 +1,7 @@
 """Finds the http(s) links in text written in Discord's markdown, in one pass from left to right."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 
 
@@ -51,7 +51,7 @@ class _Scanner:
         self.last_ticks = {min(len(m[0]), _FENCE): m.start() for m in _TICKS.finditer(text)}
         self.ticks = 0  # how many opened the code that we are in
         self.spoiler = self.line_quoted = self.rest_quoted = False
-        self.open: Counter[str] = Counter()  # brackets and emphasis on this line
+        self.open: dict[str, int] = defaultdict(int)  # brackets and emphasis on this line
         self.labels: list[int] = []  # for each open "[", how many links came before it
         self.target_at = -1
 
@@ -139,7 +139,7 @@ class _Scanner:
 
     def _end_of_bare(self, start: int, host: int) -> int:
         """A closing mark ends a link if the text around it opened one. Others may belong to it."""
-        depth: Counter[str] = Counter()
+        depth: dict[str, int] = defaultdict(int)
         strays = set()  # closing brackets that nothing opened
         wraps_another = False
         for match in _IN_BARE.finditer(self.text, host):

@@ -90,6 +90,19 @@ class Database:
         context = partial(self._store.writing, channel)
         return await self._queue(context, partial(work, self._store, *args, **kwargs))
 
+    async def write_paced(
+        self,
+        channel: Channel,
+        work: Callable[Concatenate[Store, P], T],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> T:
+        """Like `write`, within the space's share."""
+        context = partial(self._store.writing, channel)
+        call = partial(work, self._store, *args, **kwargs)
+        return await self._queue(context, call, is_paced=True)
+
     async def write_progress(
         self,
         channel: Channel,
@@ -98,7 +111,7 @@ class Database:
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> T:
-        """Like `write`, without waiting for the disk: for what is done again if it is lost."""
+        """Like `write_paced`, without waiting for the disk: for what is redone if it is lost."""
         context = partial(self._store.writing, channel, False)
         call = partial(work, self._store, *args, **kwargs)
         return await self._queue(context, call, is_paced=True)

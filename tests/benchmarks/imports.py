@@ -59,4 +59,4 @@ def main():
         shorts += [measure(write, SHORT)[0] for _ in range(SHORT_RUNS_A_SIDE)]
         short, spread = statistics.mean(shorts), f"{min(shorts):.1f} to {max(shorts):.1f}"
         print(f"{name}, seconds: {short:.1f} ({spread}) for {SHORT:,}, {long:.0f} for {LONG:,}")
-        print(f"  {long / short:.1f} times (at most 12); peak {peak:.0f} MB (under 250)")
+        print(f"  {long / short:.1f} times; peak {peak:.0f} MB")
