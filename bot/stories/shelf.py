@@ -69,15 +69,21 @@ def dedupe_stories(copies: Iterable[Copy], rules: Rules, *, headlines: bool = Tr
             places.append(place)
             del places[:-TRIES_PER_KEY]
 
-    # max() returns the first of equals, so ties go to the first copy.
-    return [Story(tuple(s), max(s, key=lambda copy: _merit(copy, rules))) for s in stories]
+    return [Story(tuple(s), s[0] if len(s) == 1 else _best(s, rules)) for s in stories]
 
 
-def _merit(copy: Copy, rules: Rules) -> tuple[bool, bool, bool, bool]:
-    page = copy.page
-    return (
-        page is not None,
-        bool(page and page.picture),
-        not (rules.is_shell(copy.sighting.url) or original_of(copy.sighting.url)),
-        bool(page and page.summary),
-    )
+def _best(copies: list[Copy], rules: Rules) -> Copy:
+    """Of equals, the first."""
+    urls = {copy.sighting.url for copy in copies}
+    direct = {url for url in urls if not (rules.is_shell(url) or original_of(url))}
+
+    def merit(copy: Copy) -> tuple[bool, bool, bool, bool]:
+        page = copy.page
+        return (
+            page is not None,
+            bool(page and page.picture),
+            copy.sighting.url in direct,
+            bool(page and page.summary),
+        )
+
+    return max(copies, key=merit)

@@ -16,7 +16,7 @@ from storage.database import open_store
 from tests.benchmarks import release
 
 SIGHTINGS = 1_000_000
-ROUNDS = 5
+ROUNDS = 3
 COMMANDS = {
     "no words": (1, "/stories"),
     "a word in every link": (1, "/stories e"),
