@@ -14,7 +14,7 @@ from tests.support.process import Dejalink
 
 SIZES = 1, 10
 EVERY = 0.1  # seconds between shorteners
-CALM, AT_LEAST = 4, 12  # seconds; a visit gives up after 10
+WARM_UP, CALM, AT_LEAST = 3, 3, 12  # seconds; a visit gives up after 10
 
 
 async def run(kind, flood, size):
@@ -27,7 +27,8 @@ async def run(kind, flood, size):
                 fill_one(dejalink.database, Channel(kind.name, name, name), 10_000 * size)
             await dejalink.start(**platform.env, DEJALINK_HEALTH_LISTEN=str(port))
             await platform.connected()
-            await asyncio.sleep(3)  # Discord's library is not ready for 2 s
+            # Discord's library is not ready for 2 s, and slow first answers would raise the calm.
+            await bystanders.watch(asyncio.sleep(WARM_UP), every=EVERY)
             calm = await bystanders.watch(asyncio.sleep(CALM), every=EVERY)
             during = asyncio.gather(flood(flooder, size), asyncio.sleep(AT_LEAST))
             return calm, await bystanders.watch(during, every=EVERY)
