@@ -1,5 +1,6 @@
 """What is stored. Named tuples, because a verdict or a shelf reads them by the hundred."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 from urllib.parse import quote
 
@@ -146,10 +147,8 @@ class Skimmed(NamedTuple):
 
     id: int
     url: str
-    title: str | None
-    summary: str | None
-    author: str
-    keys: tuple[int | None, ...]
+    words: str  # its author's name, its title and its summary
+    keys: Sequence[int | None]
 
 
 class Mark(NamedTuple):

@@ -120,7 +120,7 @@ class Sightings(Protocol):
     def get_many(self, sighting_ids: Sequence[int]) -> list[Copy]: ...
 
     def skim(self, post_ids: Sequence[int]) -> list[Skimmed]:
-        """Newest first."""
+        """In the order of their posts' ids, as given."""
 
     def batch(self, before_id: int, limit: int) -> list[Copy]:
         """Of all channels, from the highest row id down."""

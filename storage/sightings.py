@@ -43,16 +43,18 @@ _OF_POST = _COPIES.where(sighting.c.post_id == bindparam("post_id")).order_by(
 _GET_MANY = _COPIES.where(sighting.c.id.in_(bindparam("ids", expanding=True)))
 _SKIM = (
     select(
+        sighting.c.post_id,
         sighting.c.id,
         link.c.url,
-        func.coalesce(sighting.c.page_title, sighting.c.preview_title),
-        sighting.c.summary,
-        post.c.author_name,
+        post.c.author_name
+        + "\n"
+        + func.coalesce(sighting.c.page_title, sighting.c.preview_title, "")
+        + "\n"
+        + func.coalesce(sighting.c.summary, ""),
         *(column for column in sighting.c if column.name.endswith("_key")),
     )
     .select_from(sighting.join(post).join(link))
     .where(sighting.c.post_id.in_(bindparam("ids", expanding=True)))
-    .order_by(post.c.posted_at.desc(), sighting.c.id.desc())
 )
 _BATCH = (
     _COPIES.where(sighting.c.id < bindparam("before"))
@@ -136,7 +138,9 @@ class Sightings:
 
     def skim(self, post_ids: Sequence[int]) -> list[Skimmed]:
         rows = self._session.rows(_SKIM, ids=padded(post_ids))
-        return [Skimmed._make((*row[:5], row[5:])) for row in rows]
+        place = {post_id: number for number, post_id in enumerate(post_ids)}
+        in_order = sorted(rows, key=lambda row: place[row[0]])
+        return [Skimmed(row[1], row[2], row[3], row[4:]) for row in in_order]
 
     def batch(self, before_id: int, limit: int) -> list[Copy]:
         return self._copies(_BATCH, before=before_id, limit=limit)

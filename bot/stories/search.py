@@ -31,10 +31,12 @@ def finder(words: str) -> Callable[[Skimmed], bool]:
         # "covid-19" also finds "Covid 19", and "o'brien" either apostrophe.
         pieces = [piece for piece in _INSIDE_A_WORD.split(word) if piece] or [word]
         patterns.append(re.compile(r"[\W_]?".join(map(re.escape, pieces))))
+    if not patterns:
+        return lambda _: True
+    first, *others = patterns
 
     def has_them(link: Skimmed) -> bool:
-        address = unquote(link.url.partition("://")[2])
-        text = _unaccented(f"{link.title or ''}\n{link.summary or ''}\n{link.author}\n{address}")
-        return all(pattern.search(text) for pattern in patterns)
+        text = _unaccented(f"{link.words}\n{unquote(link.url.partition('://')[2])}")
+        return bool(first.search(text)) and all(pattern.search(text) for pattern in others)
 
-    return has_them if patterns else lambda _: True
+    return has_them

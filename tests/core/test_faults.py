@@ -284,3 +284,17 @@ async def test_a_new_answer_does_not_wait_behind_a_pile_of_edits(chat):
     await chat.settled()
     assert edits_before in ([0], [1])
     assert sum(message.edits for message in chat.outlet.messages.values()) == 18
+
+
+async def test_a_flood_is_stored_before_its_pages_are_read(chat):
+    stored, read = [], chat.web.read
+
+    async def watched_read(url):
+        stored.append(await chat.count("post"))
+        return await read(url)
+
+    chat.web.read = watched_read
+    posts = [chat.compose("ana", f"{LINK}/{number}") for number in range(schedule.FLOOD + 30)]
+    await asyncio.gather(*map(chat.service.post, posts))
+    await chat.settled()
+    assert (len(stored), min(stored) >= 30) == (len(posts), True)

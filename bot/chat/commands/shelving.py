@@ -46,11 +46,11 @@ async def read_shelf(core: Core, extras: Extras, prefs: Preferences, query: Quer
     read: list[Skimmed] = []
     found: list[Skimmed] = []
     for start in range(0, len(post_ids), AT_ONCE):
-        for link, is_found in await core.db.read(_skim, post_ids[start:][:AT_ONCE], has_words):
-            if len(read) < limit and len(found) < LINKS_SHELVED:
-                read.append(link)
-                found += [link] if is_found else []
-        if is_cut := len(read) == limit or len(found) == LINKS_SHELVED:
+        some = post_ids[start : start + AT_ONCE]
+        links, hits = await core.db.read(_skim, some, limit - len(read), has_words)
+        read += links
+        found += hits
+        if is_cut := len(read) == limit or len(found) >= LINKS_SHELVED:
             break
 
     # A story's other copies need not have the words, and yet they count, and may be spoilers.
@@ -66,9 +66,10 @@ async def read_shelf(core: Core, extras: Extras, prefs: Preferences, query: Quer
 
 
 def _skim(
-    store: Store, post_ids: Sequence[int], has_words: Callable[[Skimmed], bool]
-) -> list[tuple[Skimmed, bool]]:
-    return [(link, has_words(link)) for link in store.sightings.skim(post_ids)]
+    store: Store, post_ids: Sequence[int], most: int, has_words: Callable[[Skimmed], bool]
+) -> tuple[list[Skimmed], list[Skimmed]]:
+    links = store.sightings.skim(post_ids)[:most]
+    return links, list(filter(has_words, links))
 
 
 def _copies(store: Store, ids: Sequence[int]) -> list[Copy]:
@@ -80,10 +81,12 @@ def _shelve(
 ) -> list[Story]:
     # A forward with a link in it is on the shelf as that link, not twice.
     with_own_links = {copy.post.id for copy in copies if not copy.sighting.implied}
+    urls = {copy.sighting.url for copy in copies}
+    left_out = {url for url in urls if prefs.ignores(url) or never_repeats(url)}
 
     def is_shelved(copy: Copy) -> bool:
-        url, is_double = copy.sighting.url, copy.sighting.implied and copy.post.id in with_own_links
-        return not (is_double or prefs.ignores(url) or never_repeats(url))
+        is_double = copy.sighting.implied and copy.post.id in with_own_links
+        return not (is_double or copy.sighting.url in left_out)
 
     stories = dedupe_stories(filter(is_shelved, copies), core.rules, headlines=prefs.headlines)
     if query.words:  # finding a spoiler by its words would tell what it hides

@@ -136,7 +136,8 @@ def entry_forms(
     """A story in full, and then ever shorter."""
     first, link, page = story.first, story.best.sighting, story.best.page
     source = shelf.channels[first.post.channel_id]
-    sites = list(dict.fromkeys(map(_came_through, story.copies)))
+    by_spelling = {copy.sighting.posted_url: copy for copy in story.copies}
+    sites = list(dict.fromkeys(map(_came_through, by_spelling.values())))
     via = Listing([*map(foreign, sites[:SITES_SHOWN]), *[Span("…")] * (len(sites) > SITES_SHOWN)])
     origin: list[Slot | None] = [
         whose(first.post, source),
