@@ -7,7 +7,7 @@ run: .venv/.run
 	@$(BIN)/dejalink
 
 test: .venv/.dev
-	$(BIN)/pytest -n 4
+	$(BIN)/pytest -n 4 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
