@@ -1,11 +1,12 @@
 """Commands, which are messages that begin with the prefix or by mentioning the bot."""
 
 import re
+from dataclasses import replace
 
 from adapters.matrix import render
 from adapters.matrix.api import Json, list_at, object_at
 from adapters.matrix.events import MESSAGE, Event
-from adapters.matrix.markup import after_mention, plain_of
+from adapters.matrix.markup import after_mention, has_spoiler, plain_of
 from adapters.matrix.rooms import Room
 from adapters.matrix.sending import Sender
 from bot.chat.commands import COMMANDS
@@ -54,10 +55,11 @@ class MatrixResponder:
         self._room = room
         self._command = command
         self._replies = 0
+        self._spoiler = has_spoiler(command.content)
         self.private = room.channel.private
 
     def fits(self, text: Text) -> bool:
-        return render.size(render.render(text)) <= render.MAX_REPLY_BYTES
+        return render.size(self._render(text)) <= render.MAX_REPLY_BYTES
 
     async def is_admin(self) -> bool:
         return self.private or self._room.is_admin(self._command.sender)
@@ -67,9 +69,14 @@ class MatrixResponder:
 
     async def reply(self, reply: Reply) -> None:
         command = self._command
-        content = render.in_reply(render.render(reply.text), command.id, command.thread)
+        content = render.in_reply(self._render(reply.text), command.id, command.thread)
         transaction = f"reply-{command.id}-{self._replies}"  # the same if it is read twice
         await self._sender.send(self._room.id, MESSAGE, content, transaction)
         self._replies += 1
 
     replace = tell_asker = reply  # they follow a press, and there are no buttons
+
+    def _render(self, text: Text) -> Json:
+        """A reply may repeat any of its command's words, so a spoiler there hides all of it."""
+        hidden = (replace(line, spoiler=True) if line.spans else line for line in text)
+        return render.render(tuple(hidden) if self._spoiler else text)

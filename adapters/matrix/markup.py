@@ -19,11 +19,13 @@ PERMALINK = "https://matrix.to/#/"
 _TEXTS = ("m.text", "m.emote", "m.notice")
 _MEDIA = ("m.image", "m.video", "m.audio", "m.file")
 # Read in one pass: a parser that builds a tree takes quadratic time on deep nesting.
-_TAG = re.compile(r"""<(/?)([a-zA-Z][\w-]*+)((?:"[^"<]*+"|'[^'<]*+'|[^<>])*+)>""")
+# As in a browser, a tag that is never closed takes the rest, so nothing is scanned twice.
+_TAG = re.compile(r"""<(/?)([a-zA-Z][\w-]*+)((?:"[^"]*+"|'[^']*+'|[^>])*+)>?""")
 _ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
 # Only with its semicolon: an unescaped "&copy=1" in a link must not become "©=1".
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _WEB = re.compile(r"https?://\S+", re.IGNORECASE)
+_SPOILER = "data-mx-spoiler"
 _EFFECTS = {"code": "code", "pre": "code", "blockquote": "quoted", "a": "label"}
 _QUOTED_PARENT = re.compile(r"\A\s*<mx-reply>.*</mx-reply>|</?mx-reply[^<>]*>", re.S | re.I)
 
@@ -79,6 +81,10 @@ def links_in(content: Json, is_reply: bool) -> tuple[PostedLink, ...]:
     return tuple(link for link in links if not link.url.lower().startswith(PERMALINK))
 
 
+def has_spoiler(content: Json) -> bool:
+    return any(_SPOILER in piece.attributes for piece in _pieces(html_of(content)))
+
+
 def _in_text(text: str) -> list[PostedLink]:
     return [PostedLink(f.url, f.spoiler, f.quoted) for f in find_links(text) if not f.code]
 
@@ -87,6 +93,7 @@ def _in_html(source: str) -> list[PostedLink]:
     links: list[PostedLink] = []
     inside: Counter[str] = Counter()
     opened: dict[str, list[list[str]]] = {}  # for each tag, the effects of its open elements
+    labelled = 0  # where the link of the latest <a> stands in `links`, if it has one
     for piece in _pieces(source):
         found = []
         if piece.closes:
@@ -94,12 +101,15 @@ def _in_html(source: str) -> list[PostedLink]:
                 inside.subtract(opened[piece.tag].pop())
         elif piece.tag:
             effects = [_EFFECTS.get(piece.tag, "")]
-            effects += ["spoiler"] if "data-mx-spoiler" in piece.attributes else []
+            effects += ["spoiler"] if _SPOILER in piece.attributes else []
             opened.setdefault(piece.tag, []).append(effects)
             inside.update(effects)
             target = piece.attributes.get("href", "").strip()
-            if piece.tag == "a" and _WEB.fullmatch(target):
-                found = [PostedLink(target, hidden=True)]
+            if piece.tag == "a":
+                labelled = len(links)
+                found = [PostedLink(target, hidden=True)] if _WEB.fullmatch(target) else []
+            elif inside["label"] and "spoiler" in effects and len(links) > labelled:
+                links[labelled] = replace(links[labelled], spoiler=True)
         elif not inside["label"]:
             found = _in_text(_unescape(piece.source))
         elif links and _unescape(piece.source).strip() == links[-1].url:

@@ -38,6 +38,22 @@ LINKS = {
         text("", f'<span data-mx-spoiler="why"><span>a</span> {ESCAPED}</span> https://b.example'),
         [PostedLink(URL, spoiler=True), PostedLink("https://b.example")],
     ),
+    "a spoiler inside the label": (
+        text("", f'<a href="{ESCAPED}"><span data-mx-spoiler>{ESCAPED}</span></a>'),
+        [PostedLink(URL, spoiler=True)],
+    ),
+    "a spoiler inside a mention": (
+        text("", f"{ESCAPED} {PILL.replace('Link bot', '<span data-mx-spoiler>x</span>')}"),
+        [PostedLink(URL)],
+    ),
+    "a spoiler inside another scheme's label": (
+        text("", f'{ESCAPED} <a href="mailto:a@b.example"><span data-mx-spoiler>x</span></a>'),
+        [PostedLink(URL)],
+    ),
+    "a spoiler whose reason has a bracket": (
+        text("", f'<span data-mx-spoiler="I <3 the end">{ESCAPED}</span>'),
+        [PostedLink(URL, spoiler=True)],
+    ),
     "quote": (
         text("", f"<blockquote><p>{ESCAPED}</p></blockquote>"),
         [PostedLink(URL, False, True)],

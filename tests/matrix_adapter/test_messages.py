@@ -156,3 +156,10 @@ async def test_backfill_reads_history_that_was_never_answered(matrix, bot):
     await bot.settled(1)
     answer = await matrix.answer(room, await matrix.post(room, "ben", URL))
     assert answer.links == [URL, matrix.jump(room, first)]
+
+
+async def test_a_command_with_a_spoiler_gets_a_hidden_reply(matrix, room):
+    command = await matrix.mention(room, "ana", "check ||news.example/the-butler-did-it||")
+    reply = await matrix.answer(room, command)
+    content = matrix.events[reply.id]["content"]
+    assert "butler" in "".join(reply.spoilers) and "butler" not in content["body"]
