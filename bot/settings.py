@@ -45,6 +45,13 @@ def _url(*schemes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _without_login(url: str) -> str:
+    """A login in the address would need the header that carries the token."""
+    if "@" in urlsplit(url).netloc:
+        raise ValueError("must hold no user name or password")
+    return url
+
+
 def _matching(pattern: str, expected: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
@@ -107,6 +114,7 @@ def _default_database() -> str:
 
 
 HttpUrl = Annotated[str, _url("https", "http")]
+Homeserver = Annotated[HttpUrl, AfterValidator(_without_login)]
 Listen = Annotated[tuple[str, int], BeforeValidator(_listen_address)]
 Token = Annotated[str, _matching(r"[!-~]+", "must be the token alone, without spaces")]
 Secret = Annotated[str, _matching(r"[A-Za-z0-9_-]{1,256}", "must be letters, digits, _ or -")]
@@ -142,7 +150,7 @@ class Settings(BaseModel):
     discord_gateway_url: Annotated[str, _url("wss", "ws")] | None = None
     discord_shard_count: int | None = Field(None, gt=0)
     discord_shards: Annotated[tuple[int, ...], BeforeValidator(_shards)] | None = None
-    matrix_homeserver: HttpUrl | None = Field(None, alias="MATRIX_HOMESERVER")
+    matrix_homeserver: Homeserver | None = Field(None, alias="MATRIX_HOMESERVER")
     matrix_user: MatrixUser | None = Field(None, alias="MATRIX_USER")
     matrix_password: str | None = Field(None, alias="MATRIX_PASSWORD", repr=False)
     matrix_access_token: Token | None = Field(None, repr=False)

@@ -78,6 +78,13 @@ async def test_a_wrong_setting_gets_one_line_that_names_it(here, name, value):
     assert done.returncode == 2 and name in line and "secret" not in line
 
 
+async def test_a_login_in_the_homeservers_address_is_refused(here):
+    account = {"MATRIX_USER": "@dejalink:localhost", "MATRIX_PASSWORD": "secret"}
+    done = await here.cli("chat", MATRIX_HOMESERVER="http://dejalink:secret@localhost", **account)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2 and "MATRIX_HOMESERVER" in line and "secret" not in line
+
+
 async def test_run_without_a_token_says_how_to_get_one(here):
     done = await here.cli("run")
     assert done.returncode == 2 and "@BotFather" in done.stderr
