@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 UNKNOWN_CHANNEL = 10003
 UNKNOWN_MESSAGE = 10008
+MISSING_ACCESS = 50001
 THREAD_ARCHIVED = 50083
 BRIEF_SECONDS = 3
 # discord.py takes an event's fields on trust, so this is how it fails on one that is odd.

@@ -53,7 +53,7 @@ def active_channels(shard: Shard, guild: discord.Guild, since: int) -> list[Chan
         *guild.threads,
     ]
     places.sort(key=lambda place: place.last_message_id or 0, reverse=True)
-    active = (channel_of(p, guild.id) for p in places if _is_since(p.last_message_id, since))
+    active = (channel_of(p, guild.id) for p in places if _is_active(shard, p, since))
     return [channel for channel in active if can_read(granted(shard, channel))]
 
 
@@ -65,11 +65,11 @@ async def archived_threads(
     for place in parents:
         if can_read(granted(shard, channel_of(place, guild.id))):
             with suppress(Refused):
-                for thread in await _archive_of(place, since):
+                for thread in await _archive_of(shard, place, since):
                     yield channel_of(thread, guild.id)
 
 
-async def _archive_of(place: Parent, since: int) -> list[discord.Thread]:
+async def _archive_of(shard: Shard, place: Parent, since: int) -> list[discord.Thread]:
     threads = []
     with translated():
         async for thread in place.archived_threads(limit=None):  # the last to be archived first
@@ -79,9 +79,13 @@ async def _archive_of(place: Parent, since: int) -> list[discord.Thread]:
         if isinstance(place, discord.TextChannel) and not place.is_news():
             joined = place.archived_threads(private=True, joined=True, limit=None)
             threads += [thread async for thread in joined]
-    return [thread for thread in threads if _is_since(thread.last_message_id, since)]
+    return [thread for thread in threads if _is_active(shard, thread, since)]
 
 
-def _is_since(last_message_id: int | None, since: int) -> bool:
-    """A channel without a last message is empty."""
-    return last_message_id is not None and time_of(last_message_id) >= since
+def _is_active(shard: Shard, place: Talking, since: int) -> bool:
+    """A channel whose last message is null is empty. A thread hardly ever is."""
+    if place.id in shard.undated_channels:
+        return True
+    if place.last_message_id is None:
+        return isinstance(place, discord.Thread)
+    return time_of(place.last_message_id) >= since

@@ -62,13 +62,13 @@ def overwrites_of(place: discord.abc.GuildChannel) -> Iterator[tuple[int, bool, 
     return ((each.id, each.is_role(), each.allow, each.deny) for each in place._overwrites)
 
 
-def watch_channel_flags(client: discord.Client, seen: Callable[[int, int], None]) -> None:
-    """Report each channel's id and flags, which the library drops, before it takes the event."""
+def watch_channels(client: discord.Client, seen: Callable[[int, Mapping[str, Any]], None]) -> None:
+    """Report each channel's id and fields before the library takes the event, and drops some."""
 
     def watching(parse: Callable[[Any], None]) -> Callable[[Any], None]:
         def watch(data: Any) -> None:
             for channel in data.get("channels", [data]):
-                seen(int(channel["id"]), channel.get("flags") or 0)
+                seen(int(channel["id"]), channel)
             parse(data)
 
         return watch

@@ -1,22 +1,28 @@
 """One gateway connection's client, and what it knows beyond discord.py's cache."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 import discord
 from cachetools import LRUCache
 
 from adapters.discord import internals
 from adapters.discord.audience import Layout
-from adapters.discord.errors import briefly
+from adapters.discord.errors import MALFORMED, MISSING_ACCESS, UNKNOWN_CHANNEL, briefly
 from adapters.discord.messages import channel_of
+from adapters.discord.posts import channel_at
 from bot.model import Channel, now
 from bot.ports import Refused
 
 SPOILER_CHANNEL = 1 << 21
 # Until no server has arrived for this long, discord.py reports even a join as "available".
 STARTING_SECONDS = 2.0
+
+
+class _OutOfReach(Refused):
+    """The channel is deleted, or hidden from the bot."""
 
 
 def shard_for(guild_id: int, shard_count: int) -> int:
@@ -42,11 +48,13 @@ class Shard(discord.Client):
         self.listening_since: dict[int | None, int] = {}
         self.layouts: LRUCache[int, Layout] = LRUCache(256)  # by server
         self.spoiler_channels: set[int] = set()
+        # Those described without the optional `last_message_id`, where an empty one has null.
+        self.undated_channels: set[int] = set()
         self._count = count
         self._on_change = on_change
         self._watchers: dict[str, dict[object, set[int]]] = {}  # by channel
         self._look_ups: LRUCache[int, asyncio.Task[Channel | None]] = LRUCache(1000)
-        internals.watch_channel_flags(self, self._note_flags)
+        internals.watch_channels(self, self._note_channel)
         internals.skip_own_messages(self)
 
     def covers(self, guild_id: int) -> bool:
@@ -65,8 +73,12 @@ class Shard(discord.Client):
         guild = self.get_guild(int(space))
         return guild if guild and not guild.unavailable else None
 
-    def _note_flags(self, channel_id: int, flags: int) -> None:
-        if flags & SPOILER_CHANNEL:
+    def _note_channel(self, channel_id: int, fields: Mapping[str, Any]) -> None:
+        if "last_message_id" in fields:
+            self.undated_channels.discard(channel_id)
+        elif fields.get("type") != discord.ChannelType.category.value:
+            self.undated_channels.add(channel_id)
+        if (fields.get("flags") or 0) & SPOILER_CHANNEL:
             self.spoiler_channels.add(channel_id)
         else:
             self.spoiler_channels.discard(channel_id)
@@ -87,7 +99,7 @@ class Shard(discord.Client):
             outdated.update(message_ids)
 
     async def look_up(self, guild_id: int, channel_id: int) -> Channel | None:
-        """For a thread that the gateway has not announced. None if Discord refuses to say.
+        """For a thread that the gateway has not announced. None if it is out of the bot's reach.
 
         All who ask share one request. If it raises TryLater, the next to ask makes another.
         """
@@ -98,7 +110,10 @@ class Shard(discord.Client):
         return await asyncio.shield(task)
 
     async def _fetch_channel(self, guild_id: int, channel_id: int) -> Channel | None:
+        kinds = dict.fromkeys((UNKNOWN_CHANNEL, MISSING_ACCESS), _OutOfReach)
         try:
-            return channel_of(await briefly(self.fetch_channel(channel_id)), guild_id)
-        except (Refused, discord.InvalidData):
+            return channel_of(await briefly(self.fetch_channel(channel_id), kinds), guild_id)
+        except _OutOfReach:
             return None
+        except (Refused, discord.InvalidData, *MALFORMED):  # this API cannot tell, now or later
+            return channel_at(guild_id, channel_id)

@@ -68,6 +68,17 @@ async def test_quiet_and_unreadable_channels_are_not_asked(discord, bot, room, m
     assert read_from(discord) == {room.id, voice.id}
 
 
+async def test_channels_that_do_not_name_a_last_message_are_read(discord, bot, room, monkeypatch):
+    def without_the_optional_field(place, describe=discord.channel):
+        return {key: value for key, value in describe(place).items() if key != "last_message_id"}
+
+    await bot.stop()
+    monkeypatch.setattr(discord, "channel", without_the_optional_field)
+    posts = [await discord.post(place, "ana", URL) for place in (room, discord.thread(room))]
+    await bot.start()
+    await bot.holds(*posts)
+
+
 async def test_a_time_when_the_channel_was_off_stays_unread(discord, bot, room):
     await discord.command(room, "admin", "/settings mode off")
     await asyncio.sleep(0.002)  # for ids of different milliseconds

@@ -30,10 +30,10 @@ async def test_each_use_against_the_stand_in(discord):
     discord.overwrite(room, 7, PERSON, allow=VIEW)
     discord.overwrite(room, room.guild, ROLE, deny=SEND)
     post = await discord.post(room, "ana", "hello")
-    config, flags = login.Config(discord.token, discord.api_url), {}
+    config, seen = login.Config(discord.token, discord.api_url), {}
     login.set_up_library(config)
     async with login.plain_client() as client:
-        internals.watch_channel_flags(client, flags.__setitem__)
+        internals.watch_channels(client, seen.__setitem__)
         await login.log_in(client, config)
         advice = await internals.call(client, "GET", "/gateway/bot", middlewares=[only_once])
         gateway = internals.URL(advice["url"])
@@ -41,7 +41,7 @@ async def test_each_use_against_the_stand_in(discord):
         while not client.get_channel(room.id):
             await internals.dispatch_next_event(socket)
         assert internals.session_of(socket) == (gateway, None)
-        assert flags == {room.id: SPOILER_CHANNEL}
+        assert seen[room.id]["flags"] == SPOILER_CHANNEL
         assert set(internals.overwrites_of(client.get_channel(room.id))) == {
             (7, False, VIEW, 0),
             (room.guild, True, 0, SEND),

@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from tests.discord_adapter.conftest import TRACKED, URL
+from tests.discord_adapter.conftest import TRACKED, URL, listening
+from tests.support.discord_permissions import VIEW
 from tests.support.platform import eventually
 
 HEADLINE = "Harbour tides reach their highest mark in a century"
@@ -160,6 +161,21 @@ async def test_nothing_is_stored_until_a_threads_channel_is_known(discord, bot, 
     await eventually(lambda: discord.rest.count("history"))
     await bot.settle(room)
     await bot.holds(*([] if mode == "off" else [post]))
+
+
+@pytest.mark.parametrize("status", [400, 404])
+async def test_a_post_is_answered_where_no_channel_can_be_looked_up(discord, bot, room, status):
+    discord.rest.broken["channel"] = status
+    place = discord.thread(room, announced=False)
+    await discord.answer(place, await discord.post(place, "ana", TRACKED))
+
+
+async def test_a_channel_that_is_hidden_or_deleted_is_not_taken_for_a_plain_one(discord):
+    room = discord.room()
+    discord.deny(room, VIEW)
+    async with listening(discord) as (shard, _):
+        assert await shard.look_up(room.guild, room.id) is None
+        assert await shard.look_up(room.guild, discord.new_id()) is None
 
 
 async def test_a_post_deleted_while_its_thread_is_looked_up_stays_gone(discord, bot, room):
