@@ -64,7 +64,8 @@ class Incoming:
 
     @property
     def broadcast(self) -> bool:
-        return self.raw["chat"].get("type") == "channel" or "is_automatic_forward" in self.raw
+        copied = bool(self.raw.get("is_automatic_forward"))
+        return copied or self.raw["chat"].get("type") == "channel"
 
     @property
     def automated(self) -> bool:

@@ -163,6 +163,7 @@ async def test_who_posted_and_whether_to_answer(received, telegram):
     copied = telegram.anonymously(room, channel) | {"is_automatic_forward": True}
     for where, fields, author, automated, broadcast in [
         (room, {}, ana, False, False),
+        (room, {"is_automatic_forward": False}, ana, False, False),
         (room, {"bot": True}, ana, True, False),
         (room, telegram.anonymously(room), group_itself, False, False),
         (room, telegram.anonymously(room, channel), the_channel, False, False),

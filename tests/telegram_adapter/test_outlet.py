@@ -9,7 +9,7 @@ from adapters.telegram.api import open_api
 from adapters.telegram.config import Config
 from adapters.telegram.naming import channel_for
 from adapters.telegram.outlet import TelegramOutlet
-from bot.ports import AnswerGone, Refused, TryLater
+from bot.ports import AnswerGone, PostGone, Refused, TryLater
 from bot.text import Button, Reply, Span, Style, code, foreign, line
 from tests.support import telegram_markup as markup
 from tests.support.telegram_api import BOT, TOKEN, ApiError
@@ -174,6 +174,13 @@ async def test_a_reaction_is_set_and_taken_back_or_refused(chat, telegram):
     assert telegram.reactions(chat.room, chat.post_id) == []
     telegram.chats[chat.room.chat_id].allows_reactions = False
     with pytest.raises(Refused):
+        await chat.outlet.react(chat.channel, chat.post_id, "nonce")
+
+
+@pytest.mark.parametrize("cached", [True, False])
+async def test_reacting_to_a_deleted_post_finds_it_gone(chat, telegram, cached):
+    telegram.remove(chat.room, chat.post_id, cached)
+    with pytest.raises(PostGone):
         await chat.outlet.react(chat.channel, chat.post_id, "nonce")
 
 
