@@ -83,9 +83,6 @@ async def _archive_of(shard: Shard, place: Parent, since: int) -> list[discord.T
 
 
 def _is_active(shard: Shard, place: Talking, since: int) -> bool:
-    """A channel whose last message is null is empty. A thread hardly ever is."""
-    if place.id in shard.undated_channels:
-        return True
-    if place.last_message_id is None:
-        return isinstance(place, discord.Thread)
-    return time_of(place.last_message_id) >= since
+    """A channel whose last message is null is empty."""
+    last = place.last_message_id
+    return place.id in shard.undated_channels or (last is not None and time_of(last) >= since)

@@ -67,7 +67,7 @@ def watch_channels(client: discord.Client, seen: Callable[[int, Mapping[str, Any
 
     def watching(parse: Callable[[Any], None]) -> Callable[[Any], None]:
         def watch(data: Any) -> None:
-            for channel in data.get("channels", [data]):
+            for channel in [*data.get("channels", [data]), *data.get("threads", ())]:
                 seen(int(channel["id"]), channel)
             parse(data)
 
