@@ -3,13 +3,13 @@
 import asyncio
 import re
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-import aiohttp
 from aiohttp import web
 from yarl import URL
+
+from tests.support.go_between import GoBetween
 
 _WRITE = re.compile(
     r"POST .*/(sendMessage|deleteMessage)"  # Telegram
@@ -44,13 +44,12 @@ class Call:
     over: bool = False
 
 
-class Mishaps:
+class Mishaps(GoBetween):
     """Use with `async with`, and start the bot with `env`. `after_each` hears of each write."""
 
     def __init__(self, platform, after_each):
         self._platform, self._after_each = platform, after_each
         self._plans = {}
-        self._under_way = set()
 
     def plan(self, room, calls):
         """The next sends and deletes in the room. Those after them work."""
@@ -59,33 +58,19 @@ class Mishaps:
     async def __aenter__(self):
         ((name, api),) = ((k, v) for k, v in self._platform.env.items() if v.startswith("http:"))
         self._api = URL(api)
-        self._http = aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True))
-        server = web.Server(self._handle, access_log=None)
-        self._runner = web.ServerRunner(server, shutdown_timeout=0.01)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.env = {name: str(self._api.with_port(self._runner.addresses[0][1]))}
+        await super().__aenter__()
+        self.env = {name: str(self._api.with_port(self.port))}
         return self
 
-    async def __aexit__(self, *_):
-        for task in self._under_way:
-            task.cancel()
-        await self._runner.cleanup()
-        await self._http.close()
-
-    async def _handle(self, request):
-        self._under_way.add(task := asyncio.current_task())
-        task.add_done_callback(self._under_way.discard)
-        with suppress(aiohttp.ClientError, OSError):  # the bot was killed
-            body = await request.read()
-            if room := self._written_to(request, body):
-                call = self._plans[room].popleft() if self._plans[room] else Call()
-                response = await self._play(call, request, body)
-                self._after_each(room)
-                call.over = True
-                return response
-            return await self._pass_on(request, body)
-        return web.Response(status=502)
+    async def answer(self, request):
+        body = await request.read()
+        if room := self._written_to(request, body):
+            call = self._plans[room].popleft() if self._plans[room] else Call()
+            response = await self._play(call, request, body)
+            self._after_each(room)
+            call.over = True
+            return response
+        return await self._pass_on(request, body)
 
     def _written_to(self, request, body):
         if _WRITE.fullmatch(f"{request.method} {request.path}"):
@@ -116,6 +101,6 @@ class Mishaps:
     async def _pass_on(self, request, body):
         url = URL(f"{self._api.origin()}{request.raw_path}", encoded=True)
         headers = {k: v for k, v in request.headers.items() if k != "Accept-Encoding"}
-        async with self._http.request(request.method, url, data=body, headers=headers) as answer:
+        async with self.http.request(request.method, url, data=body, headers=headers) as answer:
             kept = {k: v for k, v in answer.headers.items() if re.match("Content-Type|Via|X-", k)}
             return web.Response(body=await answer.read(), status=answer.status, headers=kept)
