@@ -26,14 +26,13 @@ def unsettle_after(
     Answers `in_other_channels` matter when something that they may tell of has gone or changed.
     """
     now = core.clock.now()
-    keys_by_time: dict[int, set[int]] = defaultdict(set)
+    by_time: dict[int, list[Copy]] = defaultdict(list)
     for copy in copies:
-        keys_by_time[copy.seen_at] |= copy.sighting.keys.difference(unchanged)
+        by_time[copy.seen_at].append(copy)
     count = 0
-    for seen_at, keys in keys_by_time.items():
-        first = next(copy for copy in copies if copy.seen_at == seen_at)
-        count += store.posts.unsettle_later(first, keys, now - LATE, now) if keys else 0
-        count += (
-            store.posts.unsettle_across(channel, keys, now) if keys and in_other_channels else 0
-        )
+    for together in by_time.values():
+        if keys := {key for copy in together for key in copy.sighting.keys}.difference(unchanged):
+            count += store.posts.unsettle_later(together[0], keys, now - LATE, now)
+            if in_other_channels:
+                count += store.posts.unsettle_across(channel, keys, now)
     return count > 0

@@ -92,7 +92,7 @@ class Preferences:
 
     @cached_property
     def ignore_list(self) -> dict[str, bool]:
-        return {e: on for scope in reversed(self.scopes) for e, on in scope.get(IGNORE, {}).items()}
+        return _ignore_list(self.scopes)
 
     def ignores(self, url: str) -> bool:
         return is_ignored(url, self.ignore_list)
@@ -104,6 +104,11 @@ class Preferences:
                 return mode == Mode.OFF
         default = _mode_at(self.earlier_defaults, at, None) or self.defaults.get("mode")
         return by_default_too and default == Mode.OFF and not self.channel.private
+
+
+def _ignore_list(scopes: Sequence[Mapping[str, Any]]) -> dict[str, bool]:
+    """Where several scopes list one entry, the nearest decides."""
+    return {e: on for scope in reversed(scopes) for e, on in scope.get(IGNORE, {}).items()}
 
 
 def _mode_at(earlier: list[Any], at: int, current: str | None) -> str | None:
@@ -134,8 +139,7 @@ def change(store: Store, scope: Channel, name: str, value: str, at: int) -> None
 def set_ignored(store: Store, scope: Channel, entries: Sequence[str], ignored: bool) -> None:
     """All of them or, after a refusal, none."""
     prefs = Preferences.load(store, scope)
-    parents = prefs.scopes[1:] if prefs.channel_id else prefs.scopes
-    inherited = {e: on for above in reversed(parents) for e, on in above.get(IGNORE, {}).items()}
+    inherited = _ignore_list(prefs.scopes[1:] if prefs.channel_id else prefs.scopes)
     with editing(store, scope) as settings:
         own = settings.pop(IGNORE, {})
         size_before = len(own)
