@@ -20,7 +20,7 @@ from adapters.discord.audience import (
     Overwrite,
 )
 from adapters.discord.permissions import is_voice
-from adapters.discord.shard import Shard
+from adapters.discord.shard import OBFUSCATED, SPOILER_CHANNEL, Shard
 from bot.chat.service import Service
 from bot.model import Channel
 
@@ -50,7 +50,7 @@ def _layout(shard: Shard, space: str) -> Layout | None:
             if not role.permissions.administrator and not _is_own(shard, role)
         }
         places = sorted(guild.channels, key=lambda place: place.id)
-        rules = {place.id: _rules(shard, place) for place in places}
+        rules = {place.id: known for place in places if (known := _rules(shard, place))}
         shard.layouts[guild.id] = Layout(granted.pop(guild.id, 0), granted, rules)
     return shard.layouts[guild.id]
 
@@ -60,7 +60,15 @@ def _is_own(shard: Shard, role: discord.Role) -> bool:
     return bool(role.tags and shard.user and role.tags.bot_id == shard.user.id)
 
 
-def _rules(shard: Shard, place: discord.abc.GuildChannel) -> ChannelRules:
+def _rules(shard: Shard, place: discord.abc.GuildChannel) -> ChannelRules | None:
+    """None for a channel that the bot cannot view, whose audience is unknown.
+
+    Discord replaces its overwrites with one that shuts everyone out. Believing that would make any
+    private post look safe to show there, and slash commands still work in such a channel.
+    """
+    flags = shard.channel_flags.get(place.id, 0)
+    if flags & OBFUSCATED:
+        return None
     roles: dict[int, Overwrite] = {}
     members: dict[int, Overwrite] = {}
     own_id = shard.user and shard.user.id
@@ -69,7 +77,7 @@ def _rules(shard: Shard, place: discord.abc.GuildChannel) -> ChannelRules:
             (roles if is_role else members)[id] = Overwrite(allow & READING, deny & READING)
     return ChannelRules(
         needs=VIEW | HISTORY | (CONNECT if is_voice(place) else 0),
-        veiled=bool(getattr(place, "nsfw", False)) or place.id in shard.spoiler_channels,
+        veiled=bool(getattr(place, "nsfw", False) or flags & SPOILER_CHANNEL),
         everyone=roles.pop(place.guild.id, Overwrite()),
         roles=roles,
         members=members,

@@ -62,7 +62,7 @@ def overwrites_of(place: discord.abc.GuildChannel) -> Iterator[tuple[int, bool, 
     return ((each.id, each.is_role(), each.allow, each.deny) for each in place._overwrites)
 
 
-def watch_channels(client: discord.Client, seen: Callable[[int, Mapping[str, Any]], None]) -> None:
+def watch_channels(client: discord.Client, seen: Callable[[int, dict[str, Any]], None]) -> None:
     """Report each channel's id and fields before the library takes the event, and drops some."""
 
     def watching(parse: Callable[[Any], None]) -> Callable[[Any], None]:

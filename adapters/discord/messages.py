@@ -31,7 +31,7 @@ def channel_of(place: discord.abc.Snowflake, guild_id: int | None) -> Channel:
     if isinstance(place, discord.Thread):
         return channel_at(guild_id, place.id, place.parent_id, place.name, not place.is_private())
     title = place.name if isinstance(place, discord.abc.GuildChannel) else None
-    return channel_at(guild_id, place.id, title=title)
+    return channel_at(guild_id, place.id, title=title or None)
 
 
 def is_described(channel: Channel) -> bool:

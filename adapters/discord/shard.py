@@ -1,7 +1,7 @@
 """One gateway connection's client, and what it knows beyond discord.py's cache."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,7 +16,7 @@ from adapters.discord.posts import channel_at
 from bot.model import Channel, now
 from bot.ports import Refused
 
-SPOILER_CHANNEL = 1 << 21
+OBFUSCATED, SPOILER_CHANNEL = 1 << 17, 1 << 21  # flags of a channel
 # Until no server has arrived for this long, discord.py reports even a join as "available".
 STARTING_SECONDS = 2.0
 
@@ -47,7 +47,7 @@ class Shard(discord.Client):
         # Since when each server, or with None the DMs, was heard without a gap.
         self.listening_since: dict[int | None, int] = {}
         self.layouts: LRUCache[int, Layout] = LRUCache(256)  # by server
-        self.spoiler_channels: set[int] = set()
+        self.channel_flags: dict[int, int] = {}  # which discord.py keeps only for forums
         # Those described without the optional `last_message_id`, where an empty one has null.
         self.undated_channels: set[int] = set()
         self._count = count
@@ -73,15 +73,14 @@ class Shard(discord.Client):
         guild = self.get_guild(int(space))
         return guild if guild and not guild.unavailable else None
 
-    def _note_channel(self, channel_id: int, fields: Mapping[str, Any]) -> None:
+    def _note_channel(self, channel_id: int, fields: dict[str, Any]) -> None:
         if "last_message_id" in fields:
             self.undated_channels.discard(channel_id)
         elif fields.get("type") != discord.ChannelType.category.value:
             self.undated_channels.add(channel_id)
-        if (fields.get("flags") or 0) & SPOILER_CHANNEL:
-            self.spoiler_channels.add(channel_id)
-        else:
-            self.spoiler_channels.discard(channel_id)
+        flags = self.channel_flags[channel_id] = fields.get("flags") or 0
+        if flags & OBFUSCATED:
+            fields["name"] = ""  # in place of a stock name, which must not become its title
 
     @contextmanager
     def watching(self, channel_id: str) -> Iterator[set[int]]:

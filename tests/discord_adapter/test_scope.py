@@ -128,6 +128,43 @@ async def cited(discord, source, room):
     return answer
 
 
+@pytest.mark.parametrize("restarted", [False, True])
+async def test_nothing_from_elsewhere_is_shown_where_the_bot_cannot_view(
+    discord, bot, room, news, restarted
+):
+    """Such a channel arrives looking as if nobody could see it, though everybody may."""
+    discord.restrict(news)
+    await bot.holds(await discord.post(news, "ana", URL))
+    thread = discord.thread(room)
+    discord.deny(room, VIEW)
+    if restarted:
+        await bot.restart()
+    for place in (room, thread):
+        shelf = await discord.command(place, "ben", "/stories")
+        check = await discord.command(place, "ben", f"/check {URL}")
+        assert (shelf.links, times_posted(check.text)) == ([], 0)
+
+
+async def test_a_channel_that_the_bot_cannot_view_is_cited_nowhere_until_it_can(
+    discord, bot, room, news
+):
+    """Its fake overwrite would match that of a channel for administrators alone."""
+    discord.overwrite(room, own_role(room.guild), ROLE, allow=VIEW)
+    discord.overwrite(room, room.guild, ROLE, deny=VIEW)
+    answer = await cited(discord, discord.thread(news), room)
+    discord.deny(news, VIEW)
+    await eventually(lambda: answer.links == [URL])
+    discord.deny(news, 0)
+    assert times_posted((await discord.command(room, "cem", f"/check {URL}")).text) == 2
+
+
+async def test_the_stock_name_of_a_hidden_channel_is_not_its_title(discord, bot, room, news):
+    await bot.holds(await discord.post(news, "ana", URL))
+    discord.deny(news, VIEW)
+    await discord.command(news, "admin", "/settings window 7d")
+    assert bot.column("SELECT title FROM channel WHERE title != 'general'") == ["news"]
+
+
 @pytest.mark.parametrize("change", ["overwrite", "age limit", "role", "deleted role", "outage"])
 async def test_each_kind_of_change_takes_a_citation_back(discord, bot, room, news, change):
     discord.set_role(room, staff := 7, 0)

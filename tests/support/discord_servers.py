@@ -19,7 +19,7 @@ from tests.support.discord_permissions import (
 EPOCH = 1420070400000
 LONG_AGO = "2020-01-01T00:00:00+00:00"
 TEXT, DM, VOICE, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 2, 11, 12, 15
-SPOILER_CHANNEL = 1 << 21
+OBFUSCATED, SPOILER_CHANNEL = 1 << 17, 1 << 21
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Servers:
         room = self._add(Room(self.new_id(), beside.guild if beside else self._found(), None, kind))
         self.fields[room.id] = fields
         if beside:
-            self.announce(room, "CHANNEL_CREATE", self.channel(room))
+            self.announce(room, "CHANNEL_CREATE", self.gateway_channel(room))
         else:
             self.invite(room, unavailable=False)
         return room
@@ -76,7 +76,7 @@ class Servers:
             self.last_ids[room] = thread.id
         if not invited:
             self.uninvited.add(thread)
-        elif announced:
+        elif announced and self.permissions(thread):
             self.announce(thread, "THREAD_CREATE", self.channel(thread) | {"newly_created": True})
         return thread
 
@@ -87,10 +87,14 @@ class Servers:
 
     def change(self, room, **fields):
         self.fields[room.id] |= fields
-        self.announce(room, f"{'THREAD' if room.parent else 'CHANNEL'}_UPDATE", self.channel(room))
+        if not room.parent:
+            self.announce(room, "CHANNEL_UPDATE", self.gateway_channel(room))
+        elif self.permissions(room):
+            self.announce(room, "THREAD_UPDATE", self.channel(room))
 
     def delete_room(self, room):
-        self.announce(room, f"{'THREAD' if room.parent else 'CHANNEL'}_DELETE", self.channel(room))
+        event = "THREAD_DELETE" if room.parent else "CHANNEL_DELETE"
+        self.announce(room, event, self.gateway_channel(room))
         for gone in [r for r in self.rooms.values() if room in (r, r.parent)]:
             del self.rooms[gone.id]
             self.guilds[room.guild].remove(gone)
@@ -104,6 +108,8 @@ class Servers:
     def set_role(self, room, role, permissions):
         """In the room's server. With None for `permissions`, the role is deleted."""
         roles = self.roles[room.guild]
+        channels = [r for r in self.rooms.values() if r.guild == room.guild and not r.parent]
+        was_hidden = {channel: self.is_hidden(channel) for channel in channels}
         if permissions is None:
             del roles[role]
             self.announce(room, "GUILD_ROLE_DELETE", {"role_id": str(role)})
@@ -111,6 +117,9 @@ class Servers:
             event = "GUILD_ROLE_UPDATE" if role in roles else "GUILD_ROLE_CREATE"
             roles[role] = permissions
             self.announce(room, event, {"role": self._role(room.guild, role)})
+        for channel in channels:
+            if self.is_hidden(channel) != was_hidden[channel]:
+                self.change(channel)
 
     def overwrite(self, room, target, kind, allow=0, deny=0):
         self.overwrites[room][target] = kind, allow, deny
@@ -136,6 +145,10 @@ class Servers:
         if room in self.uninvited:
             return 0
         return self.permissions_of(int(self.me["id"]), [own_role(room.guild)], room)
+
+    def is_hidden(self, room):
+        """From the bot."""
+        return not self.permissions(room) & VIEW
 
     def permissions_of(self, member, held, room):
         overwrites = self.overwrites[room.parent or room]
@@ -233,6 +246,20 @@ class Servers:
             },
         }
 
+    def gateway_channel(self, room):
+        """The gateway obfuscates a channel that the bot cannot view. An interaction does not."""
+        channel = self.channel(room)
+        if room.parent or not self.is_hidden(room):
+            return channel
+        fake = {"id": str(room.guild), "type": ROLE, "allow": "0", "deny": str(VIEW)}
+        return channel | {
+            "name": "___hidden___",
+            "flags": OBFUSCATED,
+            "nsfw": False,
+            "last_message_id": None,
+            "permission_overwrites": [fake],
+        }
+
     def guild(self, guild):
         rooms = [room for room in self.guilds[guild] if room not in self.archived]
         return {
@@ -242,7 +269,7 @@ class Servers:
             "preferred_locale": "en-US",
             "roles": [self._role(guild, role) for role in self.roles[guild]],
             "members": [self.member(guild, self.me)],
-            "channels": [self.channel(room) for room in rooms if not room.parent],
+            "channels": [self.gateway_channel(room) for room in rooms if not room.parent],
             "threads": [self.channel(r) for r in rooms if r.parent and self.permissions(r)],
             "joined_at": LONG_AGO,
             **self.fields[guild],
