@@ -34,13 +34,22 @@ _IN_CHANNEL = select(*POST_COLUMNS).where(post.c.channel_id == bindparam("channe
 _GET = select(*POST_COLUMNS).where(_THIS)
 _FIND = _IN_CHANNEL.where(post.c.message_id == bindparam("message"))
 _FIND_ALBUM = _IN_CHANNEL.where(post.c.album == bindparam("album"))
+# It starts from the item. Given a join, a planner may start from the channel, and read all of it.
+_ALBUM = post.alias("album")
+_CHANNEL_OF_ITEM = select(_ALBUM.c.channel_id).where(_ALBUM.c.id == sighting.c.post_id)
+_ALBUM_OF_ITEM = (
+    select(sighting.c.post_id)
+    .where(
+        sighting.c.item_id == bindparam("message"),
+        _CHANNEL_OF_ITEM.scalar_subquery() == bindparam("channel"),
+    )
+    .limit(1)
+)
 _BEHIND = union_all(
     _FIND,
     _IN_CHANNEL.where(post.c.repost_id == bindparam("message")),
     _IN_CHANNEL.where(post.c.answer_id == bindparam("message")),
-    _IN_CHANNEL.where(
-        post.c.id.in_(select(sighting.c.post_id).where(sighting.c.item_id == bindparam("message")))
-    ),
+    select(*POST_COLUMNS).where(post.c.id == _ALBUM_OF_ITEM.scalar_subquery()),
 )
 _LATEST = (
     select(post.c.id)
