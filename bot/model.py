@@ -1,11 +1,11 @@
 """The records that pass between adapters, the core and the page reader.
 
-Times are whole milliseconds since the Unix epoch.
+Times are whole milliseconds since the Unix epoch. Ids are text, as the platform gives them.
 """
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 from bot.errors import UserError as UserError
 
@@ -15,8 +15,6 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 FOREVER = 2**62
 LAST_DATE = 253_402_300_799 * SECOND  # the end of the year 9999
-
-MessageId = int | str  # the platform's own; it comes back to the outlet as it was given
 
 
 def now() -> int:
@@ -30,7 +28,7 @@ class Channel:
 
     platform: str
     id: str
-    space: str  # the server or chat that holds it
+    chat: str  # the server, group or room that holds it
     parent: str | None = None  # the channel whose settings a thread or topic inherits
     private: bool = False  # one person and the bot
     jump_prefix: str | None = None  # plus a message id, a link to that message
@@ -43,18 +41,13 @@ class Channel:
         """How the command line and exports refer to it."""
         return f"{self.platform}:{self.id}"
 
-    def jump(self, message_id: MessageId | None) -> str | None:
-        if self.jump_prefix and is_live(message_id):
-            return f"{self.jump_prefix}{message_id}"
-        return None
+    def jump(self, message_id: str | None) -> str | None:
+        return f"{self.jump_prefix}{message_id}" if self.jump_prefix and message_id else None
 
 
-def is_live(message_id: MessageId | None) -> bool:
-    """Whether the platform knows a message by this id, so that it can be linked and replied to.
-
-    None says that it does not. Older adapters and stored posts say so with a number below one.
-    """
-    return bool(message_id) if isinstance(message_id, str) else (message_id or 0) > 0
+def whole_chat(platform: str, chat: str) -> Channel:
+    """Stands for a chat where no one channel of it is meant."""
+    return Channel(platform, chat, chat)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,31 +76,128 @@ class Preview:
     site: str | None = None
 
 
+# Events. One that has to wait is stored by the names of its class and fields, so a change of those
+# needs a migration. `handle` is the adapter's own: the core hands it back unread, and holds it in
+# memory alone, so it is None after a crash or in another process.
+
+
 @dataclass(frozen=True, slots=True)
 class Post:
-    """A message as it stands now, new or edited. Its text is never stored."""
+    """A message as it stands now, new or edited. The same one may be passed any number of times."""
 
     channel: Channel
-    # None if the platform has no id for it here, as in some exports. A platform that has no ids at
-    # all gives 0, and the core numbers and dates the post as it stores it.
-    message_id: MessageId | None
+    message_id: str | None  # None if the platform has no id for it here, as in some exports
     author: Author
     posted_at: int
     links: tuple[PostedLink, ...]
+    _: KW_ONLY
     edited_at: int | None = None
-    reply_to: MessageId | None = None
+    reply_to: str | None = None
     automated: bool = False  # by a bot or a webhook: the `bots` setting applies
-
     sequence: int | None = None  # orders posts of one instant; default: a numeric id, else arrival
+    undated: bool = False  # no server put it in order, so the core dates it as it stores it
     permalink: str | None = None  # where the channel's `jump_prefix` and the id don't make one
     previews: tuple[Preview, ...] = ()
     album: str | None = None  # the messages that share it are one post
     forwarded: bool = False
     broadcast: bool = False  # an answer would go out to every subscriber, so it gets none
     from_history: bool = False  # read back later, so nobody saw which links an edit added
-    # What `Extras.repost` needs to write the message again. Only for a person's text-only message
-    # that is no forward. The core hands it back unread, and holds it in memory alone.
-    body: object = field(default=None, compare=False, repr=False)
+    # What `Platform.repost` needs to write the message again. Only for a person's text-only
+    # message that is no forward.
+    handle: object = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """Typed, chosen from a menu, or pressed."""
+
+    channel: Channel
+    author: Author
+    name: str  # without the slash
+    argument: str  # as typed; not read if there are `options`
+    at: int  # by the platform's clock, like `Post.posted_at`
+    _: KW_ONLY
+    message_id: str | None = None  # of the command, or of the message whose button was pressed
+    admin: bool | None = None  # of this channel; with None, the core asks `Platform.is_admin`
+    server_admin: bool | None = None  # None where the platform has no servers
+    reply_to: str | None = None  # the message it answers, or was chosen on
+    options: Mapping[str, str | bool] | None = None  # by name, from a platform's own form
+    # As the platform marked them: those typed after the command, else those of `reply_to`.
+    links: tuple[PostedLink, ...] = ()
+    pressed: bool = False  # it came from a button
+    ephemeral: bool = False  # only the asker will see the reply
+    spoiler: bool = False  # it had one, so all of the reply is hidden too
+    language: str | None = None  # the asker's, as the platform spells it
+    handle: object = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Deleted:
+    """Any messages: posts, answers or neither."""
+
+    channel: Channel
+    message_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelDeleted:
+    channel: Channel
+
+
+@dataclass(frozen=True, slots=True)
+class Joined:
+    """The bot is in this channel's chat."""
+
+    channel: Channel
+    _: KW_ONLY
+    greet: bool = True  # it has just been added, so it greets this channel, once
+    language: str | None = None  # for a chat that is new to the bot
+
+
+@dataclass(frozen=True, slots=True)
+class Left:
+    """The bot is no longer in this channel's chat."""
+
+    channel: Channel
+
+
+@dataclass(frozen=True, slots=True)
+class Moved:
+    """A group or a room was upgraded, and is now this channel."""
+
+    channel: Channel
+    old_chat: str
+
+
+@dataclass(frozen=True, slots=True)
+class AccessChanged:
+    """What the members or the bot can read in this channel's chat may have changed.
+
+    Answers that tell of other channels are judged again, and postponed fetches are due at once.
+    """
+
+    channel: Channel
+
+
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    """Events that the adapter has yet to ask its platform for, with `Platform.fetch`.
+
+    With no `ref`, it is the channel's posts `since` a time, oldest first, as for /backfill. For
+    the `whole_chat`, that gives one more fetch for each channel that may have any.
+    """
+
+    channel: Channel
+    ref: str = ""  # the adapter's own words for what is still to be read; never a message's text
+    _: KW_ONLY
+    since: int = 0
+    whole_chat: bool = False
+    # The chat's later events wait for it. Otherwise it is read a page at a time while none waits.
+    in_order: bool = False
+    handle: object = field(default=None, compare=False, repr=False)
+
+
+Event = Post | Command | Deleted | ChannelDeleted | Joined | Left | Moved | AccessChanged | Fetch
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,33 +214,11 @@ class Page:
 class Reading:
     """What came of visiting a link. Addresses are uncleaned, so keys can be rebuilt offline."""
 
-    resolved_url: str | None = None  # the publisher's address behind a shell; it becomes the link
+    resolved_url: str | None = None  # the publisher's address behind a redirector: the new link
     landing_url: str | None = None  # where the publisher's own redirects ended; only a key
     page: Page | None = None
     declared_url: str | None = None  # the page's rel=canonical; only a key
     failed: bool = False  # by a fault that may pass, so that it is worth another visit later
-    cost: float = field(default=0.0, compare=False)  # seconds of CPU spent on its pages
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    """A command: typed, chosen from a menu, or pressed."""
-
-    channel: Channel
-    author: Author
-    command: str  # without the slash
-    argument: str  # as typed; not read if there are `options`
-    at: int  # by the platform's clock, like `Post.posted_at`
-    admin: bool = False  # of this channel
-    server_admin: bool | None = None  # None where the platform has no servers
-    reply_to: MessageId | None = None  # the message it answers, or was chosen on
-    lacking: tuple[str, ...] = ()  # sentences for /help from an outlet that has no `caveats`
-
-    options: Mapping[str, str | bool] | None = None  # by name, from a platform's own form
-    # As the platform marked them: those typed after the command, else those of `reply_to`.
-    links: tuple[PostedLink, ...] = ()
-    pressed: bool = False  # it came from a button, so the reply replaces the button's message
-    language: str | None = None  # the asker's, as the platform spells it
 
 
 @dataclass(frozen=True, slots=True)

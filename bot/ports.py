@@ -1,18 +1,22 @@
-"""What the core needs from a platform and from the web. For the database, see `bot.store`."""
+"""The contract between the core and a platform. For the database, see `bot.store`."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from enum import Enum, Flag, auto
-from typing import Any, Protocol
+from typing import NamedTuple, Protocol
 
-from bot.model import Channel, MessageId, Post, Reading
-from bot.text import Reply, Text
+from bot.model import Channel, Command, Event, Fetch, Finding, Post, PostedLink, Reading
+from bot.text import Message, Term, Text
+
+OWN_ID = "own id"  # the cursor with the bot's user id, by which an import knows its messages
 
 
 class TryLater(Exception):
     """A rate limit, a server error or a lost connection."""
 
-    def __init__(self, seconds: float | None = None) -> None:
-        super().__init__(seconds)
+    def __init__(self, reason: str = "", *, seconds: float | None = None) -> None:
+        super().__init__(reason)
         self.seconds = seconds  # if the platform said how long to wait
 
 
@@ -20,51 +24,17 @@ class Refused(Exception):
     """Trying again would not help: a lost permission, a kicked bot, an archived thread."""
 
 
-class AnswerGone(Refused):
-    """A person deleted the answer."""
-
-
-class PostGone(Refused):
-    """The post was surely deleted by someone else."""
-
-
-class Outlet(Protocol):
-    """Delivers answers: silent, with no mentions, and with no preview unless a line asks for one.
-
-    The coroutines raise only the errors above, whose messages are safe to log. An id is a
-    `MessageId` of the kind that this platform gave the core.
-    """
-
-    platform: str
-
-    def serves(self, channel: Channel) -> bool:
-        """False for a channel that is another process's to answer."""
-
-    def messages_per_minute(self, channel: Channel) -> int | None:
-        """The platform's limit for the channel's whole space, unless the library keeps to it."""
-
-    def fits(self, text: Text) -> bool:
-        """Whether this is within the limits of one message."""
-
-    async def send(self, channel: Channel, text: Text, reply_to: Any, nonce: str) -> MessageId:
-        """Return the answer's message id. A send repeated after a crash has the same nonce."""
-
-    async def edit(self, channel: Channel, answer_id: Any, text: Text) -> None: ...
-
-    async def delete(self, channel: Channel, answer_id: Any) -> None: ...
-
-    async def is_deleted(self, channel: Channel, message_id: Any) -> bool:
-        """Asked before a post is cited. True only if it surely went while nobody was listening."""
+class Gone(Refused):
+    """The message that the call names was surely deleted before it, by someone else."""
 
 
 class Ability(Flag):
-    EDIT = auto()  # its own answers
-    DELETE = auto()  # its own answers
+    NONE = 0
     REACT = auto()  # `react` and `unreact`
     HIDE_PREVIEW = auto()  # `hide_preview`, and lines that ask for a preview
-    REPLACE = auto()  # `repost` and `remove`
-    SCOPE = auto()  # `reveals_nothing`
-    HISTORY = auto()  # `history` and `channels_in`
+    REPLACE = auto()  # `repost`, and `delete` on a member's post
+    SCOPE = auto()  # `may_cite`
+    HISTORY = auto()  # `fetch`, of a channel's posts since a time
     BUTTONS = auto()  # without them, replies say what to type
     MESSAGE_MENU = auto()  # a command is chosen on a message, not sent as a reply to it
 
@@ -81,88 +51,165 @@ class Caveat(Enum):
     ENCRYPTED = auto()  # and yet its links are stored and visited
 
 
-class Extras:
-    """What an outlet may do besides. It subclasses this, and overrides what its platform has.
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ChannelInfo:
+    abilities: Ability  # what the bot may do there, as far as it knows
+    messages_per_minute: int | None = None  # for the whole chat, unless the library keeps to it
+    is_ours: bool = True  # False if it is another process's to serve
 
-    The core calls a method only where `abilities` has the flag that names it. The coroutines
-    raise the same errors as the outlet's.
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """Where a message goes. An answer has `reply_to`, a reply `command`, and a greeting neither."""
+
+    channel: Channel
+    _: KW_ONLY
+    reply_to: str | None = None
+    command: Command | None = None  # if it was pressed, the reply replaces the button's message
+    toast: bool = False  # but this refuses the press, in one short line for the asker alone
+
+
+class Fetched(NamedTuple):
+    events: Sequence[Event] = ()  # a `Fetch` among them goes to the back of its chat's queue
+    rest: str | None = None  # the `ref` to go on from, if there is more
+
+
+class Cleaned(NamedTuple):
+    url: str
+    title: str | None
+
+
+class Inbox(Protocol):
+    """The one way into the core."""
+
+    async def accept(
+        self, events: Sequence[Event], cursors: Mapping[str, str] | None = None
+    ) -> None:
+        """Return once the events and cursors are stored, together. It waits for no chat.
+
+        A chat's events are handled in the order in which the calls began.
+        """
+
+    async def cursor(self, name: str) -> str | None:
+        """What `accept` last saved under this name, such as how far the adapter has read."""
+
+    def listening(self, on: bool = True) -> None:
+        """The platform is heard. Work that was left from before starts with the first call."""
+
+    def serves(self, chat: str) -> bool:
+        """`accept` drops any other chat's events by itself. Ask to spare the platform a call."""
+
+    async def chats(self) -> list[Channel]:
+        """One channel of each chat that has data, and that the bot is not known to have left."""
+
+    async def preview(self, channel: Channel, links: Sequence[PostedLink]) -> list[Cleaned]:
+        """The links that can be cleaned, for an inline query. Stores nothing."""
+
+    async def terms(self, channel: Channel, language: str | None = None) -> Mapping[Term, str]:
+        """In this language if the bot speaks it, and else in the channel's."""
+
+    async def idle(self) -> None:
+        """Wait until all that was accepted has been handled, and its answers and replies sent."""
+
+
+class Platform(ABC):
+    """Translates and delivers, and decides nothing.
+
+    Messages go out silently, with no mentions, and with no preview unless a line asks for one.
+    A call makes one attempt, and raises only `TryLater`, `Refused` or `Gone`, with words that are
+    safe to log. The core does the waiting and trying again.
     """
 
+    name: str
+    abilities = Ability.NONE  # what the platform has at all; each flag names its methods
     command_prefix = "/"
     invite_url: str | None = None  # opens the platform's "add this bot to a group"
+    page_wait = 2.0  # seconds that an answer waits for a page; after that it is sent, then edited
+    commands_per_minute: int | None = 30  # for one member in one chat
 
-    def abilities(self, channel: Channel | None) -> Ability:
-        """What the bot may do in a channel as far as it knows or, with None, anywhere at all."""
-        return Ability.EDIT | Ability.DELETE
+    @abstractmethod
+    async def run(self, inbox: Inbox) -> None:
+        """Connect, call `inbox.listening()`, and pass on events until cancelled.
+
+        After `TryLater` or a bug it is started again, with growing pauses. `UserError` ends it
+        with a message for the operator, and returning ends it quietly.
+        """
+
+    @abstractmethod
+    async def send(self, to: Target, message: Message, nonce: str) -> str:
+        """Return its id, which is kept only for an answer. A repeated send has the same nonce."""
+
+    @abstractmethod
+    async def edit(self, channel: Channel, message_id: str, message: Message) -> None: ...
+
+    @abstractmethod
+    async def delete(self, channel: Channel, message_id: str) -> None:
+        """One of the bot's messages, or a member's post that it has reposted.
+
+        After `Refused` the core takes its repost back, so raise that only if this call surely
+        deleted nothing. In any doubt, raise `TryLater`.
+        """
+
+    # What a platform overrides if it differs
+
+    async def close(self) -> None:
+        """Called last. A connection lasts until then, so that sends outlive a `run` that fails."""
+        return
+
+    async def doctor(self) -> list[Finding]:
+        """Check the set-up, with no `run`."""
+        return []
+
+    def info(self, channel: Channel) -> ChannelInfo:
+        return ChannelInfo(abilities=self.abilities)
+
+    def fits(self, to: Target, text: Text) -> bool:
+        """Whether this is within the limits of one message."""
+        return True
+
+    async def is_admin(self, channel: Channel, user_id: str) -> bool:
+        """Asked only if a command depends on it, and does not say."""
+        return channel.private
 
     async def caveats(self, channel: Channel) -> Sequence[Caveat]:
         return ()
 
-    async def announce(self, channel: Channel, reply: Reply) -> None:
-        """Send a message that replies to nothing: the greeting."""
+    async def acknowledge(self, command: Command) -> None:
+        """Its reply will take a while. Called at most once, and before that is sent."""
+        return
 
-    async def react(self, channel: Channel, message_id: Any, nonce: str) -> MessageId:
+    async def exists(self, channel: Channel, message_id: str) -> bool:
+        """Asked before a post is cited. False only if it surely went while nobody was listening."""
+        return True
+
+    async def fetch(self, fetch: Fetch) -> Fetched:
+        """One page. The chat's other events wait for it, so none can overtake what it returns.
+
+        After `TryLater` it is asked again, also after a restart. `Refused` ends it.
+        """
+        raise NotImplementedError
+
+    async def react(self, channel: Channel, message_id: str, nonce: str) -> str:
         """Mark a post as a repeat, and return what `unreact` will need to undo that."""
         raise NotImplementedError
 
-    async def unreact(self, channel: Channel, reaction_id: Any) -> None:
+    async def unreact(self, channel: Channel, reaction_id: str) -> None:
         raise NotImplementedError
 
-    async def hide_preview(self, channel: Channel, message_id: Any) -> None:
+    async def hide_preview(self, channel: Channel, message_id: str) -> None:
         raise NotImplementedError
 
-    async def repost(
-        self, post: Post, links: Mapping[str, str], byline: Text, nonce: str
-    ) -> MessageId:
-        """Send `post.body` under the byline, with each `PostedLink.url` in `links` exchanged.
+    async def repost(self, post: Post, links: Mapping[str, str], byline: Text, nonce: str) -> str:
+        """Send the post again under the byline, with each `PostedLink.url` in `links` exchanged.
 
         It keeps the words, formatting, spoilers and reply target, and pings nobody. If it would
         not fit, or the original could not be deleted, send nothing and raise `Refused`.
         """
         raise NotImplementedError
 
-    async def remove(self, channel: Channel, message_id: Any) -> None:
-        """Delete a member's post, in one attempt.
-
-        After `Refused` the core deletes its repost, so raise that only if this call surely deleted
-        nothing: `PostGone` if the post was gone before it. In any doubt, raise `TryLater`.
-        """
-        raise NotImplementedError
-
-    def reveals_nothing(self, source: Channel, shown_in: Channel) -> bool:
-        """Whether everyone who can read `shown_in` can surely read `source`, in the same space."""
+    def may_cite(self, source: Channel, shown_in: Channel) -> bool:
+        """Whether everyone who can read `shown_in` can surely read `source`, in the same chat."""
         return False
-
-    def history(self, channel: Channel, since: int) -> AsyncIterator[Post]:
-        """The channel's posts from that time on, oldest first."""
-        raise NotImplementedError
-
-    def channels_in(self, space: str, since: int) -> AsyncIterator[Channel]:
-        """The channels and threads whose history the bot can read, and that may have any since."""
-        raise NotImplementedError
-
-
-class Responder(Protocol):
-    """The way back to whoever gave one command. The coroutines raise the outlet's errors."""
-
-    private: bool  # only the asker sees what `reply` and `replace` show
-
-    def fits(self, text: Text) -> bool:
-        """A reply may be allowed more room than an answer."""
-
-    async def is_admin(self) -> bool:
-        """Asked only for a command that depends on it, as the platform may need a look-up."""
-
-    async def defer(self) -> None:
-        """The reply will take a while. Called at most once, and before any of the others."""
-
-    async def reply(self, reply: Reply) -> None: ...
-
-    async def replace(self, reply: Reply) -> None:
-        """Show this in place of the message whose button was pressed."""
-
-    async def tell_asker(self, reply: Reply) -> None:
-        """Refuse a press in one short line, for the asker alone, leaving the message as it is."""
 
 
 class PageReader(Protocol):

@@ -4,33 +4,40 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 from urllib.parse import quote
 
-from bot.model import Channel, MessageId, Page
+from bot.model import Channel, Page
 
 # How an answer is shown. With "preview", it carries the preview that was taken off its post.
 Form = Literal["reply", "preview", "reaction"]
+
+
+def as_number(message_id: str | None) -> int | None:
+    """Where a platform counts its messages, and the count fits a column."""
+    if message_id and message_id.isdecimal() and len(message_id) < 20 and int(message_id) < 2**63:
+        return int(message_id)
+    return None
 
 
 class StoredChannel(NamedTuple):
     id: int
     channel: Channel
     settings: dict[str, Any]
-    removed_at: int | None  # when the bot was removed from its space
+    removed_at: int | None  # when the bot was removed from its chat
 
 
 class StoredPost(NamedTuple):
     id: int
     channel_id: int
-    message_id: MessageId | None  # of an album, its first item's
+    message_id: str | None  # of an album, its first item's
     author_id: str  # empty once erased; the row then lasts only until its answer is deleted
     author_name: str
     posted_at: int
     edited_at: int | None = None
-    reply_to: MessageId | None = None
+    reply_to: str | None = None
     links_skipped: int = 0  # past the limit for one message
     imported: bool = False  # from a file, which is taken at its word that the post exists
     muted: bool = False  # never send it a new answer
-    answer_id: MessageId | None = None
-    answer_reply_to: MessageId | None = None
+    answer_id: str | None = None
+    answer_reply_to: str | None = None
     answer_digest: int | None = None
     answers_sent: int = 0
     due_at: int | None = None  # since when its answer may be out of date; None when settled
@@ -38,7 +45,7 @@ class StoredPost(NamedTuple):
     sequence: int = 0  # breaks ties in time: Telegram's clock counts whole seconds
     permalink: str | None = None
     album: str | None = None
-    repost_id: MessageId | None = None  # the bot's message that stands in its place
+    repost_id: str | None = None  # the bot's message that stands in its place
     answer_form: Form = "reply"
     cites_elsewhere: bool = False  # its answer tells of posts in other channels
 
@@ -47,7 +54,7 @@ class StoredPost(NamedTuple):
         return self.posted_at, self.sequence, self.id
 
     @property
-    def shown_id(self) -> MessageId | None:
+    def shown_id(self) -> str | None:
         """The message that members see."""
         return self.repost_id or self.message_id
 
@@ -65,12 +72,12 @@ class PostChanges(TypedDict, total=False):
     edited_at: int | None
     links_skipped: int
     muted: bool
-    answer_id: MessageId | None
-    answer_reply_to: MessageId | None
+    answer_id: str | None
+    answer_reply_to: str | None
     answer_digest: int | None
     answers_sent: int
     due_at: int | None
-    repost_id: MessageId | None
+    repost_id: str | None
     answer_form: Form
     cites_elsewhere: bool
 
@@ -102,9 +109,9 @@ class Sighting(NamedTuple):
     # More facts
     declared_url: str | None = None  # the page's rel=canonical
     seen_at: int | None = None  # when the link came into its post, if an edit brought it
-    item_id: MessageId | None = None  # the message that holds it, in an album
+    item_id: str | None = None  # the message that holds it, in an album
     implied: bool = False  # the address of a forwarded post
-    may_be_signature: bool = False  # hidden in a forward, behind a shell
+    may_be_signature: bool = False  # hidden in a forward, behind a redirector
     failed_visits: int = 0
     retry_at: int | None = None  # when a failed visit is to be made again
 
@@ -124,7 +131,7 @@ class Sighting(NamedTuple):
         return {self.posted_key, self.address_key}
 
 
-class Copy(NamedTuple):
+class StoredSighting(NamedTuple):
     """A stored sighting, with its post and what a visit for it found."""
 
     id: int
@@ -151,15 +158,24 @@ class Skimmed(NamedTuple):
     keys: Sequence[int | None]
 
 
-class Mark(NamedTuple):
+class Tombstone(NamedTuple):
     """Stops what was forgotten from coming back. It holds ids, never names or addresses."""
 
     platform: str
-    space: str
-    channel: str  # empty for the whole space
+    chat: str
+    channel: str  # empty for the whole chat
     subject: str
     until: int  # covers what was posted before this
 
     def concerns(self, channel: Channel) -> bool:
-        in_space = (self.platform, self.space) == (channel.platform, channel.space)
-        return in_space and self.channel in ("", channel.id)
+        in_chat = (self.platform, self.chat) == (channel.platform, channel.chat)
+        return in_chat and self.channel in ("", channel.id)
+
+
+class Waiting(NamedTuple):
+    """A row of the inbox."""
+
+    id: int
+    event: str
+    due_at: int | None = None  # set for a fetch that gives way to the chat's other events
+    failures: int = 0  # in a row

@@ -4,8 +4,17 @@ from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, Unpack
 
-from bot.model import Channel, MessageId, Page
-from bot.records import Copy, Mark, PostChanges, Sighting, Skimmed, StoredChannel, StoredPost
+from bot.model import Channel, Page
+from bot.records import (
+    PostChanges,
+    Sighting,
+    Skimmed,
+    StoredChannel,
+    StoredPost,
+    StoredSighting,
+    Tombstone,
+    Waiting,
+)
 
 
 class StoreUnavailable(Exception):
@@ -21,17 +30,17 @@ class Channels(Protocol):
 
     def get(self, channel: Channel) -> StoredChannel | None: ...
 
-    def all(self, platform: str | None = None, space: str | None = None) -> list[StoredChannel]: ...
+    def all(self, platform: str | None = None, chat: str | None = None) -> list[StoredChannel]: ...
 
     def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:
-        """The other channels of its space in which one of these keys was seen since then."""
+        """The other channels of its chat in which one of these keys was seen since then."""
 
     def save(self, channel: Channel) -> int:
         """Add or update, and return its row id. Settings stay, as does what `channel` omits."""
 
     def set_settings(self, channel_id: int, settings: dict[str, Any]) -> None: ...
 
-    def set_removed(self, platform: str, space: str, at: int | None) -> None: ...
+    def set_removed(self, platform: str, chat: str, at: int | None) -> None: ...
 
     def delete(self, channel_id: int) -> None:
         """It must hold no posts."""
@@ -40,11 +49,11 @@ class Channels(Protocol):
 class Posts(Protocol):
     def get(self, post_id: int) -> StoredPost | None: ...
 
-    def find(self, channel_id: int, message_id: MessageId | None) -> StoredPost | None: ...
+    def find(self, channel_id: int, message_id: str | None) -> StoredPost | None: ...
 
     def find_album(self, channel_id: int, album: str) -> StoredPost | None: ...
 
-    def behind(self, channel_id: int, message_id: MessageId | None) -> StoredPost | None:
+    def behind(self, channel_id: int, message_id: str | None) -> StoredPost | None:
         """The post that a message is, is an item of, stands in for, or answers."""
 
     def batch(
@@ -68,25 +77,27 @@ class Posts(Protocol):
     def update(self, post_id: int, **changes: Unpack[PostChanges]) -> None:
         """Counts as a revision."""
 
-    def move(self, copies: Sequence[Copy], post: StoredPost) -> None:
+    def move(self, copies: Sequence[StoredSighting], post: StoredPost) -> None:
         """Overwrite a stored post with one in another channel. Its copies go with it."""
 
     def delete(self, post_id: int) -> None:
         """It must have no sightings."""
 
-    def due(self, platform: str, per_space: int) -> list[tuple[Channel, int, int]]:
-        """The unsettled posts that have waited longest: channel, row id and revision."""
+    def due(self, platform: str, per_chat: int) -> list[tuple[Channel, int, int]]:
+        """The pending posts that have waited longest: channel, row id and revision."""
 
-    def unsettle_later(self, copy: Copy, keys: Collection[int], since: int, now: int) -> int:
+    def set_later_pending(
+        self, copy: StoredSighting, keys: Collection[int], since: int, now: int
+    ) -> int:
         """Unsettle and count the posts with a later copy under these keys whose answer may change.
 
         Those are the answered ones, and the ones posted `since` that are not muted.
         """
 
-    def unsettle_across(self, channel: Channel, keys: Collection[int] | None, now: int) -> int:
-        """The same for its space's answers that tell of other channels, or may be about to."""
+    def set_pending_across(self, channel: Channel, keys: Collection[int] | None, now: int) -> int:
+        """The same for its chat's answers that tell of other channels, or may be about to."""
 
-    def unsettle_retries(self, now: int) -> int:
+    def set_retries_pending(self, now: int) -> int:
         """The same for the posts whose failed visits are due to be made again."""
 
     def settle(self, post: StoredPost) -> bool:
@@ -99,9 +110,9 @@ class Posts(Protocol):
 
 
 class Sightings(Protocol):
-    def get(self, sighting_id: int) -> Copy | None: ...
+    def get(self, sighting_id: int) -> StoredSighting | None: ...
 
-    def of_post(self, post_id: int) -> list[Copy]: ...
+    def of_post(self, post_id: int) -> list[StoredSighting]: ...
 
     def with_keys(
         self,
@@ -111,54 +122,89 @@ class Sightings(Protocol):
         until: int,
         per_key: int,
         but: int = 0,
-    ) -> list[Copy]:
+    ) -> list[StoredSighting]:
         """The earliest copies under each of one sighting's keys, in no particular order.
 
         The sighting with the row id `but` is left out.
         """
 
-    def get_many(self, sighting_ids: Sequence[int]) -> list[Copy]: ...
+    def get_many(self, sighting_ids: Sequence[int]) -> list[StoredSighting]: ...
 
     def skim(self, post_ids: Sequence[int]) -> list[Skimmed]:
         """In the order of their posts' ids, as given."""
 
-    def batch(self, before_id: int, limit: int) -> list[Copy]:
+    def batch(self, before_id: int, limit: int) -> list[StoredSighting]:
         """Of all channels, from the highest row id down."""
 
     def count(self) -> int: ...
 
-    def add(self, post: StoredPost, sighting: Sighting, page: Page | None = None) -> Copy: ...
+    def add(
+        self, post: StoredPost, sighting: Sighting, page: Page | None = None
+    ) -> StoredSighting: ...
 
-    def replace(self, copy: Copy, sighting: Sighting, page: Page | None = None) -> Copy:
+    def replace(
+        self, copy: StoredSighting, sighting: Sighting, page: Page | None = None
+    ) -> StoredSighting:
         """Without a page, it keeps the one it has."""
 
-    def delete(self, copies: Sequence[Copy]) -> None:
+    def delete(self, copies: Sequence[StoredSighting]) -> None:
         """Links that nobody else posted go with them."""
 
 
-class Marks(Protocol):
+class Tombstones(Protocol):
     def find(self, channel: Channel, subjects: Collection[str]) -> dict[str, int]:
-        """The `until` of each subject marked in the channel or in its whole space."""
+        """The `until` of each subject marked in the channel or in its whole chat."""
 
-    def all(self) -> list[Mark]: ...
+    def all(self) -> list[Tombstone]: ...
 
-    def spaces(self) -> set[tuple[str, str]]:
-        """Each platform and space that has any."""
+    def chats(self) -> set[tuple[str, str]]:
+        """Each platform and chat that has any."""
 
-    def of_space(self, platform: str, space: str) -> list[Mark]: ...
+    def of_chat(self, platform: str, chat: str) -> list[Tombstone]: ...
 
-    def put(self, mark: Mark) -> None: ...
+    def put(self, tombstone: Tombstone) -> None: ...
 
-    def delete_space(self, platform: str, space: str, ended_by: int = ...) -> None:
-        """All of its marks, or those that cover nothing posted after a time."""
+    def delete_chat(self, platform: str, chat: str, ended_by: int = ...) -> None:
+        """All of its tombstones, or those that cover nothing posted after a time."""
 
 
-class Notes(Protocol):
+class Cursors(Protocol):
     def get(self, name: str) -> str | None: ...
 
     def all(self) -> dict[str, str]: ...
 
     def put(self, name: str, value: str) -> None: ...
+
+
+class Queue(Protocol):
+    """The inbox's rows. Each method is about the whole chat of the channel that it is given.
+
+    Rows without a due time are taken in order. Those with one give way to them.
+    """
+
+    def add(self, channel: Channel, event: str, due_at: int | None = None) -> int: ...
+
+    def last(self, channel: Channel) -> int:
+        """The id of the last row that is in order, or 0."""
+
+    def count(self, channel: Channel, giving_way: bool) -> int: ...
+
+    def next(self, channel: Channel, now: int) -> Waiting | None: ...
+
+    def chats(self, platform: str, now: int) -> Sequence[str]:
+        """Those that have a next row."""
+
+    def update(self, row: Waiting) -> None: ...
+
+    def hasten(self, channel: Channel, now: int) -> None:
+        """Make all that is due later due now."""
+
+    def delete(self, row_id: int) -> None: ...
+
+    def claim(self, channel: Channel) -> bool:
+        """Keep other processes' workers out, until `release` or this process's death."""
+
+    def release(self, channel: Channel) -> None: ...
 
 
 class Store(Protocol):
@@ -171,9 +217,11 @@ class Store(Protocol):
     @property
     def sightings(self) -> Sightings: ...
     @property
-    def marks(self) -> Marks: ...
+    def tombstones(self) -> Tombstones: ...
     @property
-    def notes(self) -> Notes: ...
+    def cursors(self) -> Cursors: ...
+    @property
+    def queue(self) -> Queue: ...
 
     @property
     def is_shared(self) -> bool:
@@ -184,14 +232,16 @@ class Store(Protocol):
     def writing(
         self, channel: Channel | None, durable: bool = True
     ) -> AbstractContextManager[None]:
-        """One transaction, alone in the channel's space or, with None, everywhere.
+        """One transaction, alone in the channel's chat or, with None, everywhere.
 
         One that is not `durable` survives a crash, but perhaps not a power cut.
         """
 
-    def scrub(self, *, going_on: bool = False) -> bool:
-        """Take one short step in clearing deleted rows out of the database's own files.
+    def lock(self, channel: Channel) -> None:
+        """Inside `writing`: be alone in this channel's chat too."""
 
-        Return whether they are now clear: of all that is deleted or, if `going_on`, of all that was
-        at the last call without it. It waits for no other connection.
+    def scrub(self) -> bool:
+        """Clear deleted rows out of the database's own files, waiting for no other connection.
+
+        False if another connection was in the way.
         """

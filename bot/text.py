@@ -52,7 +52,9 @@ class Button:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class Message:
+    """An answer to a post, a reply to a command, or a greeting."""
+
     text: Text
     buttons: tuple[Button, ...] = ()
     columns: int = 3  # buttons in a row; the core never makes more than five rows of five
@@ -64,7 +66,7 @@ class Reply:
 
 
 class Term(Enum):
-    """The few words that an adapter shows by itself. `Service.term` translates them."""
+    """The few words that an adapter shows by itself. `Inbox.terms` translates them."""
 
     SEND_CLEAN_LINK = auto()  # the title of an inline result whose page has none
     SPOILER = auto()  # stands for a line that cannot be hidden any other way
@@ -74,10 +76,6 @@ class Term(Enum):
 
 def line(*parts: Span | str, spoiler: bool = False) -> Line:
     return Line(tuple(Span(part) if isinstance(part, str) else part for part in parts), spoiler)
-
-
-def say(*parts: Span | str) -> Reply:
-    return Reply((line(*parts),))
 
 
 def code(text: str) -> Span:

@@ -11,14 +11,14 @@ from bot.records import StoredChannel
 from storage.session import AnyRow, Session
 from storage.tables import channel, lookup
 
-IN_SPACE = (channel.c.platform == bindparam("platform")) & (channel.c.space == bindparam("space"))
+IN_CHAT = (channel.c.platform == bindparam("platform")) & (channel.c.chat == bindparam("chat"))
 
 _FIND = select(channel).where(
     channel.c.platform == bindparam("platform"),
     channel.c.name.in_(bindparam("names", expanding=True)),
 )
 _WITH_KEYS = select(channel).where(
-    IN_SPACE,
+    IN_CHAT,
     channel.c.name != bindparam("name"),
     exists().where(
         lookup.c.channel_id == channel.c.id,
@@ -41,7 +41,7 @@ class Channels:
     def __init__(self, session: Session) -> None:
         self._session = session
         upsert = session.upsert(channel)
-        given = {name: upsert.excluded[name] for name in ("space", "private", "jump_prefix")}
+        given = {name: upsert.excluded[name] for name in ("chat", "private", "jump_prefix")}
         if_given: dict[str, Any] = {
             n: func.coalesce(upsert.excluded[n], channel.c[n]) for n in ("parent", "title")
         }
@@ -57,16 +57,16 @@ class Channels:
     def get(self, wanted: Channel) -> StoredChannel | None:
         return self.find(wanted.platform, [wanted.id]).get(wanted.id)
 
-    def all(self, platform: str | None = None, space: str | None = None) -> list[StoredChannel]:
+    def all(self, platform: str | None = None, chat: str | None = None) -> list[StoredChannel]:
         query = select(channel).order_by(channel.c.id)
         if platform is not None:
             query = query.where(channel.c.platform == platform)
-        if space is not None:
-            query = query.where(channel.c.space == space)
+        if chat is not None:
+            query = query.where(channel.c.chat == chat)
         return [stored_channel(row) for row in self._session.rows(query)]
 
     def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:
-        place = {"platform": beside.platform, "space": beside.space, "name": beside.id}
+        place = {"platform": beside.platform, "chat": beside.chat, "name": beside.id}
         rows = self._session.rows(_WITH_KEYS, keys=list(keys), since=since, **place)
         return [stored_channel(row) for row in rows]
 
@@ -75,7 +75,7 @@ class Channels:
             self._save,
             platform=new.platform,
             name=new.id,
-            space=new.space,
+            chat=new.chat,
             parent=new.parent,
             private=new.private,
             jump_prefix=new.jump_prefix,
@@ -88,11 +88,11 @@ class Channels:
     def set_settings(self, channel_id: int, settings: dict[str, Any]) -> None:
         self._session.run(_UPDATE, channel_id=channel_id, settings=json.dumps(settings))
 
-    def set_removed(self, platform: str, space: str, at: int | None) -> None:
-        in_space = (channel.c.platform == platform) & (channel.c.space == space)
+    def set_removed(self, platform: str, chat: str, at: int | None) -> None:
+        in_chat = (channel.c.platform == platform) & (channel.c.chat == chat)
         # A second notice must not put the erasure off.
         changes = channel.c.removed_at.is_(None) if at else channel.c.removed_at.is_not(None)
-        self._session.run(update(channel).where(in_space & changes), removed_at=at)
+        self._session.run(update(channel).where(in_chat & changes), removed_at=at)
 
     def delete(self, channel_id: int) -> None:
         self._session.run(_DELETE, channel_id=channel_id)

@@ -13,13 +13,14 @@ from bot.store import StoreUnavailable
 from storage import connecting, schema
 from storage.channels import Channels
 from storage.connecting import SETTING
+from storage.cursors import Cursors
 from storage.faults import cause
-from storage.marks import Marks
-from storage.notes import Notes
 from storage.posts import Posts
+from storage.queue import SqlQueue
 from storage.scrubbing import Scrubber
 from storage.session import Session
 from storage.sightings import Sightings
+from storage.tombstones import Tombstones
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +35,14 @@ class SqlStore:
         self.channels = Channels(session)
         self.posts = Posts(session)
         self.sightings = Sightings(session)
-        self.marks = Marks(session)
-        self.notes = Notes(session)
+        self.tombstones = Tombstones(session)
+        self.cursors = Cursors(session)
+        self.queue = SqlQueue(session)
+        self.lock = session.lock
         self._scrubber = scrubber  # only for a SQLite file: PostgreSQL vacuums by itself
 
-    def scrub(self, *, going_on: bool = False) -> bool:
-        return self._scrubber is None or self._scrubber.step(going_on)
+    def scrub(self) -> bool:
+        return self._scrubber is None or self._scrubber.step(False)
 
 
 @contextmanager

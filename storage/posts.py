@@ -1,4 +1,4 @@
-"""Posts, and the state of their answers. The unsettled ones are the work queue."""
+"""Posts, and the state of their answers. The pending ones are the work queue."""
 
 from collections.abc import Collection, Sequence
 from functools import cache
@@ -18,16 +18,14 @@ from sqlalchemy import (
     update,
 )
 
-from bot.model import FOREVER, Channel, MessageId
-from bot.records import Copy, PostChanges, StoredPost
-from storage import ids
-from storage.channels import IN_SPACE, stored_channel
+from bot.model import FOREVER, Channel
+from bot.records import PostChanges, StoredPost, StoredSighting
+from storage.channels import IN_CHAT, stored_channel
 from storage.prepared import padded
 from storage.session import AnyRow, Session
 from storage.tables import channel, lookup, post, sighting
 
 POST_COLUMNS = [post.c[name] for name in StoredPost._fields]
-_ID_PLACES = ids.places_in(StoredPost._fields)
 
 _THIS = post.c.id == bindparam("post_id")
 _IN_CHANNEL = select(*POST_COLUMNS).where(post.c.channel_id == bindparam("channel"))
@@ -69,7 +67,7 @@ _SETTLE = update(post).where(_THIS, post.c.revision == bindparam("seen")).values
 _CLAIM = select(func.pg_try_advisory_lock(bindparam("post_id", type_=BigInteger)))
 _RELEASE = select(func.pg_advisory_unlock(bindparam("post_id", type_=BigInteger)))
 
-# Every channel's longest-waiting post comes before any channel's second, up to a limit a space.
+# Every channel's longest-waiting post comes before any channel's second, up to a limit a chat.
 _IS_DUE = post.c.due_at.is_not(None)
 _BY_CHANNEL = (
     select(
@@ -81,27 +79,27 @@ _BY_CHANNEL = (
     .where(_IS_DUE)
     .subquery()
 )
-_BY_SPACE = (
+_BY_CHAT = (
     select(
         _BY_CHANNEL,
-        func.row_number().over(partition_by=channel.c.space, order_by=_BY_CHANNEL.c.n).label("m"),
+        func.row_number().over(partition_by=channel.c.chat, order_by=_BY_CHANNEL.c.n).label("m"),
     )
     .join(channel, channel.c.id == _BY_CHANNEL.c.channel_id)
     .where(channel.c.platform == bindparam("platform"))
     .subquery()
 )
 _DUE = (
-    select(_BY_SPACE.c.channel_id, _BY_SPACE.c.id, _BY_SPACE.c.revision)
-    .where(_BY_SPACE.c.m <= bindparam("limit"))
-    .order_by(_BY_SPACE.c.m)
+    select(_BY_CHAT.c.channel_id, _BY_CHAT.c.id, _BY_CHAT.c.revision)
+    .where(_BY_CHAT.c.m <= bindparam("limit"))
+    .order_by(_BY_CHAT.c.m)
 )
 _CHANNELS_DUE = select(channel).where(channel.c.id.in_(select(post.c.channel_id).where(_IS_DUE)))
 
-_UNSETTLE = update(post).values(
+_SET_PENDING = update(post).values(
     due_at=func.coalesce(post.c.due_at, bindparam("now")), revision=post.c.revision + 1
 )
 _HAS_KEY = lookup.c.key.in_(bindparam("keys", expanding=True))
-_UNSETTLE_LATER = _UNSETTLE.where(
+_SET_PENDING_LATER = _SET_PENDING.where(
     post.c.id.in_(
         select(sighting.c.post_id)
         .join(lookup, lookup.c.sighting_id == sighting.c.id)
@@ -115,37 +113,37 @@ _UNSETTLE_LATER = _UNSETTLE.where(
     (post.c.posted_at != bindparam("time")) | (post.c.sequence >= bindparam("tie")),
     post.c.answer_id.is_not(None) | (~post.c.muted & (post.c.posted_at >= bindparam("since"))),
 )
-_OF_SPACE = select(channel.c.id).where(IN_SPACE)
+_OF_CHAT = select(channel.c.id).where(IN_CHAT)
 # Spelled as its index is, which SQLite would not use for `cites_elsewhere = 1`.
 _CITES_ELSEWHERE: Any = literal_column("cites_elsewhere")
-_UNSETTLE_ACROSS = _UNSETTLE.where(
+_SET_PENDING_ACROSS = _SET_PENDING.where(
     post.c.id.in_(
         union_all(
             *(
-                select(post.c.id).where(post.c.channel_id.in_(_OF_SPACE), condition)
+                select(post.c.id).where(post.c.channel_id.in_(_OF_CHAT), condition)
                 for condition in (_CITES_ELSEWHERE, _IS_DUE)
             )
         )
     )
 )
-_UNSETTLE_ACROSS_KEYS = _UNSETTLE.where(
+_SET_PENDING_ACROSS_KEYS = _SET_PENDING.where(
     post.c.id.in_(
         select(sighting.c.post_id)
         .join(lookup, lookup.c.sighting_id == sighting.c.id)
         .where(
-            lookup.c.channel_id.in_(_OF_SPACE.where(channel.c.name != bindparam("name"))), _HAS_KEY
+            lookup.c.channel_id.in_(_OF_CHAT.where(channel.c.name != bindparam("name"))), _HAS_KEY
         )
     ),
     post.c.cites_elsewhere | _IS_DUE,
 )
-_UNSETTLE_RETRIES = _UNSETTLE.where(
+_SET_PENDING_RETRIES = _SET_PENDING.where(
     post.c.id.in_(select(sighting.c.post_id).where(sighting.c.retry_at <= bindparam("now"))),
     post.c.due_at.is_(None),
 )
 
 
 def stored_post(cells: AnyRow) -> StoredPost:
-    return StoredPost._make(ids.as_fields(cells, _ID_PLACES))
+    return StoredPost._make(cells)
 
 
 @cache
@@ -163,7 +161,7 @@ def _batch(by_author: bool, newest_first: bool) -> ClauseElement:
 
 
 def _columns(new: StoredPost) -> dict[str, Any]:
-    values = ids.as_columns(new._asdict())
+    values = new._asdict()
     del values["id"]
     return values
 
@@ -181,14 +179,14 @@ class Posts:
     def get(self, post_id: int) -> StoredPost | None:
         return self._one(_GET, post_id=post_id)
 
-    def find(self, channel_id: int, message_id: MessageId | None) -> StoredPost | None:
-        return self._one(_FIND, channel=channel_id, message=ids.written(message_id))
+    def find(self, channel_id: int, message_id: str | None) -> StoredPost | None:
+        return self._one(_FIND, channel=channel_id, message=message_id)
 
     def find_album(self, channel_id: int, album: str) -> StoredPost | None:
         return self._one(_FIND_ALBUM, channel=channel_id, album=album)
 
-    def behind(self, channel_id: int, message_id: MessageId | None) -> StoredPost | None:
-        return self._one(_BEHIND, channel=channel_id, message=ids.written(message_id))
+    def behind(self, channel_id: int, message_id: str | None) -> StoredPost | None:
+        return self._one(_BEHIND, channel=channel_id, message=message_id)
 
     def batch(
         self,
@@ -215,9 +213,9 @@ class Posts:
         return new._replace(id=self._session.value(_ADD, **_columns(new)))
 
     def update(self, post_id: int, **changes: Unpack[PostChanges]) -> None:
-        self._session.run(_UPDATE, post_id=post_id, **ids.as_columns(changes))
+        self._session.run(_UPDATE, post_id=post_id, **changes)
 
-    def move(self, copies: Sequence[Copy], moved: StoredPost) -> None:
+    def move(self, copies: Sequence[StoredSighting], moved: StoredPost) -> None:
         self._session.run(_OVERWRITE, post_id=moved.id, **_columns(moved))
         for copy in copies:
             old = {"old_channel_id": copy.post.channel_id, "old_seen_at": copy.seen_at}
@@ -233,17 +231,19 @@ class Posts:
     def delete(self, post_id: int) -> None:
         self._session.run(_DELETE, post_id=post_id)
 
-    def due(self, platform: str, per_space: int) -> list[tuple[Channel, int, int]]:
-        due = self._session.rows(_DUE, platform=platform, limit=per_space)
+    def due(self, platform: str, per_chat: int) -> list[tuple[Channel, int, int]]:
+        due = self._session.rows(_DUE, platform=platform, limit=per_chat)
         found = map(stored_channel, self._session.rows(_CHANNELS_DUE) if due else ())
         channels = {stored.id: stored.channel for stored in found}
         return [
             (channels[at], post_id, revision) for at, post_id, revision in due if at in channels
         ]
 
-    def unsettle_later(self, copy: Copy, keys: Collection[int], since: int, now: int) -> int:
+    def set_later_pending(
+        self, copy: StoredSighting, keys: Collection[int], since: int, now: int
+    ) -> int:
         return self._session.run(
-            _UNSETTLE_LATER,
+            _SET_PENDING_LATER,
             channel=copy.post.channel_id,
             keys=list(keys),
             time=copy.seen_at,
@@ -253,15 +253,15 @@ class Posts:
             now=now,
         ).rowcount
 
-    def unsettle_across(self, beside: Channel, keys: Collection[int] | None, now: int) -> int:
-        place = {"platform": beside.platform, "space": beside.space, "now": now}
+    def set_pending_across(self, beside: Channel, keys: Collection[int] | None, now: int) -> int:
+        place = {"platform": beside.platform, "chat": beside.chat, "now": now}
         if keys is None:
-            return self._session.run(_UNSETTLE_ACROSS, **place).rowcount
+            return self._session.run(_SET_PENDING_ACROSS, **place).rowcount
         run = self._session.run
-        return run(_UNSETTLE_ACROSS_KEYS, keys=list(keys), name=beside.id, **place).rowcount
+        return run(_SET_PENDING_ACROSS_KEYS, keys=list(keys), name=beside.id, **place).rowcount
 
-    def unsettle_retries(self, now: int) -> int:
-        return self._session.run(_UNSETTLE_RETRIES, now=now).rowcount
+    def set_retries_pending(self, now: int) -> int:
+        return self._session.run(_SET_PENDING_RETRIES, now=now).rowcount
 
     def settle(self, seen: StoredPost) -> bool:
         return self._session.run(_SETTLE, post_id=seen.id, seen=seen.revision).rowcount == 1

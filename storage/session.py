@@ -113,10 +113,13 @@ class Session:
         if channel is None:
             self.sql("SELECT pg_advisory_xact_lock(0, 0)")
         else:
-            space = zlib.crc32(f"{channel.platform}:{channel.space}".encode()) >> 1
-            self.sql(
-                f"SELECT pg_advisory_xact_lock_shared(0, 0), pg_advisory_xact_lock(1, {space})"
-            )
+            self.lock(channel)
+
+    def lock(self, channel: Channel) -> None:
+        """SQLite has one lock, which every writer holds."""
+        if self.is_postgres:
+            chat = zlib.crc32(f"{channel.platform}:{channel.chat}".encode()) >> 1
+            self.sql(f"SELECT pg_advisory_xact_lock_shared(0, 0), pg_advisory_xact_lock(1, {chat})")
 
     def close(self) -> None:
         if self._connection:

@@ -18,8 +18,7 @@ from sqlalchemy import (
 
 from bot.links import identity
 from bot.model import Page
-from bot.records import Copy, Sighting, Skimmed, StoredPost
-from storage import ids
+from bot.records import Sighting, Skimmed, StoredPost, StoredSighting
 from storage.posts import POST_COLUMNS, stored_post
 from storage.prepared import padded
 from storage.session import AnyRow, Session
@@ -30,7 +29,6 @@ _PAGE_FACTS = "site_name", "summary", "picture"
 _PAGE_COLUMNS = [sighting.c[name] for name in ("was_read", *_PAGE_FACTS)]
 _SIGHTING_AT = 1 + len(POST_COLUMNS)
 _PAGE_AT = _SIGHTING_AT + len(_SIGHTING_COLUMNS)
-_ID_PLACES = ids.places_in(Sighting._fields)
 
 _COPIES = select(sighting.c.id, *POST_COLUMNS, *_SIGHTING_COLUMNS, *_PAGE_COLUMNS).select_from(
     sighting.join(post).join(link)
@@ -91,15 +89,14 @@ def _with_keys(count: int) -> ClauseElement:
     return _COPIES.where(sighting.c.id.in_(union_all(*map(select, earliest))))
 
 
-def _copy(row: AnyRow) -> Copy:
-    found = Sighting._make(ids.as_fields(row[_SIGHTING_AT:_PAGE_AT], _ID_PLACES))
+def _copy(row: AnyRow) -> StoredSighting:
+    found = Sighting._make(row[_SIGHTING_AT:_PAGE_AT])
     page = Page(found.page_title, *row[_PAGE_AT + 1 :]) if row[_PAGE_AT] else None
-    return Copy(row[0], stored_post(row[1:_SIGHTING_AT]), found, page)
+    return StoredSighting(row[0], stored_post(row[1:_SIGHTING_AT]), found, page)
 
 
-def _columns(copy: Copy) -> dict[str, Any]:
+def _columns(copy: StoredSighting) -> dict[str, Any]:
     values = copy.sighting._asdict()
-    values["item_id"] = ids.written(values["item_id"])
     values["identity"] = identity(values.pop("url"))
     values["was_read"] = copy.page is not None
     return values | {name: getattr(copy.page, name, None) for name in _PAGE_FACTS}
@@ -110,13 +107,13 @@ class Sightings:
         self._session = session
         self._add_link = session.upsert(link).on_conflict_do_nothing()
 
-    def _copies(self, query: ClauseElement, **values: Any) -> list[Copy]:
+    def _copies(self, query: ClauseElement, **values: Any) -> list[StoredSighting]:
         return [_copy(row) for row in self._session.rows(query, **values)]
 
-    def get(self, sighting_id: int) -> Copy | None:
+    def get(self, sighting_id: int) -> StoredSighting | None:
         return next(iter(self._copies(_GET, sighting_id=sighting_id)), None)
 
-    def of_post(self, post_id: int) -> list[Copy]:
+    def of_post(self, post_id: int) -> list[StoredSighting]:
         return self._copies(_OF_POST, post_id=post_id)
 
     def with_keys(
@@ -127,13 +124,13 @@ class Sightings:
         until: int,
         per_key: int,
         but: int = 0,
-    ) -> list[Copy]:
+    ) -> list[StoredSighting]:
         named = {f"key{number}": key for number, key in enumerate(keys)}
         channels = padded(list(channel_ids))
         bounds = {"since": since, "until": until, "limit": per_key, "but": but}
         return self._copies(_with_keys(len(keys)), channels=channels, **bounds, **named)
 
-    def get_many(self, sighting_ids: Sequence[int]) -> list[Copy]:
+    def get_many(self, sighting_ids: Sequence[int]) -> list[StoredSighting]:
         return self._copies(_GET_MANY, ids=padded(sighting_ids))
 
     def skim(self, post_ids: Sequence[int]) -> list[Skimmed]:
@@ -142,20 +139,22 @@ class Sightings:
         in_order = sorted(rows, key=lambda row: place[row[0]])
         return [Skimmed(row[1], row[2], row[3], row[4:]) for row in in_order]
 
-    def batch(self, before_id: int, limit: int) -> list[Copy]:
+    def batch(self, before_id: int, limit: int) -> list[StoredSighting]:
         return self._copies(_BATCH, before=before_id, limit=limit)
 
     def count(self) -> int:
         return int(self._session.value(select(func.count()).select_from(sighting)))
 
-    def add(self, of: StoredPost, new: Sighting, page: Page | None = None) -> Copy:
+    def add(self, of: StoredPost, new: Sighting, page: Page | None = None) -> StoredSighting:
         self._save_link(new.url)
-        copy = Copy(0, of, new, page)
+        copy = StoredSighting(0, of, new, page)
         copy = copy._replace(id=self._session.value(_ADD, post_id=of.id, **_columns(copy)))
         self._for_keys(_ADD_KEY, copy, new.keys)
         return copy
 
-    def replace(self, copy: Copy, new: Sighting, page: Page | None = None) -> Copy:
+    def replace(
+        self, copy: StoredSighting, new: Sighting, page: Page | None = None
+    ) -> StoredSighting:
         old, replaced = copy.sighting, copy._replace(sighting=new, page=page or copy.page)
         if new.url != old.url:
             self._save_link(new.url)
@@ -166,13 +165,15 @@ class Sightings:
             self._session.run(_DELETE_UNSEEN_LINK, identity=identity(old.url))
         return replaced
 
-    def delete(self, copies: Sequence[Copy]) -> None:
+    def delete(self, copies: Sequence[StoredSighting]) -> None:
         for copy in copies:
             self._for_keys(_DELETE_KEY, copy, copy.sighting.keys)
             self._session.run(_DELETE, sighting_id=copy.id)
             self._session.run(_DELETE_UNSEEN_LINK, identity=identity(copy.sighting.url))
 
-    def _for_keys(self, statement: ClauseElement, copy: Copy, keys: Iterable[int]) -> None:
+    def _for_keys(
+        self, statement: ClauseElement, copy: StoredSighting, keys: Iterable[int]
+    ) -> None:
         place = {"channel_id": copy.post.channel_id, "seen_at": copy.seen_at}
         for key in keys:
             self._session.run(statement, key=key, sighting_id=copy.id, **place)

@@ -1,7 +1,6 @@
 """The schema. A change here needs a migration; a test compares the two.
 
-Times are milliseconds since the Unix epoch. Columns are explained in `bot.records`, and how a
-message id is written in `storage.ids`.
+Times are milliseconds since the Unix epoch. Columns are explained in `bot.records`.
 """
 
 from typing import Any
@@ -27,14 +26,14 @@ class Channel(SQLModel, table=True):
 
     __table_args__ = (
         UniqueConstraint("platform", "name", name="channel_name"),
-        Index("channel_space", "platform", "space"),
+        Index("channel_chat", "platform", "chat"),
         NEVER_REUSE_IDS,
     )
 
     id: int = Field(primary_key=True, sa_type=RowId)
     platform: str
     name: str  # the platform's id for it
-    space: str
+    chat: str
     parent: str | None
     private: bool
     jump_prefix: str | None
@@ -145,21 +144,33 @@ class Lookup(SQLModel, table=True):
     sighting_id: int = Field(primary_key=True, sa_type=BigInteger)
 
 
-class Mark(SQLModel, table=True):
+class Tombstone(SQLModel, table=True):
     platform: str = Field(primary_key=True)
-    space: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
     subject: str = Field(primary_key=True)
     channel: str = Field(primary_key=True)
     until: int = Field(sa_type=BigInteger)
 
 
-class Note(SQLModel, table=True):
+class Cursor(SQLModel, table=True):
     name: str = Field(primary_key=True)
     value: str
 
 
+class Inbox(SQLModel, table=True):
+    __table_args__ = (Index("inbox_chat", "platform", "chat", "due_at", "id"), NEVER_REUSE_IDS)
+
+    id: int = Field(primary_key=True, sa_type=RowId)
+    platform: str
+    chat: str
+    event: str  # JSON
+    due_at: int | None = Field(sa_type=BigInteger)
+    failures: int
+
+
 metadata = SQLModel.metadata
-channel, link, post, sighting, lookup, mark, note = (
+inbox = metadata.tables["inbox"]
+channel, link, post, sighting, lookup, tombstone, cursor = (
     metadata.tables[name]
-    for name in ("channel", "link", "post", "sighting", "lookup", "mark", "note")
+    for name in ("channel", "link", "post", "sighting", "lookup", "tombstone", "cursor")
 )

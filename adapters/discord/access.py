@@ -8,6 +8,7 @@ import asyncio
 import json
 
 import discord
+from bot.chat.service import Service
 
 from adapters.discord import internals
 from adapters.discord.audience import (
@@ -28,12 +29,12 @@ from bot.model import Channel
 def reveals_nothing(shard: Shard, source: Channel, shown_in: Channel) -> bool:
     if source.id == shown_in.id:
         return True
-    if source.space != shown_in.space or (source.parent and not source.public_thread):
+    if source.chat != shown_in.chat or (source.parent and not source.public_thread):
         return False
     if not source.id.isdecimal():  # the core keeps a server's defaults under a name of its own
         return False
     # Out of a session, the permissions may have changed unheard.
-    layout = _layout(shard, source.space) if shard.live else None
+    layout = _layout(shard, source.chat) if shard.live else None
     # A thread is seen by those who see its channel, or by fewer.
     return layout is not None and layout.reveals_nothing(
         int(source.parent or source.id), int(shown_in.parent or shown_in.id)

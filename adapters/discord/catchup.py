@@ -10,12 +10,13 @@ import json
 import logging
 from contextlib import aclosing, suppress
 
+from bot.chat.service import Backoff, Service
+
 from adapters.discord.errors import MALFORMED
 from adapters.discord.history import active_channels, posts_since
 from adapters.discord.messages import is_described
 from adapters.discord.posts import channel_at
 from adapters.discord.shard import Shard
-from bot.chat.service import Backoff, Service
 from bot.model import MINUTE, Channel, Post, now
 from bot.ports import Refused, TryLater
 
@@ -92,9 +93,9 @@ class CatchUp:
 
     def missed(self, post: Post) -> None:
         """One that was heard, but could not be stored."""
-        self._unlisted.setdefault(post.channel.space, set()).add(post.channel)
+        self._unlisted.setdefault(post.channel.chat, set()).add(post.channel)
         # Editing an old post must not have years read again.
-        self._owe(post.channel.space, max(post.posted_at, self._until - MARGIN))
+        self._owe(post.channel.chat, max(post.posted_at, self._until - MARGIN))
 
     def resume(self, space: str) -> None:
         """Read what is owed in a space, if it can be read now and is not being read."""
@@ -164,7 +165,7 @@ class CatchUp:
     async def _with_parent(self, channel: Channel) -> Channel | None:
         if is_described(channel):
             return channel
-        return await self._shard.look_up(int(channel.space), int(channel.id))
+        return await self._shard.look_up(int(channel.chat), int(channel.id))
 
 
 def _note_name(shard_id: int) -> str:

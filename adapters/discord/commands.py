@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import discord
+from bot.chat.service import Service
 
 from adapters.discord import internals, permissions, render, replies
 from adapters.discord.errors import translated
@@ -14,10 +15,9 @@ from adapters.discord.posts import links_in
 from adapters.discord.sending import send_reply
 from adapters.discord.shard import Shard
 from bot.chat.commands import suggestions
-from bot.chat.service import Service
-from bot.model import Channel, MessageId, Post, Request
+from bot.model import Channel, Post, Request
 from bot.ports import Refused, TryLater
-from bot.text import Button, Reply, Text
+from bot.text import Button, Message, Text
 
 MAX_CHOICES = 25
 _COMMANDS = (discord.InteractionType.application_command, discord.InteractionType.component)
@@ -107,7 +107,7 @@ class InteractionResponder:
         with translated():
             await self._interaction.response.defer(ephemeral=True, thinking=not self._replaces)
 
-    async def reply(self, reply: Reply) -> None:
+    async def reply(self, reply: Message) -> None:
         interaction, message = self._interaction, replies.message_for(reply)
         try:
             with translated(dict.fromkeys(_EXPIRED_CODES, _Expired)):
@@ -130,10 +130,10 @@ class InteractionResponder:
         with translated():
             return channel_of(await self._interaction.user.create_dm(), None)
 
-    async def replace(self, reply: Reply) -> None:
+    async def replace(self, reply: Message) -> None:
         await self.reply(reply)
 
-    async def tell_asker(self, reply: Reply) -> None:
+    async def tell_asker(self, reply: Message) -> None:
         interaction, content = self._interaction, render.render(reply.text)
         with translated():
             if not interaction.response.is_done():
@@ -150,7 +150,7 @@ class MessageResponder:
 
     shard: Shard
     channel: Channel
-    message_id: MessageId | None
+    message_id: str | None
     private: bool
 
     def fits(self, text: Text) -> bool:
@@ -162,7 +162,7 @@ class MessageResponder:
     async def defer(self) -> None:
         """A message sets no deadline."""
 
-    async def reply(self, reply: Reply) -> None:
+    async def reply(self, reply: Message) -> None:
         await send_reply(self.shard, self.channel, reply, self.message_id)
 
     replace = tell_asker = reply

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import aiohttp
 import discord
+from bot.chat.service import Backoff
 from yarl import URL
 
 from adapters.discord import internals
@@ -18,7 +19,6 @@ from adapters.discord.identifies import Identifies
 from adapters.discord.internals import Socket
 from adapters.discord.login import MISSING_INTENT, WRONG_TOKEN, is_discords_own
 from adapters.discord.shard import Shard
-from bot.chat.service import Backoff
 from bot.model import UserError
 
 log = logging.getLogger(__name__)

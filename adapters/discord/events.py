@@ -8,6 +8,7 @@ import logging
 from dataclasses import replace
 
 import discord
+from bot.chat.service import Service
 
 from adapters.discord.access import AccessWatch
 from adapters.discord.catchup import CatchUp
@@ -16,7 +17,6 @@ from adapters.discord.messages import channel_of, is_described, is_post, mention
 from adapters.discord.permissions import can_send, granted
 from adapters.discord.posts import channel_at
 from adapters.discord.shard import Shard
-from bot.chat.service import Service
 from bot.model import HOUR, Channel, Post, now
 from bot.ports import TryLater
 
@@ -164,12 +164,12 @@ class Events:
     async def _store(self, post: Post) -> None:
         channel = post.channel
         try:
-            if is_described(channel) or not self._service.allows(channel.space):
+            if is_described(channel) or not self._service.allows(channel.chat):
                 await self._service.post(post)
                 return
             # It may be a thread, whose channel's settings say whether it may be stored at all.
             with self.shard.watching(channel.id) as outdated:
-                known = await self.shard.look_up(int(channel.space), int(channel.id))
+                known = await self.shard.look_up(int(channel.chat), int(channel.id))
             if known and post.message_id not in outdated:
                 await self._service.post(replace(post, channel=known))
         except TryLater:

@@ -5,6 +5,7 @@ import logging
 import time
 
 from bot.chat.service import Service
+
 from bot.model import DAY, SECOND, now
 
 log = logging.getLogger(__name__)

@@ -6,12 +6,12 @@ from functools import cache
 from typing import Any
 
 import discord
+from bot.chat.service import patiently
 
 from adapters.discord import internals
 from adapters.discord.errors import translated
 from adapters.discord.permissions import ALL_ABILITIES
 from bot.chat.commands import LANGUAGES, MenuEntry, MenuOption, menu, suggestions
-from bot.chat.service import patiently
 from bot.ports import Refused, TryLater
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from adapters.discord.sending import Target
 from adapters.discord.shard import Shard, shard_for
 from bot.model import Channel, Post
 from bot.ports import Ability, AnswerGone, Caveat, Extras, PostGone, Refused, TryLater
-from bot.text import Reply, Text
+from bot.text import Message, Text
 
 REPEAT = "🔁"
 _POST_GONE = {UNKNOWN_MESSAGE: PostGone, UNKNOWN_CHANNEL: PostGone}
@@ -60,7 +60,7 @@ class DiscordOutlet(Extras):
         content, previews = render.render(text), any(line.preview for line in text)
         return await sending.send_text(shard, channel, content, post, nonce, previews)
 
-    async def announce(self, channel: Channel, reply: Reply) -> None:
+    async def announce(self, channel: Channel, reply: Message) -> None:
         await sending.send_reply(self._shard(channel), channel, reply)
 
     async def edit(self, channel: Channel, answer_id: int, text: Text) -> None:
@@ -118,7 +118,7 @@ class DiscordOutlet(Extras):
         if not self.serves(channel):
             return False
         shard = self._shard(channel)
-        since = shard.listening_since.get(None if channel.private else int(channel.space))
+        since = shard.listening_since.get(None if channel.private else int(channel.chat))
         if since and time_of(message_id) >= since:
             return False
         key = message_id, since
@@ -146,7 +146,7 @@ class DiscordOutlet(Extras):
             yield channel
 
     def _number(self, channel: Channel) -> int:
-        return 0 if channel.private else shard_for(int(channel.space), self._shard_count)
+        return 0 if channel.private else shard_for(int(channel.chat), self._shard_count)
 
     def _shard(self, channel: Channel) -> Shard:
         if not self.serves(channel):

@@ -26,7 +26,7 @@ def granted(shard: Shard, channel: Channel) -> discord.Permissions:
     """Where the gateway has not said, all of them: Discord will refuse if it is not so."""
     if channel.private:
         return ASKED
-    guild = shard.guild_of(channel.space)
+    guild = shard.guild_of(channel.chat)
     place = guild and guild.get_channel(int(channel.parent or channel.id))
     if not (guild and place and guild.me):
         return discord.Permissions.all()
@@ -66,7 +66,7 @@ def abilities(permissions: discord.Permissions, channel: Channel) -> Ability:
 
 
 def caveats(shard: Shard, channel: Channel) -> list[Caveat]:
-    permissions, guild = granted(shard, channel), shard.guild_of(channel.space)
+    permissions, guild = granted(shard, channel), shard.guild_of(channel.chat)
     if not permissions.view_channel:
         return [Caveat.CANNOT_VIEW]
     # The gateway tells of every open thread that the bot can see.

@@ -4,6 +4,8 @@ import asyncio
 import logging
 from contextlib import AsyncExitStack
 
+from bot.chat.service import Backoff, Core, Service
+
 from adapters.discord import connection, login, menu
 from adapters.discord.events import Events
 from adapters.discord.identifies import Identifies
@@ -11,7 +13,6 @@ from adapters.discord.login import Config, Plan
 from adapters.discord.outlet import DiscordOutlet
 from adapters.discord.permissions import invite_url
 from adapters.discord.shard import Shard
-from bot.chat.service import Backoff, Core, Service
 from bot.model import Finding, UserError
 from bot.ports import TryLater
 

@@ -5,7 +5,7 @@ from typing import Any
 import discord
 
 from adapters.discord.render import MAX_LENGTH, in_embeds, length, render
-from bot.text import Reply, Text
+from bot.text import Message, Text
 
 MAX_BUTTON_DATA = 100
 MAX_BUTTON_LABEL = 80
@@ -15,7 +15,7 @@ def fits(text: Text) -> bool:
     return in_embeds(render(text)) is not None
 
 
-def message_for(reply: Reply) -> dict[str, Any]:
+def message_for(reply: Message) -> dict[str, Any]:
     """The arguments of discord.py's calls that send or edit one."""
     content = render(reply.text)
     parts = [] if length(content) <= MAX_LENGTH else in_embeds(content) or []
@@ -23,7 +23,7 @@ def message_for(reply: Reply) -> dict[str, Any]:
     return {"content": None if embeds else content, "embeds": embeds, "view": _view(reply)}
 
 
-def _view(reply: Reply) -> discord.ui.View:
+def _view(reply: Message) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
     taken: set[str] = set()
     for row, buttons in enumerate(reply.rows):

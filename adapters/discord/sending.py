@@ -14,9 +14,9 @@ from adapters.discord import internals, replies
 from adapters.discord.errors import THREAD_ARCHIVED, UNKNOWN_MESSAGE, translated
 from adapters.discord.permissions import can_read, can_send, granted
 from adapters.discord.shard import Shard
-from bot.model import Channel, MessageId
+from bot.model import Channel
 from bot.ports import AnswerGone, Refused
-from bot.text import Reply
+from bot.text import Message
 
 MESSAGES = "/channels/{channel_id}/messages"
 NO_PREVIEWS = discord.MessageFlags(suppress_embeds=True).value
@@ -30,7 +30,7 @@ class Archived(Refused):
 class Target(NamedTuple):
     """What a message replies to."""
 
-    message_id: MessageId | None
+    message_id: str | None
     needed: bool = True  # so that Discord refuses the reply once that message has gone
 
 
@@ -45,7 +45,7 @@ async def send_text(
 
 
 async def send_reply(
-    shard: Shard, channel: Channel, reply: Reply, reply_to: MessageId | None = None
+    shard: Shard, channel: Channel, reply: Message, reply_to: str | None = None
 ) -> None:
     message = replies.message_for(reply)
     body = _body(message["content"], previews=bool(message["embeds"]))

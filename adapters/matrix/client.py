@@ -8,12 +8,13 @@ from functools import partial
 from json import dumps
 from typing import NamedTuple, TypeVar
 
+from bot.chat.service import Backoff
+
 from adapters.matrix.api import Api, Json, Limited, Rejected, list_at, text_at
 from adapters.matrix.config import Config
 from adapters.matrix.encryption import Encryption
 from adapters.matrix.events import Event, parse, parse_all
 from adapters.matrix.rooms import Room
-from bot.chat.service import Backoff
 from bot.ports import Refused, TryLater
 
 log = logging.getLogger(__name__)

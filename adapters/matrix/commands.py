@@ -10,7 +10,7 @@ from adapters.matrix.markup import after_mention, has_spoiler, plain_of
 from adapters.matrix.rooms import Room
 from adapters.matrix.sending import Sender
 from bot.chat.commands import COMMANDS
-from bot.text import Reply, Text
+from bot.text import Message, Text
 
 PREFIX = "!dejalink"
 
@@ -67,7 +67,7 @@ class MatrixResponder:
     async def defer(self) -> None:
         """A reply has no deadline."""
 
-    async def reply(self, reply: Reply) -> None:
+    async def reply(self, reply: Message) -> None:
         command = self._command
         content = render.in_reply(self._render(reply.text), command.id, command.thread)
         transaction = f"reply-{command.id}-{self._replies}"  # the same if it is read twice

@@ -3,12 +3,13 @@
 import logging
 from functools import partial
 
+from bot.chat.service import Service
+
 from adapters.matrix.api import Json, list_at, object_at, text_at
 from adapters.matrix.client import Client
 from adapters.matrix.config import server_of
 from adapters.matrix.events import MEMBER, Event
 from adapters.matrix.rooms import Room
-from bot.chat.service import Service
 from bot.ports import Refused
 from bot.text import printable
 

@@ -16,7 +16,7 @@ from adapters.matrix.rooms import PLATFORM
 from adapters.matrix.sending import Sender
 from bot.model import Channel, Post
 from bot.ports import Ability, AnswerGone, Caveat, Extras, PostGone, Refused
-from bot.text import Reply, Text
+from bot.text import Message, Text
 
 REPEAT = "🔁"
 _REACTION = "m.reaction"
@@ -57,7 +57,7 @@ class MatrixOutlet(Extras):
         room = self._client.rooms.get(channel.id)
         return (Caveat.ENCRYPTED,) if room and room.encrypted else ()
 
-    async def announce(self, channel: Channel, reply: Reply) -> None:
+    async def announce(self, channel: Channel, reply: Message) -> None:
         greeting = f"greeting-{self._client.room(channel.id).joined_by}"
         await self._sender.send(channel.id, MESSAGE, render.render(reply.text), greeting)
 

@@ -4,6 +4,8 @@ import asyncio
 import logging
 from contextlib import suppress
 
+from bot.chat.service import Backoff, Core, Service
+
 from adapters.matrix.account import refusal, signed_in
 from adapters.matrix.api import Rejected, SignedOut, open_api
 from adapters.matrix.backlog import Backlog
@@ -16,7 +18,6 @@ from adapters.matrix.progress import Progress
 from adapters.matrix.sending import Sender
 from adapters.matrix.sync import Sync
 from adapters.matrix.timeline import Timeline
-from bot.chat.service import Backoff, Core, Service
 from bot.ports import TryLater
 
 __all__ = ["Config", "diagnose", "serve"]

@@ -4,11 +4,11 @@ import asyncio
 import logging
 from typing import NamedTuple
 
+from bot.chat.service import Service
 from pydantic import BaseModel
 
 from adapters.matrix.api import text_at
 from adapters.matrix.events import Event
-from bot.chat.service import Service
 from bot.model import DAY
 
 log = logging.getLogger(__name__)

@@ -6,6 +6,8 @@ from http import HTTPStatus
 from json import dumps
 from uuid import uuid4
 
+from bot.chat.service import Backoff, Service
+
 from adapters.matrix.api import Json, Rejected, SignedOut, list_at, object_at, text_at
 from adapters.matrix.backlog import TYPES, Backlog, Stretch
 from adapters.matrix.client import Client
@@ -13,7 +15,6 @@ from adapters.matrix.events import Event, parse_all
 from adapters.matrix.membership import DIRECT, Membership
 from adapters.matrix.progress import Cursor, Progress
 from adapters.matrix.rooms import STATE_TYPES, Room
-from bot.chat.service import Backoff, Service
 from bot.model import SECOND, now
 from bot.ports import TryLater
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from bot.chat.service import Service
 from cachetools import LRUCache
 
 from adapters.matrix.client import Client
@@ -16,7 +17,6 @@ from adapters.matrix.posts import as_it_stands, post_of
 from adapters.matrix.progress import Progress
 from adapters.matrix.rooms import Room
 from adapters.matrix.sending import Sender
-from bot.chat.service import Service
 from bot.model import Post, Request
 
 

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, contextmanager
 from datetime import timedelta
 from typing import Any
 
+from bot.chat.service import Backoff
 from telegram.error import (
     BadRequest,
     ChatMigrated,
@@ -21,7 +22,6 @@ from telegram.error import (
 from adapters.telegram.config import Config
 from adapters.telegram.internals import Api as Api
 from adapters.telegram.transport import Transport
-from bot.chat.service import Backoff
 from bot.model import UserError
 from bot.ports import Refused, TryLater
 

@@ -9,6 +9,7 @@ explained only by a message of its own.
 import asyncio
 import logging
 
+from bot.chat.service import Service
 from cachetools import TTLCache
 
 from adapters.telegram import membership
@@ -16,7 +17,6 @@ from adapters.telegram.api import Json
 from adapters.telegram.messages import language_of
 from adapters.telegram.naming import channel_for
 from adapters.telegram.tasks import Tasks, Work
-from bot.chat.service import Service
 
 log = logging.getLogger(__name__)
 

@@ -13,11 +13,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
+from bot.chat.service import Service, patiently
 from pydantic import TypeAdapter
 
 from adapters.telegram.commands import Asked
 from adapters.telegram.tasks import Handling, Tasks, Work, is_put_off, log_skipped
-from bot.chat.service import Service, patiently
 from bot.model import Post
 
 Event = Post | Asked
@@ -46,10 +46,10 @@ class Backlog:
 
     async def take_floods(self) -> None:
         """Store the waiting events of crowded chats. Ask `holds` only after this has returned."""
-        counts = Counter(event.channel.space for event in self._waiting.values())
+        counts = Counter(event.channel.chat for event in self._waiting.values())
         before, room = len(self._lines), MAX_CHARACTERS - sum(map(len, self._lines.values()))
         for task, event in self._waiting.items():
-            crowded = counts[event.channel.space] > CROWD
+            crowded = counts[event.channel.chat] > CROWD
             if crowded and room > 0 and not (task.done() or self.holds(task)):
                 with suppress(ValueError):  # it holds text that is not Unicode, and must wait
                     self._lines[task] = _line(event)

@@ -13,7 +13,7 @@ from adapters.telegram.tasks import Tasks
 from bot.chat.commands import COMMANDS
 from bot.model import Channel, Request
 from bot.ports import Refused, TryLater
-from bot.text import Button, Reply, Text
+from bot.text import Button, Message, Text
 
 _OURS = {c.name for c in COMMANDS.values() if c.needs is None or c.needs in ABILITIES}
 
@@ -84,7 +84,7 @@ class TelegramResponder:
     def look_ahead(self) -> None:
         """Begin the look-up before the command's turn, so that many take no longer than one."""
         if (command := COMMANDS.get(self._request.command)) and command.for_admins:
-            name = self._channel.space, self._request.author.id, command.name
+            name = self._channel.chat, self._request.author.id, command.name
             self._admin = self._tasks.shared(name, self._look_up)
 
     def fits(self, text: Text) -> bool:
@@ -103,11 +103,11 @@ class TelegramResponder:
             with suppress(*FAILURES):
                 await self._api.raw("sendChatAction", action="typing", **where)
 
-    async def reply(self, reply: Reply) -> None:
+    async def reply(self, reply: Message) -> None:
         covered = replace(reply, text=self._covered(reply.text))
         await self._outlet.reply(self._channel, self._asked.message_id, covered)
 
-    async def replace(self, reply: Reply) -> None:
+    async def replace(self, reply: Message) -> None:
         try:
             await self._outlet.rewrite(self._channel, self._asked.message_id, reply)
         except (Refused, TryLater):
@@ -115,7 +115,7 @@ class TelegramResponder:
             raise
         await self._answer_press()
 
-    async def tell_asker(self, reply: Reply) -> None:
+    async def tell_asker(self, reply: Message) -> None:
         if self._request.pressed:
             await self._answer_press(render.toast(reply.text))
         else:

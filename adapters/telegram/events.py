@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bot.chat.service import Core, Service
 from cachetools import LRUCache
 
 from adapters.telegram.api import Api, Json
@@ -18,7 +19,6 @@ from adapters.telegram.inline import answer_inline
 from adapters.telegram.messages import Incoming, Typed
 from adapters.telegram.outlet import INVITED, TelegramOutlet
 from adapters.telegram.tasks import Handling, Tasks, Work, is_put_off, log_skipped
-from bot.chat.service import Core, Service
 from bot.model import Post, Request
 
 _REMEMBERED = 1000
@@ -55,7 +55,7 @@ class Receiver:
 
     def _start(self, work: Event | Work | None) -> Handling | None:
         if isinstance(work, Post | Asked):
-            return self.backlog.start(work) if self.service.allows(work.channel.space) else None
+            return self.backlog.start(work) if self.service.allows(work.channel.chat) else None
         return self._tasks.start(work) if work else None
 
     async def _handle(self, event: Event) -> None:

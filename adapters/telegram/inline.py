@@ -2,13 +2,13 @@
 
 import asyncio
 
+from bot.chat.service import Service
 from telegram import InlineQuery
 
 from adapters.telegram import render
 from adapters.telegram.api import Api, Json, port_errors
 from adapters.telegram.messages import language_of
 from adapters.telegram.naming import channel_for, web_address
-from bot.chat.service import Service
 from bot.links.scan import find_links
 from bot.model import PostedLink
 from bot.text import Span, Style, Term, line, printable

@@ -3,12 +3,12 @@
 import asyncio
 import logging
 
+from bot.chat.service import Service
 from telegram import ChatMember
 from telegram.error import ChatMigrated, Forbidden, TelegramError
 
 from adapters.telegram.api import FAILURES, Api, Json, describe, says
 from adapters.telegram.naming import SUPERGROUP_BASE, channel_for
-from bot.chat.service import Service
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,11 @@ import hashlib
 import json
 from functools import partial
 
+from bot.chat.service import Service, patiently
+
 from adapters.telegram.api import Api, Json, port_errors
 from adapters.telegram.outlet import ABILITIES
 from bot.chat.commands import LANGUAGES, menu
-from bot.chat.service import Service, patiently
 
 _DECLARED = "menus"  # the note that holds a digest of what Telegram was last given
 

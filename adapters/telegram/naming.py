@@ -32,7 +32,7 @@ def channel_for(
 
 
 def chat_of(channel: Channel) -> int:
-    return int(channel.space)
+    return int(channel.chat)
 
 
 def topic_of(channel: Channel) -> int | None:

@@ -14,7 +14,7 @@ from adapters.telegram.naming import PLATFORM, chat_of, topic_of
 from adapters.telegram.repost import copy_of
 from bot.model import HOUR, Channel, Post, now
 from bot.ports import Ability, AnswerGone, Caveat, Extras, PostGone, Refused
-from bot.text import Reply, Text
+from bot.text import Message, Text
 
 ABILITIES = (
     Ability.EDIT
@@ -54,7 +54,7 @@ class TelegramOutlet(Extras):
         return render.fits(text)
 
     def abilities(self, channel: Channel | None) -> Ability:
-        lacking = channel and channel.space and not self._may_delete.get(chat_of(channel), True)
+        lacking = channel and channel.chat and not self._may_delete.get(chat_of(channel), True)
         return ABILITIES & ~Ability.REPLACE if lacking else ABILITIES
 
     def note_rights(self, chat_id: int, member: Json) -> None:
@@ -68,7 +68,7 @@ class TelegramOutlet(Extras):
                 self.note_rights(chat_of(channel), member)
 
     def reveals_nothing(self, source: Channel, shown_in: Channel) -> bool:
-        return source.space == shown_in.space  # topics have no permissions of their own
+        return source.chat == shown_in.chat  # topics have no permissions of their own
 
     async def caveats(self, channel: Channel) -> Sequence[Caveat]:
         blind = await membership.is_blind(self._api, chat_of(channel))
@@ -81,20 +81,20 @@ class TelegramOutlet(Extras):
         # Without message links the answer may reply to the earlier post, and must outlive it.
         # With them it replies to the post itself, and is not wanted if that is known to be gone.
         target = {"message_id": reply_to, "allow_sending_without_reply": not channel.jump_prefix}
-        return await self._send(channel, reply_parameters=target, **render.message(Reply(text)))
+        return await self._send(channel, reply_parameters=target, **render.message(Message(text)))
 
-    async def announce(self, channel: Channel, reply: Reply) -> None:
+    async def announce(self, channel: Channel, reply: Message) -> None:
         await self._send(channel, **render.message(reply))
 
-    async def reply(self, channel: Channel, command_id: int, reply: Reply) -> None:
+    async def reply(self, channel: Channel, command_id: int, reply: Message) -> None:
         # Many groups have a bot that clears commands away at once.
         target = {"message_id": command_id, "allow_sending_without_reply": True}
         await self._send(channel, reply_parameters=target, **render.message(reply))
 
     async def edit(self, channel: Channel, answer_id: int, text: Text) -> None:
-        await self.rewrite(channel, answer_id, Reply(text))
+        await self.rewrite(channel, answer_id, Message(text))
 
-    async def rewrite(self, channel: Channel, own_id: int, reply: Reply) -> None:
+    async def rewrite(self, channel: Channel, own_id: int, reply: Message) -> None:
         try:
             await self._call("editMessageText", channel, message_id=own_id, **render.message(reply))
         except Refused as error:

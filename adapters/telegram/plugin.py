@@ -2,6 +2,7 @@
 
 import logging
 
+from bot.chat.service import Backoff, Core
 from telegram.error import InvalidToken
 
 from adapters.telegram import membership, webhook
@@ -12,7 +13,6 @@ from adapters.telegram.events import Receiver
 from adapters.telegram.menus import declare_menus
 from adapters.telegram.polling import Poller
 from adapters.telegram.tasks import Tasks
-from bot.chat.service import Backoff, Core
 
 __all__ = ["Config", "diagnose", "serve"]
 

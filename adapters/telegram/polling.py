@@ -10,12 +10,12 @@ import asyncio
 import logging
 from contextlib import suppress
 
+from bot.chat.service import Backoff
 from telegram.error import Conflict, InvalidToken
 
 from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, Json, says, wait_out
 from adapters.telegram.events import Receiver, is_update
 from adapters.telegram.tasks import Handling, is_put_off
-from bot.chat.service import Backoff
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 
 from adapters.telegram.entities import Entity, Formatted, units
-from bot.text import Button, Line, Reply, Span, Style, Text
+from bot.text import Button, Line, Message, Span, Style, Text
 
 _MAX_HTML_BYTES = 32_768
 _MAX_BUTTON_BYTES = 64
@@ -29,7 +29,7 @@ _WOULD_COME_ALIVE = re.compile(
 )
 
 
-def message(reply: Reply) -> dict[str, Any]:
+def message(reply: Message) -> dict[str, Any]:
     """The parameters that sendMessage and editMessageText share."""
     rows = [buttons for row in reply.rows if (buttons := list(filter(None, map(_button, row))))]
     return {

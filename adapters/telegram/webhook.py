@@ -7,12 +7,12 @@ import logging
 from contextlib import suppress
 
 from aiohttp import web
+from bot.chat.service import Backoff, Service
 from telegram.error import BadRequest, InvalidToken
 
 from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, describe, wait_out
 from adapters.telegram.config import Config
 from adapters.telegram.events import Receiver, is_update
-from bot.chat.service import Backoff, Service
 from bot.model import UserError
 
 log = logging.getLogger(__name__)

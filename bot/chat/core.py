@@ -1,7 +1,8 @@
-"""What every platform's service shares."""
+"""What all platforms share."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
 
 from bot.chat.preferences import Mode, Preferences
 from bot.links import Rules
@@ -9,10 +10,17 @@ from bot.model import Channel
 from bot.ports import PageReader
 from bot.runtime.clock import Clock
 from bot.runtime.database import Database
+from bot.runtime.limits import Limit
 from bot.runtime.metrics import Metrics
-from bot.runtime.turns import Turns
 from bot.store import Store
 from bot.wording.languages import ENGLISH
+
+T = TypeVar("T")
+
+
+class InTurn(Protocol):
+    async def __call__(self, channel: Channel, work: Callable[[], Awaitable[T]], /) -> T:
+        """Do some work after the chat's waiting events, and before its later ones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,11 +31,11 @@ class Core:
     default_mode: Mode = Mode.AUTO
     metrics: Metrics = field(default_factory=Metrics)
     default_language: str = ENGLISH
-    allowed_chats: Collection[str] | None = None  # each as "platform:space"; None allows all
+    allowed_chats: Collection[str] | None = None  # each as "platform:chat"; None allows all
     retention: int | None = None  # how long posts are kept
     clock: Clock = field(default_factory=Clock)
     # For long work on a thread. Each such thread takes the interpreter lock from all the others.
-    computing: Turns = field(default_factory=lambda: Turns(at_once=1, share=1))
+    computing: Limit = field(default_factory=lambda: Limit(per_chat=1, total=1))
 
     def preferences(self, store: Store, channel: Channel) -> Preferences:
         defaults = {"mode": self.default_mode, "language": self.default_language}

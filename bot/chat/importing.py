@@ -8,7 +8,7 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple, Self
 
-from bot.chat.answering.record import OWN_ID, admit, known_post, new_post, save_channel
+from bot.chat.answering.record import admit, known_post, new_post, save_channel
 from bot.chat.answering.sightings import removals
 from bot.chat.answering.verdict import judge
 from bot.chat.answering.visit import apply_reading
@@ -16,7 +16,8 @@ from bot.chat.core import Core
 from bot.chat.moving import successor
 from bot.chat.preferences import Mode, Preferences
 from bot.model import Channel, Post, Reading
-from bot.records import Copy, Sighting, StoredPost
+from bot.ports import OWN_ID
+from bot.records import Sighting, StoredPost, StoredSighting
 from bot.store import Store
 
 BATCH = 200
@@ -40,7 +41,9 @@ class Tally:
         for name in (each.name for each in fields(self) if each.type is int):
             setattr(self, name, getattr(self, name) + sum(getattr(part, name) for part in parts))
 
-    def count(self, store: Store, core: Core, copies: Sequence[Copy], prefs: Preferences) -> None:
+    def count(
+        self, store: Store, core: Core, copies: Sequence[StoredSighting], prefs: Preferences
+    ) -> None:
         """The links of one post that were just added."""
         rules = core.rules
         self.links += len(copies)
@@ -128,7 +131,7 @@ class Importer:
         return _Admitted(post, prefs, sightings, known)
 
     def _store(self, readings: dict[str, Reading], store: Store, post: Post) -> Tally:
-        def with_page(copy: Copy) -> Copy | None:
+        def with_page(copy: StoredSighting) -> StoredSighting | None:
             reading = None if copy.sighting.visited else readings.get(copy.sighting.url)
             return (
                 apply_reading(store, self._core, post.channel, copy, reading) if reading else copy
@@ -158,14 +161,14 @@ class Importer:
 
 def _addressed(store: Store, channel: Channel, posts: list[Post]) -> list[Post]:
     """Without the bot's own, and sent on to the new chat if this one has been upgraded."""
-    own_id = store.notes.get(f"{channel.platform} {OWN_ID}")
+    own_id = store.cursors.get(f"{channel.platform} {OWN_ID}")
     posts = [post for post in posts if post.author.id != own_id]
     if new := successor(store, channel):
         return [replace(post, channel=new, message_id=None, reply_to=None) for post in posts]
     return posts
 
 
-def _new_in_album(sightings: list[Sighting], stored: list[Copy]) -> list[Sighting]:
+def _new_in_album(sightings: list[Sighting], stored: list[StoredSighting]) -> list[Sighting]:
     have = {copy.sighting.posted_url for copy in stored}
     has_origin = any(copy.sighting.implied for copy in stored)
     return [

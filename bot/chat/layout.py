@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import unquote
 
 from bot.model import Channel
-from bot.records import Copy, Sighting, StoredPost
+from bot.records import Sighting, StoredPost, StoredSighting
 from bot.stories.matching import Match, Reason
 from bot.text import Line, Span, Style, Text, foreign, printable
 from bot.wording import answers as words
@@ -18,7 +18,7 @@ Fits = Callable[[Text], bool]
 SHORTENED = 60  # characters in the label of a link that is too long to spell out
 
 _ESCAPED_BYTES = re.compile(r"(?:%[89A-Fa-f][0-9A-Fa-f])+")
-# Letters and marks by their category, which show as nothing.
+# Letters and tombstones by their category, which show as nothing.
 _INVISIBLE = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
@@ -103,7 +103,9 @@ def elsewhere(source: Channel, shown_in: Channel) -> Phrase | None:
     return words.IN_CHANNEL(channel=foreign(f"#{title}")) if title else words.IN_ANOTHER_CHANNEL
 
 
-def notice(copy: Copy, match: Match, source: Channel, *, reader_id: str, at: int) -> Phrase:
+def notice(
+    copy: StoredSighting, match: Match, source: Channel, *, reader_id: str, at: int
+) -> Phrase:
     """That `copy` repeats an earlier post, which is in `source`."""
     sentence = words.SAME_LINK if match.reason is Reason.LINK else words.SAME_HEADLINE
     if copy.sighting.implied and match.earlier.sighting.implied:

@@ -1,6 +1,6 @@
-"""A chat that was upgraded has a new id. Its history, settings and marks go with it.
+"""A chat that was upgraded has a new id. Its history, settings and tombstones go with it.
 
-A row in the new space, named after the old one, records the move. It lets an interrupted move be
+A row in the new chat, named after the old one, records the move. It lets an interrupted move be
 finished, and an export from before the upgrade be imported into the new chat.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import replace
 from bot.chat.answering.record import known_post
 from bot.chat.core import Core
 from bot.chat.preferences.inheritance import editing, server_scope
-from bot.chat.privacy import marks
+from bot.chat.privacy import tombstones
 from bot.chat.privacy.forgetting import batches
 from bot.model import Channel
 from bot.records import StoredChannel, StoredPost
@@ -21,48 +21,53 @@ _WAS = "was:"
 
 def successor(store: Store, channel: Channel) -> Channel | None:
     """The channel that this one has become, if it was upgraded."""
-    row = store.channels.get(replace(channel, id=_WAS + channel.space))
+    row = store.channels.get(replace(channel, id=_WAS + channel.chat))
     new = row and row.channel.parent and store.channels.get(replace(channel, id=row.channel.parent))
     return new.channel if new else None
 
 
-async def move(core: Core, old_space: str, new: Channel) -> None:
-    if old_space == new.space:
+async def move(core: Core, old_chat: str, new: Channel) -> None:
+    if old_chat == new.chat:
         return
-    for old in await core.db.write(None, _move_all_but_posts, old_space, new):
+    for old in await core.db.write(None, _move_all_but_posts, old_chat, new):
         await _move_posts(core, old, new)
 
 
 async def finish_moves(core: Core) -> None:
     """After a crash in the middle of one, or after an older backup was restored."""
     stored = await core.db.read(lambda store: store.channels.all())
-    spaces = {(each.channel.platform, each.channel.space) for each in stored}
+    chats = {(each.channel.platform, each.channel.chat) for each in stored}
     for row in (each.channel for each in stored if MOVED in each.settings):
-        old_space = row.id.removeprefix(_WAS)
-        if (row.platform, old_space) in spaces:
-            old = Channel(row.platform, old_space, old_space)
+        old_chat = row.id.removeprefix(_WAS)
+        if (row.platform, old_chat) in chats:
+            old = Channel(row.platform, old_chat, old_chat)
             if new := await core.db.read(successor, old):
-                await move(core, old_space, new)
+                await move(core, old_chat, new)
 
 
-def _move_all_but_posts(store: Store, old_space: str, new: Channel) -> list[StoredChannel]:
+def _move_all_but_posts(store: Store, old_chat: str, new: Channel) -> list[StoredChannel]:
     """Return the channels whose posts are still to be moved. What the new chat has set wins."""
     store.channels.save(new)
-    old_server = server_scope(Channel(new.platform, old_space, old_space))
-    olds = store.channels.all(new.platform, old_space)
-    for name in (_WAS + old_space, *(old.channel.id for old in olds if MOVED in old.settings)):
-        with editing(store, Channel(new.platform, name, new.space, parent=new.id)) as settings:
+    old_server = server_scope(Channel(new.platform, old_chat, old_chat))
+    olds = store.channels.all(new.platform, old_chat)
+    for name in (_WAS + old_chat, *(old.channel.id for old in olds if MOVED in old.settings)):
+        with editing(store, Channel(new.platform, name, new.chat, parent=new.id)) as settings:
             settings[MOVED] = True
     olds = [old for old in olds if MOVED not in old.settings]
     for old in olds:
         with editing(store, server_scope(new) if old.channel.id == old_server.id else new) as newer:
             newer.update(old.settings | newer)
-    for mark in store.marks.of_space(new.platform, old_space):
+    for tombstone in store.tombstones.of_chat(new.platform, old_chat):
         # The new chat uses the old message ids again, for other posts.
-        later = store.marks.find(new, [mark.subject]).get(mark.subject, 0) < mark.until
-        if later and not marks.names_a_message(mark):
-            marks.put(store, new, mark.subject, mark.until, in_space=not mark.channel)
-    store.marks.delete_space(new.platform, old_space)
+        later = (
+            store.tombstones.find(new, [tombstone.subject]).get(tombstone.subject, 0)
+            < tombstone.until
+        )
+        if later and not tombstones.names_a_message(tombstone):
+            tombstones.put(
+                store, new, tombstone.subject, tombstone.until, in_chat=not tombstone.channel
+            )
+    store.tombstones.delete_chat(new.platform, old_chat)
     return olds
 
 
@@ -80,7 +85,7 @@ async def _move_posts(core: Core, old: StoredChannel, new: Channel) -> None:
             answer_id=None,
             revision=post.revision + 1,
         )
-        kept = marks.not_forgotten(store, new, moved, [copy.sighting for copy in copies])
+        kept = tombstones.not_forgotten(store, new, moved, [copy.sighting for copy in copies])
         if kept and not known_post(store, moved, kept):
             store.sightings.delete([copy for copy in copies if copy.sighting not in kept])
             copies = [copy for copy in copies if copy.sighting in kept]

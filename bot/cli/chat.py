@@ -10,11 +10,18 @@ from bot.cli.streams import input_lines
 @click.command("chat")
 def command() -> None:
     """A channel in the terminal. Lines are `name: text` or `text`, typed or piped."""
-    from adapters.terminal.plugin import chat
+    from adapters.terminal.platform import TerminalPlatform
+    from bot.chat.core import Core
+    from bot.chat.inbox.serving import open_inbox
     from bot.cli.opening import with_core
 
+    async def chat(core: Core) -> None:
+        terminal = TerminalPlatform(lines, sys.stdout, typed=sys.stdin.isatty())
+        async with open_inbox(core, terminal) as inbox:
+            await terminal.run(inbox)
+
     with _lines() as lines:
-        with_core(lambda core: chat(core, lines, sys.stdout, typed=sys.stdin.isatty()))
+        with_core(chat)
 
 
 @contextmanager

@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Iterator
 
-from bot.app import platforms
+from bot.app import NO_MATRIX_EXTRA, has_matrix_extra, platforms
 from bot.environment import configured_rules, read_environment
 from bot.model import Finding, UserError
+from bot.ports import Platform
 from bot.runtime.logs import start_logging
 from bot.settings import NO_TOKEN, Settings, load_settings, unknown_variables
 from storage.examining import examine
@@ -36,9 +37,18 @@ def findings() -> Iterator[Finding]:
         start_logging(settings.secrets)
         yield _database(settings)
         for platform in (configured := platforms(settings)):
-            yield from asyncio.run(platform.diagnose())
-        if not configured:
+            yield from asyncio.run(_examine(platform))
+        if settings.matrix_secret and not has_matrix_extra():
+            yield Finding("Matrix", False, NO_MATRIX_EXTRA)
+        elif not configured:
             yield Finding("Tokens", False, NO_TOKEN)
+
+
+async def _examine(platform: Platform) -> list[Finding]:
+    try:
+        return await platform.doctor()
+    finally:
+        await platform.close()
 
 
 def _database(settings: Settings) -> Finding:

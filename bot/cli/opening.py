@@ -39,7 +39,7 @@ def with_core(
 
     async def opened() -> T:
         async with open_core(settings, rules, rekey=False, opener=opener) as core:
-            return await core.db.impatiently(command(core))
+            return await core.db.run_command(command(core))
 
     return asyncio.run(opened())
 

@@ -11,13 +11,12 @@ def command(words: tuple[str, ...], name: str | None) -> None:
 
     Without --channel: the only channel there is, or else the terminal's.
     """
-    from adapters.terminal.outlet import CHANNEL
+    from adapters.terminal.platform import CHANNEL
     from adapters.terminal.render import render
     from bot.chat.commands.shelving import read_shelf
     from bot.chat.commands.stories import entry_forms, heading, parse, query_for
     from bot.chat.core import Core
     from bot.cli.opening import channel_named, channels_with_posts, list_names, with_snapshot
-    from bot.ports import Extras
     from bot.wording.voice import Voice
 
     async def show(core: Core) -> None:
@@ -28,7 +27,7 @@ def command(words: tuple[str, ...], name: str | None) -> None:
         channel = channels[0].channel if len(channels) == 1 else CHANNEL
         prefs, given = await core.db.read(core.preferences, channel), parse(" ".join(words))
         query = query_for(prefs, str(given.get("period")), str(given["words"]), "top" in given)
-        shelf, voice = await read_shelf(core, Extras(), prefs, query), Voice()
+        shelf, voice = await read_shelf(core, None, prefs, query), Voice()
         (title,) = render((heading(query, shelf, voice),), hide_spoilers=True)
         click.echo(f"{channel.name} · {title}")
         for story in shelf.stories:

@@ -11,7 +11,7 @@ from bot.chat.privacy.forgetting import batches
 from bot.history import archive
 from bot.history.rebuild import NOTE
 from bot.links import identity
-from bot.records import Copy, StoredChannel, StoredPost
+from bot.records import StoredChannel, StoredPost, StoredSighting
 from bot.runtime.database import Database
 from bot.store import Store
 from bot.stories.shelf import shown_title
@@ -37,8 +37,10 @@ CSV_COLUMNS = (
 
 async def _posts(
     db: Database, stored: StoredChannel
-) -> AsyncIterator[tuple[StoredPost, list[Copy]]]:
-    def with_copies(store: Store, posts: list[StoredPost]) -> list[tuple[StoredPost, list[Copy]]]:
+) -> AsyncIterator[tuple[StoredPost, list[StoredSighting]]]:
+    def with_copies(
+        store: Store, posts: list[StoredPost]
+    ) -> list[tuple[StoredPost, list[StoredSighting]]]:
         return [(post, store.sightings.of_post(post.id)) for post in posts]
 
     async for posts in batches(db, stored):
@@ -60,11 +62,11 @@ async def write_json_lines(db: Database, only: StoredChannel | None, out: IO[str
             async for post, copies in _posts(db, stored):
                 facts = post._asdict() | {"sightings": [_sighting(copy) for copy in copies]}
                 write(archive.PostLine.model_validate(facts))
-    for mark in await db.read(lambda store: store.marks.all()):
-        if only is None or mark.concerns(only.channel):
-            write(archive.MarkLine.model_validate(mark._asdict()))
+    for tombstone in await db.read(lambda store: store.tombstones.all()):
+        if only is None or tombstone.concerns(only.channel):
+            write(archive.MarkLine.model_validate(tombstone._asdict()))
     if only is None:
-        for name, value in sorted((await db.read(lambda store: store.notes.all())).items()):
+        for name, value in sorted((await db.read(lambda store: store.cursors.all())).items()):
             if name not in _NOT_EXPORTED:
                 write(archive.NoteLine(name=name, value=value))
     write(archive.End())
@@ -78,7 +80,7 @@ def _with_inherited(store: Store, only: StoredChannel | None) -> Sequence[Stored
     return [*store.channels.find(only.channel.platform, list(names)).values(), only]
 
 
-def _sighting(copy: Copy) -> dict[str, object]:
+def _sighting(copy: StoredSighting) -> dict[str, object]:
     return copy.sighting._asdict() | {"page": copy.page and asdict(copy.page)}
 
 

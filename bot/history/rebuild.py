@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from bot.links import Rules
 from bot.model import FOREVER
-from bot.runtime.database import LONGEST_TURN, Database
+from bot.runtime.database import LONGEST_TRANSACTION, Database
 from bot.store import Store
 from bot.stories import version
 from bot.stories.keys import derive
@@ -34,7 +34,7 @@ def _fingerprint(rules: Rules) -> str:
 
 
 def is_current(store: Store, rules: Rules) -> bool:
-    return store.notes.get(NOTE) == _fingerprint(rules)
+    return store.cursors.get(NOTE) == _fingerprint(rules)
 
 
 async def follow_the_rules(db: Database, rules: Rules) -> None:
@@ -61,7 +61,7 @@ async def rebuild(db: Database, rules: Rules, advance: Callable[[int], object]) 
 
 def _next_step(store: Store, rules: Rules, begun: bool) -> _Step:
     fingerprint = _fingerprint(rules)
-    begun_for, _, before = (store.notes.get(NOTE) or "").partition(" before ")
+    begun_for, _, before = (store.cursors.get(NOTE) or "").partition(" before ")
     if begun and begun_for != fingerprint:
         # Starting again would have the two undo each other's work without end.
         log.warning("A process with other rules is rebuilding this database; this one gives way.")
@@ -71,7 +71,7 @@ def _next_step(store: Store, rules: Rules, begun: bool) -> _Step:
 
     resumes = begun_for == fingerprint and before
     copies = store.sightings.batch(int(before) if resumes else FOREVER, BATCH)
-    seen, changed, deadline = 0, 0, time.perf_counter() + LONGEST_TURN
+    seen, changed, deadline = 0, 0, time.perf_counter() + LONGEST_TRANSACTION
     for copy in copies:
         seen += 1
         new = derive(copy.sighting, rules)
@@ -81,5 +81,5 @@ def _next_step(store: Store, rules: Rules, begun: bool) -> _Step:
         if time.perf_counter() > deadline:
             break
     last = seen == len(copies) < BATCH
-    store.notes.put(NOTE, fingerprint if last else f"{fingerprint} before {copies[seen - 1].id}")
+    store.cursors.put(NOTE, fingerprint if last else f"{fingerprint} before {copies[seen - 1].id}")
     return _Step(seen, changed, last)

@@ -13,10 +13,10 @@ from bot.chat.core import Core
 from bot.chat.importing import BATCH, Tally
 from bot.chat.preferences import Preferences
 from bot.chat.preferences.inheritance import server_scope
-from bot.chat.privacy.marks import not_forgotten
+from bot.chat.privacy.tombstones import not_forgotten
 from bot.history import archive
 from bot.model import DAY, Channel, Page, UserError
-from bot.records import Mark, Sighting, StoredPost
+from bot.records import Sighting, StoredPost, Tombstone
 from bot.store import Store
 from bot.stories.keys import derive
 from bot.text import printable
@@ -93,8 +93,8 @@ def _upgraded(records: Iterator[archive.AnyLine], now: int) -> Iterator[archive.
                 if record.subject.startswith(("post ", "moment ")):
                     record.until = now + DAY
             case archive.NoteLine() if record.name.startswith(_DM_NOTE):
-                space = record.name.removeprefix(_DM_NOTE)
-                scope = server_scope(Channel("discord", space, space, private=True))
+                chat = record.name.removeprefix(_DM_NOTE)
+                scope = server_scope(Channel("discord", chat, chat, private=True))
                 record = archive.ChannelLine(**asdict(scope))
         yield record
 
@@ -103,12 +103,12 @@ def _restore_other(store: Store, record: archive.AnyLine) -> Channel | None:
     if isinstance(record, archive.ChannelLine):
         return _restore_channel(store, record)
     if isinstance(record, archive.MarkLine):
-        mark = Mark(**record.model_dump(exclude={"type"}))
-        place = Channel(mark.platform, mark.channel, mark.space)
-        if not store.marks.find(place, [mark.subject]):
-            store.marks.put(mark)
-    elif isinstance(record, archive.NoteLine) and store.notes.get(record.name) is None:
-        store.notes.put(record.name, record.value)
+        tombstone = Tombstone(**record.model_dump(exclude={"type"}))
+        place = Channel(tombstone.platform, tombstone.channel, tombstone.chat)
+        if not store.tombstones.find(place, [tombstone.subject]):
+            store.tombstones.put(tombstone)
+    elif isinstance(record, archive.NoteLine) and store.cursors.get(record.name) is None:
+        store.cursors.put(record.name, record.value)
     return None
 
 
@@ -120,7 +120,7 @@ def _restore_channel(store: Store, record: archive.ChannelLine) -> Channel:
         return known.channel
     store.channels.set_settings(store.channels.save(channel), settings)
     if record.removed_at:
-        store.channels.set_removed(channel.platform, channel.space, record.removed_at)
+        store.channels.set_removed(channel.platform, channel.chat, record.removed_at)
     return channel
 
 

@@ -65,7 +65,7 @@ class Rules:
         link, policy = self._look_up(url)
         return "shortener" in policy.roles and link.tail != "/"
 
-    def is_shell(self, url: str) -> bool:
+    def is_redirector(self, url: str) -> bool:
         """Whether the link stands for another: shortener, wrapper, aggregator or AMP cache."""
         policy = self._look_up(url)[1]
         return bool(policy.wrappers or policy.roles - {"signed"})

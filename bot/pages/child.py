@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from bot.pages.fetcher import MAX_PARSE_SECONDS, Fetcher, ParserStuck
 from bot.pages.hop import Hop
-from bot.runtime.turns import acting_for
+from bot.runtime.limits import acting_for
 
 MAX_STALL = 10.0  # seconds without the event loop, after which the process ends itself
 
@@ -34,11 +34,11 @@ class Server:
             self._tasks[number].cancel()
 
     async def _answer(
-        self, number: int, space: str, url: str, seconds: float, is_shell: bool
+        self, number: int, chat: str, url: str, seconds: float, is_redirector: bool
     ) -> None:
         try:
-            with acting_for(space):
-                _send(number, asdict(await self._fetcher.fetch(url, seconds, is_shell)), None)
+            with acting_for(chat):
+                _send(number, asdict(await self._fetcher.fetch(url, seconds, is_redirector)), None)
         except ParserStuck:
             # Not marked as failed, so that this page alone is not tried again.
             _send(number, asdict(Hop(cost=MAX_PARSE_SECONDS)), "ParserStuck")

@@ -20,10 +20,10 @@ from bot.runtime.pace import Pace
 
 MAX_BODY = 2**20  # after decompression
 MAX_HEADER = 2**15  # aiohttp's own 8 kB is too little for big sites' security policies
-# Requests at once: in all, and for one space. The fetcher holds its requests to these.
+# Requests at once: in all, and for one chat. The fetcher holds its requests to these.
 MAX_CONNECTIONS, SHARE_OF_CONNECTIONS = 64, 8
-MAX_CONNECTIONS_PER_HOST = 6  # for one space
-SHARE_OF_CPU = 0.4  # of one core, for one space
+MAX_CONNECTIONS_PER_HOST = 6  # for one chat
+SHARE_OF_CPU = 0.4  # of one core, for one chat
 MAX_CONTENT_TYPE = 200
 
 HEADERS = {
@@ -59,7 +59,7 @@ class Client:
         self._session = aiohttp.ClientSession(
             connector=Pool(
                 resolver=self._resolver,
-                use_dns_cache=False,  # with it, one space would wait for another's look-up
+                use_dns_cache=False,  # with it, one chat would wait for another's look-up
                 socket_factory=None if proxy else self._guarded_socket,
                 ssl=ssl.create_default_context(),  # reads SSL_CERT_FILE now, not at import
             ),

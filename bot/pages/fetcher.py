@@ -1,4 +1,4 @@
-"""Fetches and parses one address. Spaces take turns at hosts, at connections and at the parser."""
+"""Fetches and parses one address. Chats take turns at hosts, at connections and at the parser."""
 
 import asyncio
 import time
@@ -20,12 +20,12 @@ from bot.pages.client import (
 from bot.pages.guard import Networks
 from bot.pages.hop import Hop
 from bot.pages.metadata import absolute, read_document
-from bot.runtime.turns import Turns, current_space
+from bot.runtime.limits import Limit, current_chat
 
 T = TypeVar("T")
 
-HOST_SHARES = 4  # how many spaces can have their whole share of one host at once
-PARSERS = 4  # threads; a space gets one
+HOST_SHARES = 4  # how many chats can have their whole share of one host at once
+PARSERS = 4  # threads; a chat gets one
 MAX_PARSE_SECONDS = 5.0
 
 
@@ -38,10 +38,12 @@ class Fetcher:
 
     def __init__(self, proxy: str | None, allow: Networks, language: str) -> None:
         self._client = Client(proxy, allow, language)
-        self._hosts: WeakValueDictionary[str, Turns] = WeakValueDictionary()  # those in use
-        self._connections = Turns(MAX_CONNECTIONS, SHARE_OF_CONNECTIONS)
-        self._parsing = Turns(MAX_CONNECTIONS, 1)  # a space rests here, holding no thread
-        self._parsers = Turns(PARSERS, 1)
+        self._hosts: WeakValueDictionary[str, Limit] = WeakValueDictionary()  # those in use
+        self._connections = Limit(per_chat=SHARE_OF_CONNECTIONS, total=MAX_CONNECTIONS)
+        self._parsing = Limit(
+            per_chat=1, total=MAX_CONNECTIONS
+        )  # a chat rests here, holding no thread
+        self._parsers = Limit(per_chat=1, total=PARSERS)
         self._threads = ThreadPoolExecutor(PARSERS, "parser")
 
     def start(self) -> None:
@@ -53,21 +55,21 @@ class Fetcher:
         await self._client.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    async def fetch(self, url: str, seconds: float, is_shell: bool) -> Hop:
+    async def fetch(self, url: str, seconds: float, is_redirector: bool) -> Hop:
         """The site has `seconds` to answer. Waiting for a turn uses none of them."""
         host = self._hosts.setdefault(
             urlsplit(url).hostname or "",
-            Turns(MAX_CONNECTIONS_PER_HOST * HOST_SHARES, MAX_CONNECTIONS_PER_HOST),
+            Limit(per_chat=MAX_CONNECTIONS_PER_HOST, total=MAX_CONNECTIONS_PER_HOST * HOST_SHARES),
         )
         # The turn lasts until the page is parsed, which bounds the bodies held in memory.
-        async with host.turn(), self._connections.turn():
-            await self._client.pace.rest(current_space())
-            if is_shell or not (endpoint := oembed.endpoint_for(url)):
-                return await self._page(url, seconds, is_shell)
+        async with host.slot(), self._connections.slot():
+            await self._client.pace.rest(current_chat())
+            if is_redirector or not (endpoint := oembed.endpoint_for(url)):
+                return await self._page(url, seconds, is_redirector)
             described = await self._description(endpoint, seconds / 2)
             if described.ok:
                 return described
-            hop = await self._page(url, seconds - described.seconds, is_shell)
+            hop = await self._page(url, seconds - described.seconds, is_redirector)
         return replace(
             hop,
             failed=hop.failed or (described.failed and not (hop.page and hop.page.title)),
@@ -81,7 +83,7 @@ class Fetcher:
         failed, cost = response.failed and not page, response.cost + cost
         return Hop(bool(page), failed, page=page, seconds=response.seconds, cost=cost)
 
-    async def _page(self, url: str, seconds: float, is_shell: bool) -> Hop:
+    async def _page(self, url: str, seconds: float, is_redirector: bool) -> Hop:
         response = await self._client.get(url, seconds)
         hop = partial(Hop, seconds=response.seconds, cost=response.cost)
         if target := absolute(response.location, url):
@@ -92,7 +94,7 @@ class Fetcher:
             lambda: read_document(response.html, response.content_type, url)
         )
         hop = partial(hop, cost=response.cost + cost)
-        target = document.refresh if is_shell else document.forward
+        target = document.refresh if is_redirector else document.forward
         if target and target.partition("#")[0] != url:
             return hop(True, target=target)
         page = document.page
@@ -112,12 +114,12 @@ class Fetcher:
             start = time.thread_time()
             return parse(), time.thread_time() - start
 
-        async with self._parsing.turn():
-            await self._client.pace.rest(current_space())
+        async with self._parsing.slot():
+            await self._client.pace.rest(current_chat())
             try:
-                async with self._parsers.turn(), asyncio.timeout(MAX_PARSE_SECONDS):
+                async with self._parsers.slot(), asyncio.timeout(MAX_PARSE_SECONDS):
                     result = await asyncio.get_running_loop().run_in_executor(self._threads, timed)
             except TimeoutError:
                 raise ParserStuck from None
-            self._client.pace.charge(current_space(), result[1])
+            self._client.pace.charge(current_chat(), result[1])
             return result

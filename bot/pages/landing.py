@@ -10,12 +10,12 @@ from urllib.parse import unquote, urlsplit
 from cachetools import LRUCache
 
 from bot.model import Page
-from bot.runtime.turns import current_space
+from bot.runtime.limits import current_chat
 from bot.stories.addresses import site
 from bot.stories.titles import story_key
 
-REMEMBERED = 4096  # landings, for each space
-REMEMBERED_IN_ALL = 32_768  # past it, the space that was quiet longest is forgotten
+REMEMBERED = 4096  # landings, for each chat
+REMEMBERED_IN_ALL = 32_768  # past it, the chat that was quiet longest is forgotten
 
 _WORD = re.compile(r"[^\W_]+")
 _NOISE = frozenset(("index", "html", "htm", "php", "asp", "aspx", "amp"))
@@ -31,7 +31,7 @@ _LISTING = re.compile(
 class Landings:
     def __init__(self) -> None:
         # For a site and a landing page, the words of the first link that went there, hashed.
-        # Each space has its own, or a link posted in one would cost another its repeat.
+        # Each chat has its own, or a link posted in one would cost another its repeat.
         self._first_arrivals = LRUCache[str, LRUCache[int, int]](REMEMBERED_IN_ALL, len)
 
     def is_meant(self, link: str, landing: str, page: Page | None) -> bool:
@@ -49,9 +49,9 @@ class Landings:
 
     def _arrived_first(self, place: int, words: frozenset[str]) -> bool:
         """A second link of one site that ends at the same unrelated page shows a catch-all."""
-        arrivals = self._first_arrivals.pop(current_space(), None) or LRUCache(REMEMBERED)
+        arrivals = self._first_arrivals.pop(current_chat(), None) or LRUCache(REMEMBERED)
         first = arrivals.setdefault(place, hash(words))
-        self._first_arrivals[current_space()] = arrivals  # put back, to be weighed anew
+        self._first_arrivals[current_chat()] = arrivals  # put back, to be weighed anew
         return first == hash(words)
 
 

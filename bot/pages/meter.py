@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from bot.runtime.limits import current_chat
 from bot.runtime.pace import Pace
-from bot.runtime.turns import current_space
 
 
 class Meter:
@@ -17,7 +17,7 @@ class Meter:
         self.is_oversized = False
         self._seconds = seconds
         self._pace = pace
-        self._space = current_space()
+        self._chat = current_chat()
         self._clock = asyncio.get_running_loop().time
 
     @property
@@ -28,11 +28,11 @@ class Meter:
     @property
     def delay(self) -> float:
         """How long to rest before more is decoded."""
-        return self._pace.delay(self._space)
+        return self._pace.delay(self._chat)
 
     def charge(self, seconds: float) -> None:
         self.cost += seconds
-        self._pace.charge(self._space, seconds)
+        self._pace.charge(self._chat, seconds)
 
     @contextmanager
     def charging(self) -> Iterator[None]:

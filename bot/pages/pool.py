@@ -110,7 +110,7 @@ class _Valve(asyncio.Protocol):
             )
 
     def _wake(self) -> None:
-        # A space's connections wake together. Of the costly ones, only the first goes on.
+        # A chat's connections wake together. Of the costly ones, only the first goes on.
         if self._backlog and self._meter.cost > COSTLY and (delay := self._meter.delay):
             asyncio.get_running_loop().call_later(delay, self._wake)
             return

@@ -3,7 +3,7 @@
 The two exchange lines of JSON over the child's standard input and output. Its end is `child.py`.
 
     to the child    [proxy, allowed networks, language]       once
-                    [number, space, url, seconds, is_shell]   fetch this
+                    [number, chat, url, seconds, is_redirector]   fetch this
                     [number]                                  never mind
     from the child  [number, hop, name of an unexpected error or null]
                     []                                        every second, as a sign of life
@@ -22,7 +22,7 @@ from typing import Any
 from bot.model import Page
 from bot.pages.guard import Networks
 from bot.pages.hop import Hop
-from bot.runtime.turns import current_space
+from bot.runtime.limits import current_chat
 
 MAX_SILENCE = 15.0  # seconds, after which the child is killed
 MAX_LINE = 2**18
@@ -55,8 +55,8 @@ class FetcherProcess:
         if self._child:
             await self._child.close()
 
-    async def fetch(self, url: str, seconds: float, is_shell: bool) -> Hop:
-        return await self._running().ask(current_space(), url, seconds, is_shell)
+    async def fetch(self, url: str, seconds: float, is_redirector: bool) -> Hop:
+        return await self._running().ask(current_chat(), url, seconds, is_redirector)
 
     def _running(self) -> "_Child":
         if not self._child or self._child.has_ended:

@@ -22,8 +22,8 @@ from bot.pages.hop import Hop
 from bot.pages.landing import Landings, is_section
 from bot.pages.process import FetcherProcess
 from bot.pages.signs import is_dead_end, is_single_use
+from bot.runtime.limits import Limit, current_chat
 from bot.runtime.pace import Pace
-from bot.runtime.turns import Turns, current_space
 from bot.stories.addresses import address_key, is_home_page, site
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ CACHE_SIZE = 2048  # hops of ordinary size
 HOP_BYTES = 2048  # a larger hop counts as several
 SUCCESS_SECONDS = 3600
 FAILURE_SECONDS = 60  # for what will not pass, such as a 404
-SHARE_OF_CPU = 0.1  # of the bot's own loop, for judging one space's addresses
+SHARE_OF_CPU = 0.1  # of the bot's own loop, for judging one chat's addresses
 
 _GIFT = re.compile("gift|unlock|token|share", re.IGNORECASE)  # a canonical would drop it
 
@@ -75,7 +75,7 @@ class Reader:
         self._settings = proxy, allow, language
         self._isolated = isolated
         self._landings = Landings()
-        self._turns = Turns(sys.maxsize, 1)
+        self._turns = Limit(per_chat=1, total=sys.maxsize)
         self._pace = Pace(SHARE_OF_CPU)
         # By hop, not by link, so that every way to one page shares one request for it.
         self._hops = Cache(self._fetch, _lifetime, CACHE_SIZE, _weight)
@@ -100,12 +100,12 @@ class Reader:
 
     async def read(self, url: str) -> Reading:
         try:
-            visit = _Visit(url, None if self._rules.is_shell(url) else url, MAX_SECONDS)
+            visit = _Visit(url, None if self._rules.is_redirector(url) else url, MAX_SECONDS)
             with suppress(LinkError):
                 await self._follow(visit)
             async with self._judging():
                 reading = self._reading(visit)
-            return replace(reading, failed=visit.end.failed, cost=visit.cost)
+            return replace(reading, failed=visit.end.failed)
         except Exception as error:  # its message could hold the URL
             log.warning("Reading a page failed with %s", type(error).__name__)
             return Reading()
@@ -115,10 +115,10 @@ class Reader:
             async with self._judging():
                 if self._rules.is_signed(visit.url) or is_single_use(visit.url):
                     return
-            # Spaces share no hop. One could otherwise fix what another is told about a page, make
+            # Chats share no hop. One could otherwise fix what another is told about a page, make
             # it wait behind a flood, or tell from a quick answer what was posted there.
             address = visit.url.partition("#")[0]
-            hop = await self._hops.get(f"{current_space()} {address}", address, visit)
+            hop = await self._hops.get(f"{current_chat()} {address}", address, visit)
             if not hop.target:
                 visit.end = hop
                 return
@@ -130,22 +130,22 @@ class Reader:
                 visit.url = url
                 if visit.link:
                     visit.landing_url = target
-                elif not self._rules.is_shell(url):
+                elif not self._rules.is_redirector(url):
                     visit.link, visit.resolved_url = url, target
 
     @asynccontextmanager
     async def _judging(self) -> AsyncIterator[None]:
         """For work on addresses that a site chose: one of 8 kB can take some milliseconds."""
-        async with self._turns.turn():
-            await self._pace.rest(current_space())
+        async with self._turns.slot():
+            await self._pace.rest(current_chat())
             start = time.thread_time()
             try:
                 yield
             finally:
-                self._pace.charge(current_space(), time.thread_time() - start)
+                self._pace.charge(current_chat(), time.thread_time() - start)
 
     async def _fetch(self, _: str, url: str, visit: _Visit) -> Hop:
-        hop = await self._fetcher.fetch(url, visit.seconds_left, self._rules.is_shell(url))
+        hop = await self._fetcher.fetch(url, visit.seconds_left, self._rules.is_redirector(url))
         visit.seconds_left -= hop.seconds
         visit.cost += hop.cost
         # A shortener's own page is a notice or an advertisement.

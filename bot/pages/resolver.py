@@ -1,4 +1,4 @@
-"""Looks names up, so that those which never resolve hold up only the space that posted them."""
+"""Looks names up, so that those which never resolve hold up only the chat that posted them."""
 
 import asyncio
 import socket
@@ -8,13 +8,13 @@ from contextlib import AsyncExitStack
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from bot.pages.meter import current_meter
-from bot.runtime.turns import Turns
+from bot.runtime.limits import Limit
 
 
 class Resolver(AbstractResolver):
     def __init__(self, at_once: int, share: int) -> None:
         self._threads = ThreadPoolExecutor(at_once, "resolver")
-        self._turns = Turns(at_once, share)
+        self._turns = Limit(per_chat=share, total=at_once)
         self._releases: set[asyncio.Task[None]] = set()
 
     async def resolve(
@@ -22,7 +22,7 @@ class Resolver(AbstractResolver):
     ) -> list[ResolveResult]:
         turn = AsyncExitStack()
         with current_meter.get().paused():
-            await turn.enter_async_context(self._turns.turn())
+            await turn.enter_async_context(self._turns.slot())
         lookup = asyncio.get_running_loop().run_in_executor(
             self._threads, socket.getaddrinfo, host, port, family, socket.SOCK_STREAM
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.links import Rules
 from bot.model import DAY, HOUR
-from bot.records import Copy, Sighting
+from bot.records import Sighting, StoredSighting
 from bot.stories.address_pairs import (
     are_different_items,
     choose_different_parts,
@@ -31,17 +31,17 @@ class Reason(Enum):
 
 
 class Match(NamedTuple):
-    earlier: Copy
+    earlier: StoredSighting
     reason: Reason
 
 
-def same_story(a: Copy, b: Copy, rules: Rules) -> Reason | None:
+def same_story(a: StoredSighting, b: StoredSighting, rules: Rules) -> Reason | None:
     if _same_link(a, b):
         return Reason.LINK
     return Reason.HEADLINE if _same_headline(a, b, rules) else None
 
 
-def _same_link(a: Copy, b: Copy) -> bool:
+def _same_link(a: StoredSighting, b: StoredSighting) -> bool:
     x, y = a.sighting, b.sighting
     if x.address_key == y.address_key:
         return True
@@ -53,7 +53,7 @@ def _same_link(a: Copy, b: Copy) -> bool:
     return x.posted_key == y.posted_key and not (x.resolved_url and y.resolved_url)
 
 
-def _same_headline(a: Copy, b: Copy, rules: Rules) -> bool:
+def _same_headline(a: StoredSighting, b: StoredSighting, rules: Rules) -> bool:
     """Whether the titles agree, and nothing suggests that two pieces merely share one."""
     x, y = a.sighting, b.sighting
     if x.title_key is None or x.title_key != y.title_key or x.site_wide or y.site_wide:
@@ -81,29 +81,31 @@ def _declare_one_page(x: Sighting, y: Sighting) -> bool:
     return not choose_different_parts(x.url, y.url)
 
 
-def _names_its_site(copy: Copy) -> bool:
+def _names_its_site(copy: StoredSighting) -> bool:
     """Such a title on two pages of the site is likely a wall, in words that the lists lack."""
     name = copy.page and copy.page.site_name
     return bool(name and name in (copy.sighting.title or ""))
 
 
-def _same_site(a: Copy, b: Copy, rules: Rules) -> bool:
-    return site(a.sighting.url) == site(b.sighting.url) and not rules.is_shell(a.sighting.url)
+def _same_site(a: StoredSighting, b: StoredSighting, rules: Rules) -> bool:
+    return site(a.sighting.url) == site(b.sighting.url) and not rules.is_redirector(a.sighting.url)
 
 
-def unchecked(copy: Copy, match: Match) -> list[Copy]:
+def unchecked(copy: StoredSighting, match: Match) -> list[StoredSighting]:
     """The sides of a headline match whose title has yet to be compared with their home page's."""
     if match.reason is Reason.LINK:
         return []
     return [side for side in (copy, match.earlier) if side.sighting.site_wide is None]
 
 
-def holds_without_check(copy: Copy, match: Match, rules: Rules) -> bool:
+def holds_without_check(copy: StoredSighting, match: Match, rules: Rules) -> bool:
     """Where home pages are not read, a title shared within one site may be just the site's."""
     return not (unchecked(copy, match) and _same_site(copy, match.earlier, rules))
 
 
-def earlier_matches(copy: Copy, candidates: Iterable[Copy], rules: Rules) -> list[Match]:
+def earlier_matches(
+    copy: StoredSighting, candidates: Iterable[StoredSighting], rules: Rules
+) -> list[Match]:
     """One for each earlier post of the story, the earliest first."""
 
     def strength(match: Match) -> tuple[bool, bool]:
@@ -120,7 +122,7 @@ def earlier_matches(copy: Copy, candidates: Iterable[Copy], rules: Rules) -> lis
     return list(matches.values())
 
 
-def is_repeat(copy: Copy, match: Match) -> bool:
+def is_repeat(copy: StoredSighting, match: Match) -> bool:
     """False for another section of the same page, and for a home page or profile on another day."""
     if is_another_section(copy, match):
         return False
@@ -128,13 +130,13 @@ def is_repeat(copy: Copy, match: Match) -> bool:
     return apart <= SAME_DAY or not is_front_page(copy.sighting.url)
 
 
-def is_another_section(copy: Copy, match: Match) -> bool:
+def is_another_section(copy: StoredSighting, match: Match) -> bool:
     """Whether the two point at different anchors of one page."""
     mine, theirs = copy.sighting.anchor, match.earlier.sighting.anchor
     return match.reason is Reason.LINK and bool(mine and theirs and mine != theirs)
 
 
-def is_deliberate(copy: Copy, matches: Iterable[Match]) -> bool:
+def is_deliberate(copy: StoredSighting, matches: Iterable[Match]) -> bool:
     """Whether the poster surely means to repeat it, so that a notice would only nag."""
     link, parent = copy.sighting, copy.post.reply_to
     in_reply = (parent in (m.earlier.post.shown_id, m.earlier.sighting.item_id) for m in matches)

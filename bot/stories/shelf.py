@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from bot.links import Rules
-from bot.records import Copy
+from bot.records import StoredSighting
 from bot.stories.archives import original_of
 from bot.stories.matching import Match, Reason, holds_without_check, is_another_section, same_story
 
@@ -16,11 +16,11 @@ TRIES_PER_KEY = 25
 
 @dataclass(frozen=True, slots=True)
 class Story:
-    copies: tuple[Copy, ...]  # in posting order
-    best: Copy
+    copies: tuple[StoredSighting, ...]  # in posting order
+    best: StoredSighting
 
     @property
-    def first(self) -> Copy:
+    def first(self) -> StoredSighting:
         return self.copies[0]
 
     @property
@@ -38,18 +38,20 @@ class Story:
         return any(copy.sighting.spoiler for copy in self.copies)
 
 
-def shown_title(copy: Copy) -> str | None:
+def shown_title(copy: StoredSighting) -> str | None:
     return copy.sighting.title or (copy.page.title if copy.page else None)
 
 
-def dedupe_stories(copies: Iterable[Copy], rules: Rules, *, headlines: bool = True) -> list[Story]:
+def dedupe_stories(
+    copies: Iterable[StoredSighting], rules: Rules, *, headlines: bool = True
+) -> list[Story]:
     """Stories in the order of their first copies. A copy joins its earliest direct match."""
     ordered = sorted(copies, key=lambda copy: (copy.order, copy.sighting.position))
-    stories: list[list[Copy]] = []
-    story_at: list[list[Copy]] = []
+    stories: list[list[StoredSighting]] = []
+    story_at: list[list[StoredSighting]] = []
     places_by_key: dict[int, list[int]] = defaultdict(list)
 
-    def belong_together(copy: Copy, earlier: Copy) -> bool:
+    def belong_together(copy: StoredSighting, earlier: StoredSighting) -> bool:
         reason = same_story(copy, earlier, rules)
         if reason is Reason.HEADLINE:
             return headlines and holds_without_check(copy, Match(earlier, reason), rules)
@@ -72,12 +74,12 @@ def dedupe_stories(copies: Iterable[Copy], rules: Rules, *, headlines: bool = Tr
     return [Story(tuple(s), s[0] if len(s) == 1 else _best(s, rules)) for s in stories]
 
 
-def _best(copies: list[Copy], rules: Rules) -> Copy:
+def _best(copies: list[StoredSighting], rules: Rules) -> StoredSighting:
     """Of equals, the first."""
     urls = {copy.sighting.url for copy in copies}
-    direct = {url for url in urls if not (rules.is_shell(url) or original_of(url))}
+    direct = {url for url in urls if not (rules.is_redirector(url) or original_of(url))}
 
-    def merit(copy: Copy) -> tuple[bool, bool, bool, bool]:
+    def merit(copy: StoredSighting) -> tuple[bool, bool, bool, bool]:
         page = copy.page
         return (
             page is not None,

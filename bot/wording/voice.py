@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from bot.text import Line, Reply, Span, Style, code
+from bot.text import Line, Message, Span, Style, code
 from bot.wording.catalogs import Template
 from bot.wording.direction import in_order, isolated
 from bot.wording.grammar import UNITS, grammar_of, read_grammar
@@ -51,8 +51,8 @@ class Voice:
         spans = [span for each in some for span in each]
         return Line(tuple(in_order(spans, self.language in RIGHT_TO_LEFT)), spoiler, preview)
 
-    def say(self, *sentences: Slot) -> Reply:
-        return Reply(tuple(map(self.line, sentences)))
+    def say(self, *sentences: Slot) -> Message:
+        return Message(tuple(map(self.line, sentences)))
 
     def plain(self, part: Slot) -> str:
         """For a button, a menu or a label, which have no styles."""

@@ -38,7 +38,7 @@ def fill_one(path, channel, sightings):
 def _fill(path, sightings, post):
     rules, start, channel_ids = built_in_rules(), now() - SPAN, {}
     with open_store(f"sqlite:///{path}") as store, store.writing(None):
-        store.notes.put(rebuild.NOTE, rebuild._fingerprint(rules))  # so that nothing is rebuilt
+        store.cursors.put(rebuild.NOTE, rebuild._fingerprint(rules))  # so that nothing is rebuilt
         store.session.sql("PRAGMA cache_size = -500000")
         for number in range(1, sightings + 1):
             channel, url = post(number)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from bot.model import DAY
 from bot.pages.headline import without_site_name
-from bot.records import Copy, Sighting, StoredPost
+from bot.records import Sighting, StoredPost, StoredSighting
 from bot.stories.keys import derive
 from bot.stories.matching import Reason, earlier_matches, is_deliberate, is_repeat
 from tests.support.chat import built_in_rules
@@ -28,7 +28,7 @@ def copies(path, rules):
         title = without_site_name(unescape(title), None, url)
         if sighting := derive(Sighting(0, url, page_title=title, site_wide=False), rules):
             post = StoredPost(number, 1, number, "", "", int(seconds) * 1000)
-            yield Copy(number, post, sighting, None)
+            yield StoredSighting(number, post, sighting, None)
 
 
 def notices(stream, rules):

@@ -17,7 +17,7 @@ from bot.chat.answering.sightings import sightings_of, with_reading
 from bot.chat.answering.verdict import judge
 from bot.chat.preferences import Preferences
 from bot.model import FOREVER, Author, Post, PostedLink, now
-from bot.records import Copy, StoredPost
+from bot.records import StoredPost, StoredSighting
 from storage.connecting import SQLITE_PRAGMAS
 from tests.benchmarks.history import CHANNELS, POPULAR, fill, reading_of, story
 from tests.support.chat import open_chat
@@ -97,7 +97,7 @@ def verdicts(store, rules, channel, urls):
     links = [with_reading(link, reading_of(link.url), rules) for link in links]
     start = time.perf_counter()
     for link in links:
-        copies, channels = [Copy(0, post, link, None)], {prefs.channel_id: channel}
+        copies, channels = [StoredSighting(0, post, link, None)], {prefs.channel_id: channel}
         assert judge(store, rules, copies, prefs, channels, unreadable_homes=())[0].first
     return (time.perf_counter() - start) / len(links)
 

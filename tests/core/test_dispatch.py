@@ -102,7 +102,7 @@ async def test_the_bot_greets_once_for_each_time_that_it_is_added(url):
         assert part in greeting
     async with open_chat(url) as chat:
         await chat.service.joined(ROOM)
-        await chat.service.presence(ROOM.space, False)
+        await chat.service.presence(ROOM.chat, False)
         await chat.service.joined(ROOM)
         await chat.service.joined(ELSEWHERE)
         await eventually(lambda: len(chat.outlet.greetings) >= 2)

@@ -11,7 +11,7 @@ import psycopg
 from bot.chat import service
 from bot.chat.answering import deliver, schedule
 from bot.ports import Refused, TryLater
-from bot.runtime.turns import acting_for
+from bot.runtime.limits import acting_for
 from tests.support.chat import (
     ELSEWHERE,
     ROOM,

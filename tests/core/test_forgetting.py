@@ -151,7 +151,7 @@ async def test_a_shortener_does_not_bring_in_what_is_kept_out(chat, command, liv
 async def test_an_export_from_before_an_upgrade_does_not_undo_an_opt_out(chat):
     post = await chat.post("ana", LINK, BASIC_GROUP)
     await chat.command("ana", "/forget me always", BASIC_GROUP)
-    await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+    await chat.service.moved(BASIC_GROUP.chat, ELSEWHERE)
     assert await imported(chat, post) == 0
 
 

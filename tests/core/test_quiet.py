@@ -237,7 +237,7 @@ async def test_check_explains_an_albums_link_once(chat):
 
 async def test_an_albums_old_ids_name_nothing_after_an_upgrade(chat):
     items = await album(chat, "ana", [TRACKED, OTHER], channel=BASIC_GROUP)
-    await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+    await chat.service.moved(BASIC_GROUP.chat, ELSEWHERE)
     reply = await chat.command("admin", "/forget", ELSEWHERE, reply_to=items[1].message_id)
     assert (reply, await chat.count("sighting")) == ("Nothing is stored about that message.", 2)
 

@@ -47,7 +47,7 @@ async def test_the_newest_links_come_first_and_a_rival_rebuild_ends_this_one(
     db, rivals = chat.core.db, []
 
     def start_a_rival(_):
-        note = db.write(None, lambda store: store.notes.put(rebuild.NOTE, "other before 9"))
+        note = db.write(None, lambda store: store.cursors.put(rebuild.NOTE, "other before 9"))
         rivals.append(asyncio.ensure_future(note))
 
     changed = await rebuild.rebuild(db, load_rules([file]), start_a_rival)

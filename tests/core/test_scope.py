@@ -47,7 +47,7 @@ async def test_an_answer_stops_telling_of_what_may_no_longer_be_told(server, cha
     assert ("#news" if cited else "2 times") in server.answer(post)
     if change == "restricted":
         server.outlet.restricted.add(NEWS.id)
-        await server.service.access_changed(ROOM.space)
+        await server.service.access_changed(ROOM.chat)
     elif change == "forgotten":
         await server.command("ana", "/forget me")
     elif change == "edited":
@@ -78,7 +78,7 @@ async def test_a_reaction_that_comes_to_rest_on_another_channel_goes_when_that_i
     await chat.delete(ROOM, here.message_id)
     assert chat.outlet.reactions == {repeat.message_id}
     chat.outlet.restricted.add(NEWS.id)
-    await chat.service.access_changed(ROOM.space)
+    await chat.service.access_changed(ROOM.chat)
     await chat.settled()
     assert chat.outlet.reactions == set()
 

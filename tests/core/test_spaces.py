@@ -41,14 +41,14 @@ async def test_a_supergroup_keeps_history_settings_and_opt_outs_without_dead_jum
     await chat.command("cy", "/forget me always", BASIC_GROUP)
     await chat.post("dan", OTHER, ELSEWHERE, message_id=50)  # ahead of the notice
     for _ in range(2):
-        await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+        await chat.service.moved(BASIC_GROUP.chat, ELSEWHERE)
 
     repeat = await chat.post("ben", LINK, ELSEWHERE, message_id=old.message_id)
     assert chat.answer(repeat) == f"{LINK} · Same link as ana's post, moments ago"
     assert chat.message(repeat).reply_to == repeat.message_id
     assert chat.answer(await chat.post("ben", f"{LINK}/new", ELSEWHERE)).endswith("new here")
     assert chat.answer(await chat.post("cy", LINK, ELSEWHERE)) is None
-    assert await chat.service.spaces() == {ELSEWHERE.space}
+    assert await chat.service.spaces() == {ELSEWHERE.chat}
 
 
 async def test_a_deleted_channel_goes_with_its_threads(any_chat):
@@ -63,9 +63,9 @@ async def test_a_chat_is_erased_a_while_after_the_bot_was_removed(any_chat):
     await chat.post("ana", LINK)
     await chat.post("ana", OTHER, ELSEWHERE)
     await chat.command("cy", "/forget me always")
-    for space in (ROOM.space, ELSEWHERE.space):
+    for space in (ROOM.chat, ELSEWHERE.chat):
         await chat.service.presence(space, False)
-    await chat.service.presence(ELSEWHERE.space, True)
+    await chat.service.presence(ELSEWHERE.chat, True)
     await retention.tidy(chat.core)
     assert await chat.count("link") == 2
 
@@ -98,35 +98,35 @@ async def test_while_a_channel_is_off_an_edit_takes_links_back_and_adds_none(cha
 
 async def test_a_later_post_shows_that_the_bot_is_back(chat):
     await chat.post("ana", LINK)
-    await chat.service.presence(ROOM.space, False)
+    await chat.service.presence(ROOM.chat, False)
     await chat.post("ben", OTHER, hours_ago=1)
     assert await chat.service.spaces() == set()
     await chat.post("ben", OTHER, THREAD, posted_at=now() + 1)
-    assert await chat.service.spaces() == {ROOM.space}
+    assert await chat.service.spaces() == {ROOM.chat}
 
 
 async def test_an_old_export_neither_undoes_an_opt_out_nor_doubles_posts_after_an_upgrade(any_chat):
     chat = any_chat
     posts = [await chat.post(name, f"{LINK}/{name}", BASIC_GROUP) for name in ("ana", "ben")]
     await chat.command("ana", "/forget me", BASIC_GROUP)
-    await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+    await chat.service.moved(BASIC_GROUP.chat, ELSEWHERE)
     await chat.command("ana", "/forget me always", ELSEWHERE)
     later = chat.compose("ana", OTHER, BASIC_GROUP)
     for _ in range(2):
         async with Importer(chat.core, Tally()) as importer:
             for post in (*posts, later):
                 await importer.add(replace(post, message_id=None))
-        await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+        await chat.service.moved(BASIC_GROUP.chat, ELSEWHERE)
         assert await chat.rows("SELECT author_id FROM post") == [("ben",)]
     assert chat.answer(await chat.post("ana", TRACKED, ELSEWHERE)) is None
 
 
 async def test_what_reached_the_old_chat_after_its_upgrade_follows_it(chat):
-    await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+    await chat.service.moved(BASIC_GROUP.chat, ELSEWHERE)
     await chat.post("ana", LINK, BASIC_GROUP, permalink="old/1")
     await retention.tidy(chat.core)
     assert "ana's post <old/1>" in chat.answer(await chat.post("ben", LINK, ELSEWHERE))
-    assert await chat.service.spaces() == {ELSEWHERE.space}
+    assert await chat.service.spaces() == {ELSEWHERE.chat}
 
 
 async def test_retention_leaves_no_marks_or_channels_behind_but_keeps_opt_outs(database_url):
@@ -145,14 +145,14 @@ async def test_retention_leaves_no_marks_or_channels_behind_but_keeps_opt_outs(d
         await retention.tidy(chat.core)
         await chat.deliver(post)
         assert await chat.count("post") == 0
-        assert await chat.rows("SELECT space FROM channel") == [(ELSEWHERE.space,)]
+        assert await chat.rows("SELECT space FROM channel") == [(ELSEWHERE.chat,)]
         assert await chat.rows("SELECT subject FROM mark") == [("author cy",)]
 
 
 async def test_a_chat_that_holds_only_marks_is_erased_after_removal_too(chat):
     await chat.command("cy", "/forget me always")
     await retention.tidy(chat.core)
-    await chat.service.presence(ROOM.space, False)
+    await chat.service.presence(ROOM.chat, False)
     chat.clock.advance(31 * DAY / 1000)
     await retention.tidy(chat.core)
     assert (await chat.count("channel"), await chat.count("mark")) == (0, 0)
@@ -182,7 +182,7 @@ async def test_only_allowed_chats_are_served(url, caplog):
 async def test_a_forgotten_post_with_a_permalink_stays_out_after_an_upgrade(chat):
     post = await chat.post("ana", LINK, BASIC_GROUP, message_id="$a", permalink="old/a")
     await chat.command("ana", "/forget", BASIC_GROUP, reply_to="$a")
-    await chat.service.moved(BASIC_GROUP.space, ELSEWHERE)
+    await chat.service.moved(BASIC_GROUP.chat, ELSEWHERE)
     async with Importer(chat.core, Tally()) as importer:
         await importer.add(post)
     assert await chat.count("post") == 0

@@ -45,7 +45,7 @@ async def test_a_failed_visit_is_made_again_later(any_chat):
 async def make_retries(chat):
     chat.clock.advance(3 * 3600)
     now = chat.clock.now()
-    found = await chat.core.db.write(None, lambda store: store.posts.unsettle_retries(now))
+    found = await chat.core.db.write(None, lambda store: store.posts.set_retries_pending(now))
     await chat.settled()
     return found
 

@@ -6,10 +6,10 @@ from collections import Counter
 from itertools import product
 
 import pytest
+from bot.chat.service import Service
 
 from adapters.discord import access
 from adapters.discord.posts import channel_at
-from bot.chat.service import Service
 from tests.discord_adapter.conftest import TRACKED, URL, listening
 from tests.discord_adapter.layouts import RandomServer
 from tests.support.discord_permissions import MEMBER, PERSON, ROLE, SEND, VIEW

@@ -10,5 +10,7 @@ with atheris.instrument_imports(include=["bot", "adapters"]):
     [target] = [target for target in parser_targets() if target.name == sys.argv[1]]
     target(target.seeds[0])  # for what it imports on first use
 
-atheris.Setup(sys.argv[:1] + sys.argv[2:], lambda data: target(data.decode(errors="ignore")))
+atheris.AnswerContext(
+    sys.argv[:1] + sys.argv[2:], lambda data: target(data.decode(errors="ignore"))
+)
 atheris.Fuzz()

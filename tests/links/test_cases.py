@@ -21,7 +21,9 @@ def passes(case, without=None):
     extra = [STRIP_ALL] if case["kind"] == "protect" else []
     # Only the cleaners with every rule are needed twice.
     cleaner = (cleaner_with.__wrapped__ if without else cleaner_with)(*extra, without=without)
-    check = {"shortener": cleaner.is_shortener, "shell": cleaner.is_shell}.get(case["kind"], bool)
+    check = {"shortener": cleaner.is_shortener, "shell": cleaner.is_redirector}.get(
+        case["kind"], bool
+    )
     return cleaner.clean(case["url"]).url in case["expect"] and check(case["url"])
 
 

@@ -163,7 +163,7 @@ def test_trackers_and_highlights_leave_a_fragment(rules, fragment, left, anchor)
     ],
 )
 def test_knows_shorteners_and_shells_by_host_and_path(rules, url, shortener, shell):
-    assert (rules.is_shortener(url), rules.is_shell(url)) == (shortener, shell)
+    assert (rules.is_shortener(url), rules.is_redirector(url)) == (shortener, shell)
 
 
 def test_knows_signed_links(rules):

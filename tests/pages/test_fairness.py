@@ -12,7 +12,7 @@ from bot.pages import reader as reading
 from bot.pages.client import MAX_CONNECTIONS, MAX_CONNECTIONS_PER_HOST, SHARE_OF_CONNECTIONS
 from bot.pages.reader import Reader
 from bot.runtime import pace
-from bot.runtime.turns import acting_for
+from bot.runtime.limits import acting_for
 from tests.support.platform import eventually
 
 SHORT = "https://bit.ly/3xYz"

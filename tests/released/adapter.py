@@ -8,9 +8,10 @@ import itertools
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from bot.chat.service import Service
+
 from bot.app import open_core
 from bot.chat.commands import Commands
-from bot.chat.service import Service
 from bot.links import load_rules
 from bot.links.scan import find_links
 from bot.model import Author, Channel, Post, PostedLink, Request, now

@@ -1,6 +1,6 @@
 import asyncio
 
-from bot.runtime.turns import Rota, Turns, acting_for
+from bot.runtime.limits import Rota, Turns, acting_for
 
 
 def test_a_rota_goes_round_the_spaces_and_keeps_each_in_order():

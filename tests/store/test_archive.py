@@ -68,20 +68,20 @@ def fill(store):
     settings = {name: list(setting.choices)[-1] for name, setting in SETTINGS.items()}
     extra = {"earlier_modes": [[5, None]], "ignore": {"a.example/x": False}, "greeted": True}
     store.channels.set_settings(channel_id := store.channels.save(CHANNEL), settings | extra)
-    store.channels.set_removed(CHANNEL.platform, CHANNEL.space, 9000)
+    store.channels.set_removed(CHANNEL.platform, CHANNEL.chat, 9000)
     sighting = derive(SIGHTING, built_in_rules())
     store.sightings.add(store.posts.add(POST._replace(channel_id=channel_id)), sighting, PAGE)
     for author in "ben", "cho":
         unlinked = StoredPost(0, channel_id, None, author, "", 5000)
         store.sightings.add(store.posts.add(unlinked), sighting)
-    store.marks.put(Mark("else", "house", "", "author dev", FOREVER))
-    store.marks.put(Mark("else", "house", CHANNEL.id, "post $gone", 6000))
-    store.notes.put("else cursor", "s72\n\u2028_4")
+    store.tombstones.put(Mark("else", "house", "", "author dev", FOREVER))
+    store.tombstones.put(Mark("else", "house", CHANNEL.id, "post $gone", 6000))
+    store.cursors.put("else cursor", "s72\n\u2028_4")
 
 
 def everything(store):
     channels = [(s, s.channel.title, s.channel.public_thread) for s in store.channels.all()]
-    return channels, store.sightings.batch(FOREVER, 9), store.marks.all(), store.notes.all()
+    return channels, store.sightings.batch(FOREVER, 9), store.tombstones.all(), store.cursors.all()
 
 
 @pytest.fixture
@@ -109,6 +109,6 @@ async def test_an_id_that_was_rounded_by_another_program_is_refused(exported, tm
 
 async def test_posts_that_wait_in_a_flood_stay_out(tmp_path):
     async with open_chat(f"sqlite:///{tmp_path}/source.db") as chat:
-        await chat.core.db.write(None, lambda store: store.notes.put("telegram backlog", "[1]"))
+        await chat.core.db.write(None, lambda store: store.cursors.put("telegram backlog", "[1]"))
         await write_json_lines(chat.core.db, None, out := io.StringIO())
     assert "backlog" not in out.getvalue()

@@ -9,7 +9,7 @@ import pytest
 from bot.model import UserError
 from bot.runtime import database, pace
 from bot.runtime.database import Database
-from bot.runtime.turns import acting_for, intake_of
+from bot.runtime.limits import acting_for, intake_of
 from storage.database import open_store
 from tests.store.test_scrubbing import on_disk
 from tests.support.chat import open_chat
@@ -22,7 +22,7 @@ def file(tmp_path):
 
 
 def put_a_note(store):
-    store.notes.put("name", "value")
+    store.cursors.put("name", "value")
 
 
 async def test_work_waits_for_a_broken_database_and_goes_on_once_it_is_mended(database_url, caplog):

@@ -25,7 +25,7 @@ def test_a_changed_table_is_a_fault(store, database_url, change):
     assert examine(database_url).endswith(", 0 links")
     store.session.sql(change)
     with pytest.raises(StoreUnavailable), store.writing(None):
-        store.notes.put("name", "value")
+        store.cursors.put("name", "value")
     with pytest.raises(UserError, match=r"note|value"):
         examine(database_url)
 
@@ -37,15 +37,15 @@ def test_a_wrong_statement_is_a_bug_that_fails_alone(store, statement):
     with pytest.raises(store.session.driver.Error), store.writing(None):
         store.session.sql(statement)
     with store.writing(None):
-        store.notes.put("name", "value")
+        store.cursors.put("name", "value")
 
 
 def test_a_value_too_large_for_an_index_stops_no_other_work(postgres):
     noise = "".join(f"{hash((n, n)):x}" for n in range(1000))
     with open_store(postgres.new_database()) as store:
         with pytest.raises(psycopg.errors.ProgramLimitExceeded), store.writing(None):
-            store.notes.put(noise, "value")
-        assert store.notes.all() == {}
+            store.cursors.put(noise, "value")
+        assert store.cursors.all() == {}
 
 
 def test_an_overwritten_page_is_a_fault(tmp_path):
@@ -54,7 +54,7 @@ def test_an_overwritten_page_is_a_fault(tmp_path):
         pass
     overwrite_table(tmp_path / "dejalink.db", "note")
     with open_store(url) as store, pytest.raises(StoreUnavailable), store.writing(None):
-        store.notes.put("name", "value")
+        store.cursors.put("name", "value")
     with pytest.raises(UserError, match=r"damaged|malformed"):
         examine(url)
 
@@ -78,13 +78,13 @@ def test_a_user_who_may_not_write_fails_the_examination(postgres):
     with pytest.raises(UserError, match="read-only"):
         examine(f"{url}?options=-cdefault_transaction_read_only%3Don")
     with open_store(onlooker) as store, pytest.raises(StoreUnavailable), store.writing(None):
-        store.notes.put("name", "value")
+        store.cursors.put("name", "value")
 
 
 def test_a_snapshot_stands_still_and_refuses_writes(store, database_url):
-    store.notes.put("name", "before")
+    store.cursors.put("name", "before")
     with open_snapshot(database_url) as snapshot:
-        store.notes.put("name", "after")
+        store.cursors.put("name", "after")
         assert snapshot.notes.get("name") == "before"
         with pytest.raises(StoreUnavailable), snapshot.reading():
             snapshot.notes.put("name", "mine")
@@ -93,15 +93,15 @@ def test_a_snapshot_stands_still_and_refuses_writes(store, database_url):
 def test_a_snapshot_opens_a_file_whose_name_means_something_in_a_url(tmp_path):
     url = f"sqlite:///{tmp_path}/my #1 база.db"
     with open_store(url) as store:
-        store.notes.put("name", "value")
+        store.cursors.put("name", "value")
     with open_snapshot(url) as snapshot:
         assert snapshot.notes.get("name") == "value"
 
 
 def test_postgres_without_an_encoding_stores_any_name(postgres):
     with open_store(postgres.new_database("SQL_ASCII")) as store:
-        store.notes.put("name", "Аня 見出し")
-        assert store.notes.all() == {"name": "Аня 見出し"}
+        store.cursors.put("name", "Аня 見出し")
+        assert store.cursors.all() == {"name": "Аня 見出し"}
 
 
 def test_postgres_in_a_narrow_encoding_is_refused(postgres):

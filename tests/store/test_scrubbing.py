@@ -40,10 +40,10 @@ def fill_and_forget(store):
     rows = {n: f"secret-{n:05}!{'a' * chance.randrange(60)}" for n in range(4000)}
     with store.writing(None):
         for number, value in rows.items():
-            store.notes.put(str(number), value)
+            store.cursors.put(str(number), value)
         for number in chance.sample(sorted(rows), 2000):
             rows[number] += "b" * chance.choice((30, 300, 6000))
-            store.notes.put(str(number), rows[number])
+            store.cursors.put(str(number), rows[number])
         for number in chance.sample(sorted(rows), 3000):
             store.session.run(FORGET, which=str(number))
             del rows[number]
@@ -57,11 +57,11 @@ def test_it_clears_what_sqlite_leaves_and_harms_nothing(store, file):
     assert store.scrub()
     assert on_disk(file) <= kept.keys()
     assert store.session.sql("PRAGMA integrity_check").fetchall() == [("ok",)]
-    assert store.notes.all() == {str(number): value for number, value in kept.items()}
+    assert store.cursors.all() == {str(number): value for number, value in kept.items()}
 
     with store.writing(None):  # no page in memory brings the bytes back
         for number, value in kept.items():
-            store.notes.put(str(number), value.replace("a", "c"))
+            store.cursors.put(str(number), value.replace("a", "c"))
     assert on_disk(file) <= kept.keys()
 
 
@@ -72,7 +72,7 @@ def test_a_large_file_is_cleared_in_steps_between_other_work(store, file, monkey
     store.session.run(FORGET, which=str(kept.popitem()[0]))
     assert not store.scrub()
     for step in range(20):
-        store.notes.put("other work", str(step))
+        store.cursors.put("other work", str(step))
         if store.scrub(going_on=True):
             break
     assert 1 < step < 19 and on_disk(file) <= kept.keys()
@@ -82,7 +82,7 @@ def test_a_large_file_is_cleared_in_steps_between_other_work(store, file, monkey
 @pytest.mark.parametrize("begin", ["BEGIN", "BEGIN IMMEDIATE"], ids=["a backup", "a writer"])
 def test_it_gives_way_to_another_connection_and_says_so(store, file, begin):
     store.session.sql("PRAGMA busy_timeout = 3600000")  # waiting would never end
-    store.notes.put("1", "secret-00001!")
+    store.cursors.put("1", "secret-00001!")
     store.session.run(FORGET, which="1")
     with closing(sqlite3.connect(file, isolation_level=None)) as other:
         other.execute(begin).execute("SELECT count(*) FROM note").fetchall()
@@ -93,9 +93,9 @@ def test_it_gives_way_to_another_connection_and_says_so(store, file, begin):
 
 def test_other_processes_still_see_that_the_database_is_in_use(store, file):
     """If they did not, the last of them to close it would delete the log from under this one."""
-    store.notes.put("before", "")
+    store.cursors.put("before", "")
     assert store.scrub()
-    store.notes.put("after", "")
+    store.cursors.put("after", "")
     script = (
         "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.execute('SELECT * FROM note')"
     )

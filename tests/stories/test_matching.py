@@ -3,7 +3,7 @@
 import pytest
 
 from bot.model import HOUR
-from bot.records import Copy, Sighting, StoredPost
+from bot.records import Sighting, StoredPost, StoredSighting
 from bot.stories.keys import derive
 from bot.stories.matching import Match, Reason, is_repeat, same_story
 from bot.stories.shelf import dedupe_stories
@@ -15,7 +15,7 @@ HEADLINE = "Divers raise the bell of a lost mail steamer"
 def copy(number, link, title=HEADLINE, hours=0):
     facts = Sighting(0, f"https://{link}", page_title=title, site_wide=False)
     post = StoredPost(number, 1, number, "ana", "ana", hours * HOUR)
-    return Copy(number, post, derive(facts, built_in_rules()), None)
+    return StoredSighting(number, post, derive(facts, built_in_rules()), None)
 
 
 def reason(one, other, title=HEADLINE, hours=2):

@@ -6,11 +6,12 @@ from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from bot.chat.service import Service
+
 from adapters.terminal.render import render
 from bot.chat.commands import Commands
 from bot.chat.core import Core
 from bot.chat.preferences import Mode
-from bot.chat.service import Service
 from bot.links import load_rules
 from bot.links.scan import find_links
 from bot.model import HOUR, Author, Channel, Page, Post, PostedLink, Reading, Request
@@ -145,7 +146,7 @@ class FakeOutlet(Extras):
 
     async def channels_in(self, space, since):
         for channel in dict.fromkeys(post.channel for post in self.earlier):
-            if channel.space == space:
+            if channel.chat == space:
                 yield channel
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import psutil
-
 from storage.ids import written
+
 from tests.support.platform import eventually
 from tests.support.processes import family
 

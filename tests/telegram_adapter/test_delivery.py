@@ -10,9 +10,9 @@ from contextlib import closing, contextmanager
 
 import aiohttp
 import pytest
+from adapters.telegram.app import Config, diagnose
 
 from adapters.telegram import backlog, webhook
-from adapters.telegram.app import Config, diagnose
 from bot.chat import service
 from bot.model import UserError
 from tests.support.platform import eventually

@@ -142,7 +142,7 @@ async def test_a_topic_is_a_channel_and_its_opening_is_not_replied_to(received, 
     topic = telegram.thread(room, "Tides")
     general, post = (await received(URL, room)).post(), (await received(URL, topic)).post()
     assert (post.channel.id, post.reply_to) == (f"{room.chat_id}/{topic.topic}", None)
-    assert post.channel.parent == post.channel.space == general.channel.id == str(room.chat_id)
+    assert post.channel.parent == post.channel.chat == general.channel.id == str(room.chat_id)
     assert post.channel.jump(9) == f"https://t.me/harbour/{topic.topic}/9"
     assert (post.channel.title, general.channel.title) == ("Tides", "Room 1001")
     assert general.channel.jump(9) == "https://t.me/harbour/9"

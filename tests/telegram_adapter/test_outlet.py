@@ -10,7 +10,7 @@ from adapters.telegram.config import Config
 from adapters.telegram.naming import channel_for
 from adapters.telegram.outlet import TelegramOutlet
 from bot.ports import AnswerGone, PostGone, Refused, TryLater
-from bot.text import Button, Reply, Span, Style, code, foreign, line
+from bot.text import Button, Message, Span, Style, code, foreign, line
 from tests.support import telegram_markup as markup
 from tests.support.telegram_api import BOT, TOKEN, ApiError
 
@@ -159,7 +159,7 @@ async def test_buttons_come_in_rows_without_one_too_long_to_encode(chat, telegra
         Button("Long", "stories", "я" * 30),
         Button("Add", "", "", invite),
     )
-    await chat.outlet.reply(chat.channel, chat.post_id, Reply(HELLO, buttons, columns=2))
+    await chat.outlet.reply(chat.channel, chat.post_id, Message(HELLO, buttons, columns=2))
     assert telegram.calls["sendMessage"][-1]["reply_markup"]["inline_keyboard"] == [
         [{"text": "Next", "callback_data": "stories page 2"}],
         [{"text": "Add", "url": "https://t.me/dejalink_bot?startgroup=added"}],

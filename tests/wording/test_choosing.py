@@ -109,7 +109,7 @@ async def test_a_known_chat_keeps_its_language_when_someone_else_adds_the_bot_ag
     await chat.post("ana", TRACKED)
     await chat.service.joined(ELSEWHERE, "es")
     for channel in ROOM, ELSEWHERE:
-        await chat.service.presence(channel.space, False)
+        await chat.service.presence(channel.chat, False)
         await chat.service.joined(channel, "ru")
     assert (await speaks(chat), await speaks(chat, ELSEWHERE)) == ("en", "es")
 

@@ -14,7 +14,7 @@ from dataclasses import replace
 from bot.chat.commands import menu
 from bot.model import MINUTE, Author, Page, PostedLink, Reading
 from bot.ports import Ability, Caveat
-from bot.text import Button, Reply, Span, Style, Term, code
+from bot.text import Button, Message, Span, Style, Term, code
 from bot.wording import answers, commands, introductions, settings, shelf
 from bot.wording.languages import ENGLISH, LANGUAGES, PSEUDO
 from bot.wording.phrases import Age, Typed
@@ -48,11 +48,11 @@ class Recorder(FakeOutlet):
         self.said.append((cause, reply))
 
     async def send(self, channel, text, reply_to, nonce):
-        self.note(self.cause, Reply(text))
+        self.note(self.cause, Message(text))
         return await super().send(channel, text, reply_to, nonce)
 
     async def repost(self, post, links, byline, nonce):
-        self.note(self.cause, Reply(byline))
+        self.note(self.cause, Message(byline))
         return await super().repost(post, links, byline, nonce)
 
     async def announce(self, channel, reply):
@@ -147,10 +147,10 @@ class Script:
                 rows = [(f"/{entry.name}", entry.description)]
                 rows += [(option.name, option.description) for option in entry.options]
                 text = tuple(line(code(name), " · ", Span(about)) for name, about in rows)
-                self.outlet.note("Command menu", Reply(text))
+                self.outlet.note("Command menu", Message(text))
             if entry.on_message:
                 button = Button(entry.on_message, entry.name, "")
-                self.outlet.note("A message's menu", Reply((), (button,)))
+                self.outlet.note("A message's menu", Message((), (button,)))
 
     def rarities(self):
         """Sentences whose occasions take too long to stage, and every plural form."""

@@ -10,18 +10,16 @@ from bot.chat.answering.verdict import Channels, Verdict
 from bot.chat.layout import Fits, as_many_as_fit, dotted, elsewhere, notice, shortened, with_address
 from bot.chat.preferences import Mode, Preferences
 from bot.links import Rules
-from bot.model import MessageId, is_live
-from bot.records import Copy, Sighting, StoredPost
+from bot.records import Sighting, StoredPost, StoredSighting, as_number
 from bot.stories.keys import cleaned, digest
 from bot.stories.matching import Match, Reason
 from bot.text import Span, Text, foreign
 from bot.wording import answers as words
-from bot.wording.format1 import old_digest
 from bot.wording.phrases import Phrase, Slot
 from bot.wording.voice import Voice
 
 
-class Manner(Enum):
+class Presentation(Enum):
     """How the channel would like it shown. A reply is what is left where that cannot be done."""
 
     REPLY = auto()
@@ -33,16 +31,16 @@ class Manner(Enum):
 @dataclass(frozen=True, slots=True)
 class Answer:
     text: Text
-    reply_to: MessageId | None
+    reply_to: str | None
     digest: int  # of what it tells, not of its words: a new wording or language edits nothing
-    manner: Manner = Manner.REPLY
-    cites: tuple[Copy, ...] = ()
+    presentation: Presentation = Presentation.REPLY
+    cites: tuple[StoredSighting, ...] = ()
     cites_elsewhere: bool = False
     tidied: tuple[Sighting, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class AnswerContext:
     """All but the verdicts that the answer to one post follows from."""
 
     post: StoredPost
@@ -53,33 +51,35 @@ class Setup:
     fits: Fits
 
 
-def answer_for(setup: Setup, verdicts: Sequence[Verdict]) -> Answer | None:
+def answer_for(context: AnswerContext, verdicts: Sequence[Verdict]) -> Answer | None:
     """None if the bot should say nothing."""
-    post = setup.post
-    blocks = [(v, block) for v in _worth_saying(setup, verdicts) if (block := _block(setup, v))]
+    post = context.post
+    blocks = [(v, block) for v in _worth_saying(context, verdicts) if (block := _block(context, v))]
     if not blocks:
         return None
     spoken = [verdict for verdict, _ in blocks]
     footer = (
-        setup.voice.say(words.LINKS_SKIPPED(count=MAX_LINKS)).text if post.links_skipped else ()
+        context.voice.say(words.LINKS_SKIPPED(count=MAX_LINKS)).text if post.links_skipped else ()
     )
     text = blocks[0][1]  # which was made to fit
     if len(blocks) > 1:
-        text = as_many_as_fit([b for _, b in blocks], setup.voice, lambda t: setup.fits(t + footer))
+        text = as_many_as_fit(
+            [b for _, b in blocks], context.voice, lambda t: context.fits(t + footer)
+        )
     repeats = [(verdict, verdict.first) for verdict in spoken if verdict.first]
     return Answer(
         text + footer,
-        _reply_target(setup, repeats),
-        _digest(setup, spoken),
-        _manner(setup, spoken, verdicts),
+        _reply_target(context, repeats),
+        _digest(context, spoken),
+        _presentation(context, spoken, verdicts),
         tuple(first.earlier for _, first in repeats),
         any(m.earlier.post.channel_id != post.channel_id for v in verdicts for m in v.matches),
         tuple(v.copy.sighting for v in verdicts if v.copy.sighting.tidied),
     )
 
 
-def _worth_saying(setup: Setup, verdicts: Sequence[Verdict]) -> list[Verdict]:
-    mode = setup.prefs.mode
+def _worth_saying(context: AnswerContext, verdicts: Sequence[Verdict]) -> list[Verdict]:
+    mode = context.prefs.mode
     # A forward that is a repeat says it for all the links in it.
     forwarded = {v.first.earlier.post.id for v in verdicts if v.first and v.copy.sighting.implied}
     spoken: dict[tuple[str, str | None], Verdict] = {}
@@ -91,7 +91,7 @@ def _worth_saying(setup: Setup, verdicts: Sequence[Verdict]) -> list[Verdict]:
         if said_already or (verdict.corrects and mode is not Mode.ALWAYS):
             verdict = replace(verdict, silent=True)
         shows_link = link.tidied if mode in (Mode.AUTO, Mode.CLEAN) else mode is Mode.ALWAYS
-        if link.implied or setup.post.repost_id:
+        if link.implied or context.post.repost_id:
             shows_link = False
         wanted = mode is not Mode.OFF and (shows_link or verdict.first)
         earlier = spoken.get((link.url, link.anchor))
@@ -100,40 +100,54 @@ def _worth_saying(setup: Setup, verdicts: Sequence[Verdict]) -> list[Verdict]:
     return list(spoken.values())
 
 
-def _manner(setup: Setup, spoken: list[Verdict], verdicts: Sequence[Verdict]) -> Manner:
-    prefs, links = setup.prefs, [verdict.copy.sighting for verdict in spoken]
-    cleans = any(link.tidied for link in links) and not setup.post.repost_id
+def _presentation(
+    context: AnswerContext, spoken: list[Verdict], verdicts: Sequence[Verdict]
+) -> Presentation:
+    prefs, links = context.prefs, [verdict.copy.sighting for verdict in spoken]
+    cleans = any(link.tidied for link in links) and not context.post.repost_id
     if not cleans:
         # A reaction cannot be hidden, and with `always` every link is to be spelled out.
         all_open_repeats = all(v.first and not _is_secret(v, v.first) for v in spoken)
         reacts = prefs["notice"] == "react" and prefs.mode is not Mode.ALWAYS
         # A later change of settings must not turn old reactions into new messages.
-        has_reacted = setup.post.answer_id is not None and setup.post.answer_form == "reaction"
-        return Manner.REACTION if all_open_repeats and (reacts or has_reacted) else Manner.REPLY
+        has_reacted = context.post.answer_id is not None and context.post.answer_form == "reaction"
+        return (
+            Presentation.REACTION
+            if all_open_repeats and (reacts or has_reacted)
+            else Presentation.REPLY
+        )
     if prefs["original"] == "replace":
-        return Manner.REPLY if _may_hold_more_to_clean(setup, verdicts) else Manner.REPOST
+        return (
+            Presentation.REPLY
+            if _may_hold_more_to_clean(context, verdicts)
+            else Presentation.REPOST
+        )
     # Hiding takes all of a post's previews, so the answer must be able to show them all.
     all_spoken = {link.url for link in links} == {v.copy.sighting.url for v in verdicts}
     if prefs["original"] == "no-preview" and all_spoken and not any(s.spoiler for s in links):
-        return Manner.OWN_PREVIEW
-    return Manner.REPLY
+        return Presentation.OWN_PREVIEW
+    return Presentation.REPLY
 
 
-def _may_hold_more_to_clean(setup: Setup, verdicts: Sequence[Verdict]) -> bool:
+def _may_hold_more_to_clean(context: AnswerContext, verdicts: Sequence[Verdict]) -> bool:
     """A repost says that its links are clean, and is never edited. An answer can follow up."""
     links = (verdict.copy.sighting for verdict in verdicts)
-    unknown = (link for link in links if setup.prefs.fetch and (not link.visited or link.retry_at))
-    return setup.post.links_skipped > 0 or any(setup.rules.is_shell(link.url) for link in unknown)
+    unknown = (
+        link for link in links if context.prefs.fetch and (not link.visited or link.retry_at)
+    )
+    return context.post.links_skipped > 0 or any(
+        context.rules.is_redirector(link.url) for link in unknown
+    )
 
 
-def _reply_target(setup: Setup, repeats: list[tuple[Verdict, Match]]) -> MessageId | None:
+def _reply_target(context: AnswerContext, repeats: list[tuple[Verdict, Match]]) -> str | None:
     """Where messages have no links, replying to the earlier post is the only way to point."""
     for verdict, first in repeats:
         earlier = first.earlier.post
-        is_here = earlier.channel_id == setup.post.channel_id and is_live(earlier.shown_id)
-        if is_here and not earlier.jump(setup.prefs.channel) and not _is_secret(verdict, first):
+        is_here = earlier.channel_id == context.post.channel_id and earlier.shown_id
+        if is_here and not earlier.jump(context.prefs.channel) and not _is_secret(verdict, first):
             return earlier.shown_id
-    return setup.post.shown_id
+    return context.post.shown_id
 
 
 def _is_secret(verdict: Verdict, first: Match) -> bool:
@@ -141,12 +155,12 @@ def _is_secret(verdict: Verdict, first: Match) -> bool:
     return verdict.copy.sighting.spoiler or first.earlier.sighting.spoiler
 
 
-def _block(setup: Setup, verdict: Verdict) -> Text | None:
+def _block(context: AnswerContext, verdict: Verdict) -> Text | None:
     """One line: the link, why it is shown, and the verdict."""
-    link, first, line = verdict.copy.sighting, verdict.first, setup.voice.line
-    why = _cleaning(link, setup.rules) if link.tidied and not setup.post.repost_id else None
-    is_new = not verdict.matches and setup.prefs.mode is not Mode.CLEAN
-    told = _repeat(setup, verdict, first) if first else [words.NEW_HERE] if is_new else []
+    link, first, line = verdict.copy.sighting, verdict.first, context.voice.line
+    why = _cleaning(link, context.rules) if link.tidied and not context.post.repost_id else None
+    is_new = not verdict.matches and context.prefs.mode is not Mode.CLEAN
+    told = _repeat(context, verdict, first) if first else [words.NEW_HERE] if is_new else []
     secret = _is_secret(verdict, first) if first else link.spoiler
     if link.implied:
         return (line(*dotted(*told), spoiler=secret),)
@@ -157,7 +171,7 @@ def _block(setup: Setup, verdict: Verdict) -> Text | None:
         return line(*dotted(*address, why)), line("↳ ", *dotted(*told), spoiler=True)
 
     # A link that is too long to give is only named, and only if there is a notice to give.
-    block = with_address(link, around, setup.fits)
+    block = with_address(link, around, context.fits)
     return block or (around([shortened(link)], why=None) if first else None)
 
 
@@ -171,8 +185,8 @@ def _cleaning(link: Sighting, rules: Rules) -> Phrase:
     return words.AMP_REMOVED if "amp" in kinds else words.TRACKERS_REMOVED
 
 
-def _repeat(setup: Setup, verdict: Verdict, first: Match) -> list[Slot | None]:
-    copy, source = verdict.copy, setup.channels[first.earlier.post.channel_id]
+def _repeat(context: AnswerContext, verdict: Verdict, first: Match) -> list[Slot | None]:
+    copy, source = verdict.copy, context.channels[first.earlier.post.channel_id]
     title = copy.sighting.title if first.reason is Reason.HEADLINE else None
     times = len(verdict.matches)
     count: Phrase | None = words.POSTED_BEFORE(count=times) if times > 1 else None
@@ -180,30 +194,26 @@ def _repeat(setup: Setup, verdict: Verdict, first: Match) -> list[Slot | None]:
         count = words.POSTED_MANY_BEFORE(count=verdict.most_counted)
     return [
         notice(copy, first, source, reader_id=copy.post.author_id, at=copy.seen_at),
-        elsewhere(source, setup.prefs.channel),
+        elsewhere(source, context.prefs.channel),
         count,
         words.QUOTED(text=foreign(title, 120)) if title else None,
     ]
 
 
-def _digest(setup: Setup, spoken: list[Verdict]) -> int:
+def _digest(context: AnswerContext, spoken: list[Verdict]) -> int:
     def facts(verdict: Verdict) -> list[object]:
         link, first = verdict.copy.sighting, verdict.first
         told: list[object] = [link.url, link.anchor, link.spoiler, link.tidied]
         told.append(bool(verdict.matches))
         if first:
             post = first.earlier.post
-            told += [first.reason.value, post.shown_id, post.author_name, first.earlier.seen_at]
+            # Stored digests were made with numeric ids as numbers. As text, they would all change.
+            cited = as_number(post.shown_id) or post.shown_id
+            told += [first.reason.value, cited, post.author_name, first.earlier.seen_at]
             told += [
                 first.earlier.sighting.spoiler,
                 min(len(verdict.matches), verdict.most_counted),
             ]
         return told
 
-    post = setup.post
-    new = digest(json.dumps([bool(post.links_skipped), *map(facts, spoken)]))
-    if post.answer_digest not in (None, new):  # it may still hold, in an older release's words
-        links = ((v.copy, v.matches, v.first is not None) for v in spoken)
-        if old_digest(setup.prefs.channel, links) == post.answer_digest:
-            return post.answer_digest or new
-    return new
+    return digest(json.dumps([bool(context.post.links_skipped), *map(facts, spoken)]))

@@ -1,25 +1,24 @@
-"""Takes one step in the chat, at the chat's pace, and stores what came of it."""
+"""Takes one step in the chat, at the chat's rate, and stores what came of it."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from bot.chat.answering.answer import Answer
-from bot.chat.answering.pacing import Pace
+from bot.chat.answering.rate import SendRate
 from bot.chat.answering.repost import replace_original
 from bot.chat.answering.steps import Step, next_step
-from bot.chat.core import Core
+from bot.chat.core import Core, InTurn
 from bot.chat.privacy.forgetting import messages_deleted
-from bot.model import MINUTE, Channel, MessageId, Post
-from bot.ports import Ability, AnswerGone, Extras, Outlet, PostGone, Refused, TryLater
-from bot.records import PostChanges, StoredPost
+from bot.model import MINUTE, Channel, Post
+from bot.ports import Ability, Gone, Platform, Refused, Target, TryLater
+from bot.records import Form, PostChanges, StoredPost
+from bot.runtime.limits import Limit
 from bot.runtime.tasks import Tasks
-from bot.runtime.turns import Turns
 from bot.store import Store
-from bot.text import Text
+from bot.text import Message
 from bot.wording import answers as words
 from bot.wording.voice import Voice
 
@@ -32,9 +31,9 @@ STALE = 2 * MINUTE
 STILL_FRESH = 0.02
 SECONDS_TO_FINISH = 5
 # A crash repeats every answer that was sent but not yet stored, so a backlog goes out a few at a
-# time. A slow call gives up its turn: it must not hold up other chats.
+# time. A slow call gives up its place: it must not hold up other chats.
 STEPS_AT_ONCE = 8
-STEPS_FOR_A_SPACE = 4
+STEPS_FOR_A_CHAT = 4
 SLOW_CALL = 0.25
 
 # Where one of these is refused, the post gets a plain reply.
@@ -51,7 +50,7 @@ class Outcome(Enum):
     CLAIMED = auto()  # by another process
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Delivery:
     """One step for one post."""
 
@@ -67,54 +66,50 @@ class Delivery:
 
 
 class Deliverer:
-    def __init__(
-        self, core: Core, outlet: Outlet, extras: Extras, caught_up: Callable[[], Awaitable[object]]
-    ) -> None:
+    def __init__(self, core: Core, platform: Platform, in_turn: InTurn) -> None:
         self._core = core
-        self._caught_up = caught_up
-        self._outlet = outlet
-        self._extras = extras
-        self._paces: dict[str, Pace] = {}
+        self._platform = platform
+        self._in_turn = in_turn
+        self._rates: dict[str, SendRate] = {}
         self._under_way = Tasks()
-        self._turns = Turns(STEPS_AT_ONCE, STEPS_FOR_A_SPACE)
+        self._at_once = Limit(per_chat=STEPS_FOR_A_CHAT, total=STEPS_AT_ONCE)
         self._started_at = core.clock.now()
-        self._withdrawing: set[tuple[str, MessageId | None]] = set()
+        self._withdrawing: set[tuple[str, str | None]] = set()
 
     @property
     def chats_paced(self) -> int:
-        return len(self._paces)
+        return len(self._rates)
 
-    def is_withdrawing(self, channel: Channel, message_id: MessageId) -> bool:
+    def is_withdrawing(self, channel: Channel, message_id: str) -> bool:
         """Our own deletion of an answer must not pass for a person's, which is final."""
         return (channel.id, message_id) in self._withdrawing
 
     async def deliver(self, delivery: Delivery) -> Outcome:
-        pace = self._pace(delivery.channel)
-        async with pace.next_call(correction=delivery.post.answer_id is not None):
-            async with self._turns.turn():
+        rate = self._rate(delivery.channel)
+        async with rate.next_call(correction=delivery.post.answer_id is not None):
+            async with self._at_once.slot():
                 give_way = asyncio.Event()
-                step = self._under_way.start(self._claim_and_take(delivery, pace, give_way))
+                step = self._under_way.start(self._claim_and_take(delivery, rate, give_way))
                 step.add_done_callback(lambda _: give_way.set())
                 await give_way.wait()
             # Shielded: a stop between sending an answer and storing its id would double it.
             return await asyncio.shield(step)
 
     async def finish(self) -> None:
-        await self._under_way.finished(within=SECONDS_TO_FINISH)
-        await self._under_way.stop()
+        await self._under_way.stop(after=SECONDS_TO_FINISH)
 
-    def drop_idle_paces(self) -> None:
-        self._paces = {name: pace for name, pace in self._paces.items() if not pace.is_idle}
+    def drop_idle_rates(self) -> None:
+        self._rates = {name: rate for name, rate in self._rates.items() if not rate.is_idle}
 
-    def _pace(self, channel: Channel) -> Pace:
-        limit = self._outlet.messages_per_minute(channel)
-        name = channel.space if limit else channel.id
-        if name not in self._paces:
-            self._paces[name] = Pace(limit, self._core.clock)
-        return self._paces[name]
+    def _rate(self, channel: Channel) -> SendRate:
+        limit = self._platform.info(channel).messages_per_minute
+        name = channel.chat if limit else channel.id
+        if name not in self._rates:
+            self._rates[name] = SendRate(limit, self._core.clock)
+        return self._rates[name]
 
     async def _claim_and_take(
-        self, delivery: Delivery, pace: Pace, give_way: asyncio.Event
+        self, delivery: Delivery, rate: SendRate, give_way: asyncio.Event
     ) -> Outcome:
         db, channel, post = self._core.db, delivery.channel, delivery.post
         has_waited = self._core.clock.monotonic() - delivery.judged_at > STILL_FRESH
@@ -122,7 +117,7 @@ class Deliverer:
             return refusal
         if_slow = asyncio.get_running_loop().call_later(SLOW_CALL, give_way.set)
         try:
-            outcome, changes = await self._attempt(delivery, pace)
+            outcome, changes = await self._attempt(delivery, rate)
             if_slow.cancel()
             self._core.metrics.answers.labels(channel.platform, outcome).inc()
             more = next_step(post._replace(**changes), delivery.answer, delivery.abilities)
@@ -134,7 +129,7 @@ class Deliverer:
                 await db.read(lambda store: store.posts.release(post.id))
         return Outcome.SETTLED if settled else Outcome.LOOK_AGAIN
 
-    async def _attempt(self, delivery: Delivery, pace: Pace) -> tuple[str, PostChanges]:
+    async def _attempt(self, delivery: Delivery, rate: SendRate) -> tuple[str, PostChanges]:
         """Return what happened, for the metrics, and what to store about it."""
         step, post, answer = delivery.step, delivery.post, delivery.answer
         waited = self._core.clock.now() - max(post.due_at or 0, self._started_at)
@@ -143,11 +138,11 @@ class Deliverer:
         try:
             changes = await self._take(delivery)
         except TryLater as error:
-            pace.failed(error)
+            rate.failed(error)
             return "retried", {}
         except Refused as error:
             log.info("%s refused an answer: %s", delivery.channel.name, error)
-            if step in _OPTIONAL and isinstance(error, PostGone) and post.shown_id is not None:
+            if step in _OPTIONAL and isinstance(error, Gone) and post.shown_id is not None:
                 await messages_deleted(self._core, delivery.channel, [post.shown_id])
                 return "refused", {}
             if step in _OPTIONAL:
@@ -155,86 +150,78 @@ class Deliverer:
                 return "refused", {}
             if step is Step.DELETE_REPOST:
                 return "refused", {"repost_id": None}
-            if answer and step is Step.EDIT and not isinstance(error, AnswerGone):
+            if answer and step is Step.EDIT and not isinstance(error, Gone):
                 return "refused", {"answer_digest": answer.digest}  # it stays as it is
             return "refused", {"answer_id": None, "muted": True}
-        pace.succeeded()
+        rate.succeeded()
         return step.value, changes
 
     async def _take(self, delivery: Delivery) -> PostChanges:
-        step, channel, post, answer = (
-            delivery.step, delivery.channel, delivery.post, delivery.answer,
-        )  # fmt: skip
-        if step is Step.DELETE_REPOST:
-            await self._withdraw(delivery, post.repost_id)
-            return {"repost_id": None}
-        if step in (Step.DELETE, Step.UNREACT):
-            if post.answer_id != post.shown_id:  # a reaction may go by the id of its post
-                self._withdrawing.add((channel.id, post.answer_id))
-            if step is Step.UNREACT:
-                await self._extras.unreact(channel, post.answer_id)
-            else:
-                await self._withdraw(delivery, post.answer_id)
-            return {"answer_id": None, "cites_elsewhere": False}
-        assert answer, "every other step shows an answer"
-        if step is Step.REPOST:
-            assert delivery.original, "without it, REPLACE is not among the abilities"
-            await replace_original(
-                self._core,
-                self._outlet,
-                self._extras,
-                delivery.original,
-                post,
-                answer,
-                delivery.voice,
-                self._caught_up,
-            )
-            return {}
-        told: PostChanges = {
-            "answer_digest": answer.digest,
-            "cites_elsewhere": answer.cites_elsewhere,
-        }
-        if step is Step.EDIT:
-            text = _previewed(answer.text) if post.answer_form == "preview" else answer.text
-            await self._outlet.edit(channel, post.answer_id, text)
-            return told
-        return told | await self._show(step, channel, post, answer)
+        channel, post, answer = delivery.channel, delivery.post, delivery.answer
+        match delivery.step:
+            case Step.DELETE_REPOST if post.repost_id:
+                await self._withdraw(delivery, post.repost_id)
+                return {"repost_id": None}
+            case Step.DELETE | Step.UNREACT if post.answer_id:
+                if post.answer_id != post.shown_id:  # a reaction may go by the id of its post
+                    self._withdrawing.add((channel.id, post.answer_id))
+                if delivery.step is Step.UNREACT:
+                    await self._platform.unreact(channel, post.answer_id)
+                else:
+                    await self._withdraw(delivery, post.answer_id)
+                return {"answer_id": None, "cites_elsewhere": False}
+            case Step.REPOST if answer and delivery.original:
+                await replace_original(
+                    self._core,
+                    self._platform,
+                    self._in_turn,
+                    original=delivery.original,
+                    post=post,
+                    answer=answer,
+                    voice=delivery.voice,
+                )
+                return {}
+            case Step.EDIT if answer and post.answer_id:
+                message = _message(answer, with_preview=post.answer_form == "preview")
+                await self._platform.edit(channel, post.answer_id, message)
+                return _told(answer)
+        assert answer and post.shown_id, "every other step shows a first answer"
+        return await self._show(delivery, answer, post.shown_id)
 
-    async def _show(
-        self, step: Step, channel: Channel, post: StoredPost, answer: Answer
-    ) -> PostChanges:
+    async def _show(self, delivery: Delivery, answer: Answer, shown_id: str) -> PostChanges:
+        platform, channel, post = self._platform, delivery.channel, delivery.post
         nonce = f"{post.message_id}-{post.answers_sent}"
-        sent: PostChanges = {
-            "answer_reply_to": answer.reply_to,
-            "answers_sent": post.answers_sent + 1,
-        }
-        if step is Step.REACT:
-            reaction_id = await self._extras.react(channel, post.shown_id, nonce)
+        sent = _told(answer)
+        sent |= {"answer_reply_to": answer.reply_to, "answers_sent": post.answers_sent + 1}
+        if delivery.step is Step.REACT:
+            reaction_id = await platform.react(channel, shown_id, nonce)
             return sent | {"answer_id": reaction_id, "answer_form": "reaction"}
-        if step is Step.SEND_WITH_PREVIEW:
-            await self._extras.hide_preview(channel, post.shown_id)
-            text = _previewed(answer.text)
-            answer_id = await self._outlet.send(channel, text, answer.reply_to, nonce)
-            return sent | {"answer_id": answer_id, "answer_form": "preview"}
-        answer_id = await self._outlet.send(channel, answer.text, answer.reply_to, nonce)
-        return sent | {"answer_id": answer_id, "answer_form": "reply"}
+        if with_preview := delivery.step is Step.SEND_WITH_PREVIEW:
+            await platform.hide_preview(channel, shown_id)
+        to = Target(channel, reply_to=answer.reply_to)
+        answer_id = await platform.send(to, _message(answer, with_preview=with_preview), nonce)
+        form: Form = "preview" if with_preview else "reply"
+        return sent | {"answer_id": answer_id, "answer_form": form}
 
-    async def _withdraw(self, delivery: Delivery, message_id: MessageId | None) -> None:
+    async def _withdraw(self, delivery: Delivery, message_id: str) -> None:
         """What cannot be deleted, as on Telegram after 48 hours, can often still be emptied."""
-        with suppress(AnswerGone):
-            try:
-                if Ability.DELETE not in delivery.abilities:
-                    raise Refused("this platform deletes nothing")
-                await self._outlet.delete(delivery.channel, message_id)
-            except Refused as error:
-                if isinstance(error, AnswerGone) or Ability.EDIT not in delivery.abilities:
-                    raise
-                emptied = delivery.voice.say(words.ANSWER_REMOVED).text
-                await self._outlet.edit(delivery.channel, message_id, emptied)
+        try:
+            await self._platform.delete(delivery.channel, message_id)
+        except Gone:
+            pass
+        except Refused:
+            emptied = delivery.voice.say(words.ANSWER_REMOVED)
+            with suppress(Gone):
+                await self._platform.edit(delivery.channel, message_id, emptied)
 
 
-def _previewed(text: Text) -> Text:
-    return tuple(replace(line, preview=not line.spoiler) for line in text)
+def _told(answer: Answer) -> PostChanges:
+    return {"answer_digest": answer.digest, "cites_elsewhere": answer.cites_elsewhere}
+
+
+def _message(answer: Answer, *, with_preview: bool) -> Message:
+    previewed = (replace(line, preview=not line.spoiler) for line in answer.text)
+    return Message(tuple(previewed) if with_preview else answer.text)
 
 
 def _claim(store: Store, post: StoredPost) -> Outcome | None:

@@ -1,4 +1,4 @@
-"""The one path that every unsettled post takes, whatever happened to it.
+"""The one path that every pending post takes, whatever happened to it.
 
 1. Read the post as it is stored now.
 2. Start a visit for each page that is still unknown, and wait for them, but only so long.
@@ -7,66 +7,67 @@
 5. If there is no step to take and no page to wait for, settle the post. Else begin again.
 
 Anything may change meanwhile. A change counts as a revision of the post, and neither a step nor
-the settling goes ahead on an older revision. A crash leaves the post unsettled, to start again.
+the settling goes ahead on an older revision. A crash leaves the post pending, to start again.
 """
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
-from bot.chat.answering.answer import Answer, Setup, answer_for
+from bot.chat.answering.answer import Answer, AnswerContext, answer_for
 from bot.chat.answering.deliver import Deliverer, Delivery, Outcome, settle
+from bot.chat.answering.pending import LATE
 from bot.chat.answering.steps import Step, next_step
-from bot.chat.answering.unsettle import LATE
 from bot.chat.answering.verdict import Channels, Verdict, channels_in_scope, judge
 from bot.chat.answering.visit import Visits, cancel_retries, wants_a_visit
 from bot.chat.core import Core
 from bot.chat.preferences import Mode, Preferences
 from bot.chat.privacy.forgetting import messages_deleted
-from bot.model import Channel, Post, is_live
-from bot.ports import Ability, Extras, Outlet, Refused, TryLater
-from bot.records import Copy, StoredPost
+from bot.model import Channel, Post
+from bot.ports import Ability, Platform, Refused, Target, TryLater
+from bot.records import StoredPost, StoredSighting
 from bot.store import Store
 from bot.wording.voice import Voice
 
 ALBUM_PAUSE = 1.0  # seconds for an album's other items to arrive
 
-Visit = Callable[[Channel, Copy], Awaitable[bool]]  # returns whether it unsettled other posts
+Visit = Callable[
+    [Channel, StoredSighting], Awaitable[bool]
+]  # returns whether it made others pending
 
 
 @dataclass(slots=True)
 class Job:
-    """An unsettled post that this process has in hand."""
+    """A pending post that this process has in hand."""
 
     channel: Channel
     post_id: int
     original: Post | None = None  # as it came from the adapter, if it has just come
-    to_visit: Sequence[Copy] = ()  # if it has just been stored
+    to_visit: Sequence[StoredSighting] = ()  # if it has just been stored
     revision: int = -1  # as last read
     changed: asyncio.Event = field(default_factory=asyncio.Event)
-    refused: Ability = field(default_factory=lambda: Ability(0))
+    refused: Ability = Ability.NONE
     visiting: dict[tuple[Visit, int], asyncio.Task[None]] = field(default_factory=dict)
 
 
 class _Stored(NamedTuple):
     post: StoredPost
     prefs: Preferences
-    copies: list[Copy]  # those that are not ignored
-    to_visit: list[Copy]
-    not_to_retry: list[Copy]
-    verdicts: list[Verdict] | None  # none while pages are awaited; None if still to be judged
+    copies: list[StoredSighting]  # those that are not ignored
+    to_visit: list[StoredSighting]
+    not_to_retry: list[StoredSighting]
+    verdicts: list[Verdict] | None = None  # if they could be judged in the same read
 
 
 @dataclass(frozen=True, slots=True)
 class Reconciler:
     core: Core
-    outlet: Outlet
-    extras: Extras
+    platform: Platform
     deliverer: Deliverer
-    patience: float  # seconds that an answer waits for pages
-    look_for_more: Callable[[], None]  # called when other posts were unsettled
+    look_for_more: Callable[[], None]  # called when other posts have become pending
 
     async def reconcile(self, job: Job) -> None:
         """Return once the post is settled, or is another process's to settle."""
@@ -78,18 +79,18 @@ class Reconciler:
 
     async def _until_settled(self, job: Job, visits: Visits) -> None:
         core, clock = self.core, self.core.clock
-        deadline = clock.monotonic() + self.patience
+        deadline = clock.monotonic() + self.platform.page_wait
         self._start(job, visits.visit, job.to_visit)
         if job.original and job.original.album:
             await clock.sleep(ALBUM_PAUSE)
         elif job.to_visit:
-            await clock.wait(job.changed, self.patience)
+            await clock.wait(job.changed, self.platform.page_wait)
         while True:
             job.changed.clear()
             for key in [key for key, task in job.visiting.items() if task.done()]:
                 job.visiting.pop(key).result()
-            patient = clock.monotonic() < deadline
-            stored = await core.db.read(_load, core, job, visits, patient=patient)
+            may_wait = clock.monotonic() < deadline
+            stored = await core.db.read(_load, core, job, visits, may_wait=may_wait)
             if stored is None:
                 return
             post, prefs, channel = stored.post, stored.prefs, stored.prefs.channel
@@ -97,34 +98,39 @@ class Reconciler:
             if stored.not_to_retry:
                 await core.db.write(channel, cancel_retries, stored.not_to_retry)
 
-            channels, verdicts = await self._verdicts(stored, visits)
-            judged_at = clock.monotonic()
-            unchecked = [copy for verdict in verdicts for copy in verdict.unchecked]
-            if waiting := stored.to_visit or unchecked:
-                self._start(
-                    job, visits.visit if stored.to_visit else visits.check_home_page, waiting
-                )
-            if waiting and patient:
+            self._start(job, visits.visit, stored.to_visit)
+            if stored.to_visit and may_wait:
                 await clock.wait(job.changed, deadline - clock.monotonic())
                 continue
 
-            voice = Voice(prefs["language"], self.extras.command_prefix)
-            setup = Setup(post, prefs, channels, core.rules, voice, self.outlet.fits)
-            answer = answer_for(setup, verdicts) if self._may_answer(post) else None
+            channels, verdicts = await self._verdicts(stored, visits)
+            judged_at = clock.monotonic()
+            unchecked = [copy for verdict in verdicts for copy in verdict.unchecked]
+            if not stored.to_visit:
+                self._start(job, visits.check_home_page, unchecked)
+            waiting = stored.to_visit or unchecked
+            if waiting and may_wait:
+                await clock.wait(job.changed, deadline - clock.monotonic())
+                continue
+
+            voice = Voice(prefs["language"], self.platform.command_prefix)
+            fits = partial(self.platform.fits, Target(channel, reply_to=post.shown_id))
+            context = AnswerContext(post, prefs, channels, core.rules, voice, fits)
+            answer = answer_for(context, verdicts) if self._may_answer(post) else None
             abilities = self._abilities(job, stored)
             if step := next_step(post, answer, abilities):
                 if answer and await self._cites_a_deleted_post(channels, answer):
                     continue
                 delivery = Delivery(
-                    step,
-                    channel,
-                    post,
-                    answer,
-                    abilities,
-                    voice,
-                    job.original,
-                    not waiting,
-                    judged_at,
+                    step=step,
+                    channel=channel,
+                    post=post,
+                    answer=answer,
+                    abilities=abilities,
+                    voice=voice,
+                    original=job.original,
+                    final=not waiting,
+                    judged_at=judged_at,
                 )
                 if await self.deliverer.deliver(delivery) is not Outcome.LOOK_AGAIN:
                     return
@@ -136,10 +142,10 @@ class Reconciler:
             elif await core.db.write_progress(channel, settle, post, answer):
                 return
 
-    def _start(self, job: Job, visit: Visit, copies: Sequence[Copy]) -> None:
+    def _start(self, job: Job, visit: Visit, copies: Sequence[StoredSighting]) -> None:
         """Those visits that are not under way already."""
 
-        async def make(copy: Copy) -> None:
+        async def make(copy: StoredSighting) -> None:
             try:
                 if await visit(job.channel, copy):
                     self.look_for_more()
@@ -155,24 +161,22 @@ class Reconciler:
         if stored.verdicts is not None:
             return {post.channel_id: prefs.channel}, stored.verdicts
         since = post.posted_at - prefs.window
-        channels = await channels_in_scope(self.core, self.extras, prefs, stored.copies, since)
+        channels = await channels_in_scope(self.core, self.platform, prefs, stored.copies, since)
         return channels, await self.core.db.read(_judge, self.core, stored, channels, visits)
 
     def _may_answer(self, post: StoredPost) -> bool:
         if post.answer_id is not None:
             return True
         in_time = post.answers_sent > 0 or self.core.clock.now() - post.posted_at <= LATE
-        return in_time and not post.muted and is_live(post.message_id)
+        return in_time and not post.muted and post.message_id is not None
 
     def _abilities(self, job: Job, stored: _Stored) -> Ability:
         """A member's message is touched only while we hold it as it stands."""
-        abilities, original = (
-            self.extras.abilities(stored.prefs.channel) & ~job.refused,
-            job.original,
-        )
+        abilities = self.platform.info(stored.prefs.channel).abilities & ~job.refused
+        original = job.original
         if original is None or original.edited_at != stored.post.edited_at:
             return abilities & ~(Ability.REPLACE | Ability.HIDE_PREVIEW)
-        if original.body is None or original.edited_at is not None:
+        if original.handle is None or original.edited_at is not None:
             abilities &= ~Ability.REPLACE
         # Hiding would also take an ignored link's preview, and the embeds that a bot wrote.
         known = {copy.sighting.posted_url for copy in stored.copies}
@@ -186,18 +190,18 @@ class Reconciler:
         found = False
         for post in {copy.post for copy in answer.cites}:
             channel, message_id = channels[post.channel_id], post.shown_id
-            if message_id is None or not is_live(message_id) or post.imported:
+            if message_id is None or post.imported:
                 continue
             with suppress(TryLater, Refused):
-                if await self.outlet.is_deleted(channel, message_id):
+                if not await self.platform.exists(channel, message_id):
                     found |= await messages_deleted(self.core, channel, [message_id])
         if found:
             self.look_for_more()
         return found
 
 
-def _load(store: Store, core: Core, job: Job, visits: Visits, *, patient: bool) -> _Stored | None:
-    """None if there is nothing left to settle. If `patient`, no verdict comes before the pages."""
+def _load(store: Store, core: Core, job: Job, visits: Visits, *, may_wait: bool) -> _Stored | None:
+    """None if there is nothing left to settle. If it `may_wait`, the pages come first."""
     # The post is read first: whatever changes after that also changes its revision.
     every = store.sightings.of_post(job.post_id)
     post = every[0].post if every else store.posts.get(job.post_id)
@@ -211,11 +215,10 @@ def _load(store: Store, core: Core, job: Job, visits: Visits, *, patient: bool) 
     may_visit = {copy.id for copy in copies} if _may_fetch(prefs) else set()
     to_visit = [copy for copy in due if copy.id in may_visit]
     not_to_retry = [copy for copy in due if copy.id not in may_visit and copy.sighting.retry_at]
-    stored = _Stored(post, prefs, copies, to_visit, not_to_retry, [])
-    if to_visit and patient:
+    stored = _Stored(post, prefs, copies, to_visit, not_to_retry)
+    # Across a server, only the event loop knows who may read what.
+    if (to_visit and may_wait) or prefs["scope"] == "server":
         return stored
-    if prefs["scope"] == "server":
-        return stored._replace(verdicts=None)  # only the event loop knows who may read what
     channels = {post.channel_id: prefs.channel}
     return stored._replace(verdicts=_judge(store, core, stored, channels, visits))
 

@@ -1,40 +1,41 @@
-"""Stores a new or edited post, in one transaction, and leaves it unsettled."""
+"""Stores a new or edited post, in one transaction, and leaves it pending."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from bot.chat.answering.pending import make_later_pending
 from bot.chat.answering.sightings import MAX_LINKS, sightings_in
-from bot.chat.answering.unsettle import unsettle_after
 from bot.chat.core import Core
 from bot.chat.preferences import Mode, Preferences
-from bot.chat.privacy.marks import not_forgotten
-from bot.model import LAST_DATE, Channel, Post, is_live
-from bot.records import Copy, Sighting, StoredPost
+from bot.chat.privacy.tombstones import not_forgotten
+from bot.model import LAST_DATE, Channel, Post
+from bot.records import Sighting, StoredPost, StoredSighting, as_number
 from bot.store import Store
 from bot.stories.keys import derive
 from bot.text import printable
 
 MAX_NAME = 64
 MAX_TITLE = 100
-OWN_ID = "own id"  # the name of a note
 
 
 class Recorded(NamedTuple):
     post_id: int
-    unsettled_others: bool
-    to_visit: Sequence[Copy] = ()  # of a new post, so that its visits need not wait for a read
+    others_pending: bool
+    to_visit: Sequence[
+        StoredSighting
+    ] = ()  # of a new post, so that its visits need not wait for a read
 
 
 def record(store: Store, core: Core, post: Post) -> Recorded | None:
     """None if that changes nothing."""
-    if post.message_id == 0:  # numbered under the lock, so that its order is the order of storing
-        post = replace(post, message_id=_arrival(), posted_at=core.clock.now())
+    if post.undated:  # dated under the lock, so that its order is the order of storing
+        post = replace(post, sequence=_arrival(), posted_at=core.clock.now())
     prefs = core.preferences(store, post.channel)
     if prefs.removed_at and post.posted_at > prefs.removed_at:  # its return went unheard
-        store.channels.set_removed(post.channel.platform, post.channel.space, None)
-    off = prefs.mode is Mode.OFF or prefs.was_off(post.posted_at, by_default_too=True)
+        store.channels.set_removed(post.channel.platform, post.channel.chat, None)
+    off = _is_off(prefs, post)
     new = new_post(post, prefs)
     known = known_post(store, new, ()) if prefs.channel_id else None
     if known and post.from_history:  # we saw it before, and so can tell what an edit added
@@ -49,9 +50,21 @@ def record(store: Store, core: Core, post: Post) -> Recorded | None:
     channel_id = save_channel(store, post.channel, prefs)
     stored = store.posts.add(new._replace(channel_id=channel_id, due_at=core.clock.now()))
     copies = [store.sightings.add(stored, sighting) for sighting in sightings]
-    others = unsettle_after(store, core, prefs.channel, copies, in_other_channels=False)
+    others = make_later_pending(store, core, prefs.channel, copies, in_other_channels=False)
     to_visit = [copy for copy in copies if prefs.fetch and not copy.sighting.implied]
     return Recorded(stored.id, others, to_visit)
+
+
+def may_store(store: Store, core: Core, post: Post) -> bool:
+    """As far as can be told without cleaning its links."""
+    prefs = core.preferences(store, post.channel)
+    if _is_off(prefs, post) or (post.automated and prefs["bots"] == "skip"):
+        return False
+    return not_forgotten(store, prefs.channel, new_post(post, prefs), []) is not None
+
+
+def _is_off(prefs: Preferences, post: Post) -> bool:
+    return prefs.mode is Mode.OFF or prefs.was_off(post.posted_at, by_default_too=True)
 
 
 def _arrival() -> int:
@@ -68,7 +81,7 @@ def save_channel(store: Store, channel: Channel, prefs: Preferences) -> int:
 
 
 def new_post(post: Post, prefs: Preferences) -> StoredPost:
-    sequence = post.message_id if post.sequence is None else post.sequence
+    sequence = as_number(post.message_id) if post.sequence is None else post.sequence
     bot_is_answered = prefs["bots"] == "answer" and post.reply_to is None
     return StoredPost(
         id=0,
@@ -81,17 +94,17 @@ def new_post(post: Post, prefs: Preferences) -> StoredPost:
         reply_to=post.reply_to,
         links_skipped=max(0, len(post.links) - MAX_LINKS),
         muted=post.broadcast or (post.automated and not bot_is_answered),
-        sequence=sequence if isinstance(sequence, int) else _arrival(),
+        sequence=_arrival() if sequence is None else sequence,
         permalink=post.permalink,
         album=post.album,
     )
 
 
 def known_post(store: Store, post: StoredPost, sightings: Sequence[Sighting]) -> StoredPost | None:
-    """A post without a live id is known by its author, its time and one of its links."""
+    """A post without an id is known by its author, its time and one of its links."""
     known = store.posts.find(post.channel_id, post.message_id)
     known = known or (store.posts.find_album(post.channel_id, post.album) if post.album else None)
-    if known or is_live(post.message_id):
+    if known or post.message_id:
         return known
     for sighting in sightings:
         at = sighting.seen_at or post.posted_at
@@ -156,7 +169,9 @@ def _revise(
     item_id = post.message_id if post.album else None
     gone = {c.sighting.posted_url: c for c in before if c.sighting.item_id in (item_id, None)}
     room = MAX_LINKS - len(before) + len(gone)
-    changed: list[Copy] = []  # each as it was and as it is, if that can matter to other posts
+    changed: list[
+        StoredSighting
+    ] = []  # each as it was and as it is, if that can matter to other posts
     revised = False
     for new in sightings[:room]:
         if copy := gone.pop(new.posted_url, None):
@@ -185,7 +200,9 @@ def _revise(
         )
     if not due:
         return None
-    return Recorded(known.id, unsettle_after(store, core, channel, changed, in_other_channels=True))
+    return Recorded(
+        known.id, make_later_pending(store, core, channel, changed, in_other_channels=True)
+    )
 
 
 def _is_respelled(old: Sighting, new: Sighting) -> bool:

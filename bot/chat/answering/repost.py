@@ -9,18 +9,17 @@ At every moment, and after any failure or crash, one of the two is in the chat:
 """
 
 import logging
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
 from bot.chat.answering.answer import Answer
-from bot.chat.answering.unsettle import unsettle_after
-from bot.chat.core import Core
+from bot.chat.answering.pending import make_later_pending
+from bot.chat.core import Core, InTurn
 from bot.chat.privacy.forgetting import forget_post
-from bot.model import Channel, MessageId, Post
-from bot.ports import Extras, Outlet, PostGone, Refused, TryLater
+from bot.model import Channel, Post
+from bot.ports import Gone, Platform, Refused, TryLater
 from bot.records import StoredPost
-from bot.runtime.backoff import patiently
+from bot.runtime.retry import retry
 from bot.store import Store
 from bot.text import Style, foreign
 from bot.wording import answers as words
@@ -31,32 +30,39 @@ log = logging.getLogger(__name__)
 
 async def replace_original(
     core: Core,
-    outlet: Outlet,
-    extras: Extras,
+    platform: Platform,
+    in_turn: InTurn,
+    *,
     original: Post,
     post: StoredPost,
     answer: Answer,
     voice: Voice,
-    caught_up: Callable[[], Awaitable[object]],
 ) -> None:
     """Raises `Refused` if the post is to get the ordinary answer after all."""
-    channel = original.channel
+    channel, message_id = original.channel, post.message_id
+    assert message_id, "a post without an id is never answered"
     name = foreign(post.author_name, style=Style.TITLE) if post.author_name else words.SOMEONE
     links = {s.posted_url: f"{s.url}#{s.anchor}" if s.anchor else s.url for s in answer.tidied}
     byline = (voice.line(words.BYLINE(name=name)),)
-    repost_id = await extras.repost(original, links, byline, f"{post.message_id}-r")
+    repost_id = await platform.repost(original, links, byline, f"{post.message_id}-r")
 
     async def take_back() -> None:
         with suppress(TryLater, Refused):
-            await patiently(partial(outlet.delete, channel, repost_id), core.clock)
+            await retry(partial(platform.delete, channel, repost_id), clock=core.clock)
 
-    await caught_up()  # an edit may be waiting behind another of the space's events
-    if not await core.db.write(channel, _set_repost, core, channel, post.id, repost_id):
+    async def delete_if_unchanged() -> None:
+        current = await in_turn(channel, partial(core.db.read, lambda db: db.posts.get(post.id)))
+        if current and current.author_id and current.edited_at is None:
+            await platform.delete(channel, message_id)
+
+    # In turn, because an edit may be waiting behind another of the chat's events.
+    store_id = partial(core.db.write, channel, _set_repost, core, channel, post.id, repost_id)
+    if not await in_turn(channel, store_id):
         await take_back()
         raise Refused("the post has changed")
     try:
-        await extras.remove(channel, post.message_id)
-    except PostGone:  # a moderator was faster
+        await platform.delete(channel, message_id)
+    except Gone:  # a moderator was faster
         await core.db.write(channel, _forget_with_repost, core, channel, post.id)
     except Refused:
         await core.db.write(channel, _set_repost, core, channel, post.id, None)
@@ -64,30 +70,14 @@ async def replace_original(
         raise
     except TryLater as error:
         await core.clock.sleep(error.seconds or 0)
-        await _keep_removing(core, extras, channel, post, caught_up)
-
-
-async def _keep_removing(
-    core: Core,
-    extras: Extras,
-    channel: Channel,
-    post: StoredPost,
-    caught_up: Callable[[], Awaitable[object]],
-) -> None:
-    async def attempt() -> None:
-        await caught_up()
-        current = await core.db.read(lambda store: store.posts.get(post.id))
-        if current and current.author_id and current.edited_at is None:
-            await extras.remove(channel, post.message_id)
-
-    try:
-        await patiently(attempt, core.clock)
-    except (TryLater, Refused) as error:
-        log.info("A reposted message may still stand in %s: %r.", channel.name, error)
+        try:
+            await retry(delete_if_unchanged, clock=core.clock)
+        except (TryLater, Refused) as last:
+            log.info("A reposted message may still stand in %s: %r.", channel.name, last)
 
 
 def _set_repost(
-    store: Store, core: Core, channel: Channel, post_id: int, repost_id: MessageId | None
+    store: Store, core: Core, channel: Channel, post_id: int, repost_id: str | None
 ) -> bool:
     """False if the post is no longer the one that was reposted."""
     post = store.posts.get(post_id)
@@ -95,7 +85,9 @@ def _set_repost(
         return False
     store.posts.update(post_id, repost_id=repost_id)
     # Answers that already point at the post must point at the message that stays.
-    unsettle_after(store, core, channel, store.sightings.of_post(post_id), in_other_channels=True)
+    make_later_pending(
+        store, core, channel, store.sightings.of_post(post_id), in_other_channels=True
+    )
     return True
 
 

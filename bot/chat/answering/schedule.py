@@ -1,57 +1,45 @@
-"""Keeps a bounded number of unsettled posts in hand. The rest wait in the database."""
+"""Keeps a bounded number of pending posts in hand. The rest wait in the database."""
 
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 from bot.chat.answering.deliver import Deliverer
 from bot.chat.answering.reconcile import Job, Reconciler
 from bot.chat.answering.record import Recorded
-from bot.chat.core import Core
-from bot.model import Channel, Post
-from bot.ports import Extras, Outlet
+from bot.chat.core import Core, InTurn
+from bot.model import Channel, Post, whole_chat
+from bot.ports import Platform
+from bot.runtime.limits import acting_for
 from bot.runtime.tasks import Tasks
-from bot.runtime.turns import acting_for
 
 log = logging.getLogger(__name__)
 
 JOBS_FOR_A_CHANNEL = 50
-JOBS_FOR_A_SPACE = 100
-JOBS_IN_ALL = 1000  # past this, only a space with nothing in hand gets one more
+JOBS_FOR_A_CHAT = 100
+JOBS_IN_ALL = 1000  # past this, only a chat with nothing in hand gets one more
 BACKLOG_SHARE = 0.5  # the rest of each limit is kept for new posts
 REST_AFTER_A_BUG = 60.0
-# With more events than this waiting, a space's posts are only stored, and are answered afterwards.
-FLOOD = 25
-FLOOD_PAUSE = 0.1
 
 
 class Scheduler:
     def __init__(
-        self,
-        core: Core,
-        outlet: Outlet,
-        extras: Extras,
-        patience: float,
-        allows: Callable[[str], bool],
-        caught_up: Callable[[], Awaitable[object]],
-        events_waiting: Callable[[str], int],
+        self, core: Core, platform: Platform, in_turn: InTurn, serves: Callable[[str], bool]
     ) -> None:
         self._core = core
-        self._outlet = outlet
-        self._allows = allows
-        self._events_waiting = events_waiting
+        self._platform = platform
+        self._serves = serves
         self._jobs: dict[int, Job] = {}
         self._tasks = Tasks()
-        self._load: Counter[Channel | str] = Counter()  # of each channel and each space
+        self._load: Counter[Channel | str] = Counter()  # of each channel and each chat
         self._overflowed = False
+        self._stopped = False
         self.more_to_do = asyncio.Event()
-        self.deliverer = Deliverer(core, outlet, extras, caught_up)
-        self._reconciler = Reconciler(
-            core, outlet, extras, self.deliverer, patience, self.look_for_more
-        )
-        core.metrics.in_hand.labels(outlet.platform).set_function(lambda: len(self._jobs))
-        core.metrics.paced.labels(outlet.platform).set_function(lambda: self.deliverer.chats_paced)
+        self.deliverer = Deliverer(core, platform, in_turn)
+        self._reconciler = Reconciler(core, platform, self.deliverer, self.look_for_more)
+        core.metrics.in_hand.labels(platform.name).set_function(lambda: len(self._jobs))
+        core.metrics.paced.labels(platform.name).set_function(lambda: self.deliverer.chats_paced)
 
     def look_for_more(self) -> None:
         self.more_to_do.set()
@@ -61,55 +49,59 @@ class Scheduler:
 
     async def sweep(self) -> None:
         """Take what is waiting in the database: after a flood, a crash or another's change."""
-        platform = self._outlet.platform
+        platform = self._platform.name
         self._overflowed = False
-        due = await self._core.db.read(
-            lambda store: store.posts.due(platform, JOBS_FOR_A_SPACE + 1)
-        )
+        due = await self._core.db.read(lambda store: store.posts.due(platform, JOBS_FOR_A_CHAT + 1))
         for channel, post_id, revision in due:
             in_hand = self._jobs.get(post_id)
-            is_ours = self._outlet.serves(channel) and self._allows(channel.space)
+            is_ours = self._platform.info(channel).is_ours and self._serves(channel.chat)
             if is_ours and not (in_hand and in_hand.revision == revision):
                 self._take(Job(channel, post_id), BACKLOG_SHARE)
-        self.deliverer.drop_idle_paces()
+        self.deliverer.drop_idle_rates()
+
+    async def retry_visits(self) -> None:
+        """Those that failed, and are due to be made again."""
+        now, no_chat = self._core.clock.now(), whole_chat("", "")
+        if await self._core.db.write(no_chat, lambda store: store.posts.set_retries_pending(now)):
+            self.look_for_more()
 
     async def idle(self) -> None:
-        while self._jobs:
-            await self._tasks.finished()
+        """Take what is pending now, and wait until its answers are out."""
+        await self._tasks.idle()
+        await self.sweep()
+        await self._tasks.idle()
 
     async def stop(self) -> None:
-        """What is cut short stays unsettled in the database, for the next start."""
+        """What is cut short stays pending in the database, for the next start."""
+        self._stopped = True
         await self._tasks.stop()
-        self._jobs.clear()
-        self._load.clear()
         await self.deliverer.finish()
 
     def _take(self, job: Job, share: float) -> None:
         channel = job.channel
-        for_space = JOBS_FOR_A_SPACE * share if len(self._jobs) < JOBS_IN_ALL else 1
+        for_chat = JOBS_FOR_A_CHAT * share if len(self._jobs) < JOBS_IN_ALL else 1
         if in_hand := self._jobs.get(job.post_id):
             in_hand.changed.set()
         elif (
-            self._load[channel] >= JOBS_FOR_A_CHANNEL * share
-            or self._load[channel.space] >= for_space
+            self._stopped
+            or self._load[channel] >= JOBS_FOR_A_CHANNEL * share
+            or self._load[channel.chat] >= for_chat
         ):
             self._overflowed = True
         else:
             self._jobs[job.post_id] = job
-            self._load.update((channel, channel.space))
-            with acting_for(f"{channel.platform}:{channel.space}"):
+            self._load.update((channel, channel.chat))
+            with acting_for(f"{channel.platform}:{channel.chat}"):
                 self._tasks.start(self._work(job))
 
     async def _work(self, job: Job) -> None:
         try:
-            while self._events_waiting(job.channel.space) > FLOOD:
-                await asyncio.sleep(FLOOD_PAUSE)
             await self._reconciler.reconcile(job)
         except Exception:
             log.exception("Could not settle a post in %s; it will be retried.", job.channel.name)
             await self._core.clock.sleep(REST_AFTER_A_BUG)
         finally:
             del self._jobs[job.post_id]
-            self._load -= Counter((job.channel, job.channel.space))
+            self._load -= Counter((job.channel, job.channel.chat))
             if self._overflowed or job.changed.is_set():
                 self.look_for_more()

@@ -23,7 +23,9 @@ def sightings_in(post: Post, rules: Rules) -> list[Sighting]:
         return found
     in_the_open = {link.url for link in links if not link.hidden}
     return [
-        s if s.posted_url in in_the_open else s._replace(may_be_signature=rules.is_shell(s.url))
+        s
+        if s.posted_url in in_the_open
+        else s._replace(may_be_signature=rules.is_redirector(s.url))
         for s in found
         if s.posted_url in in_the_open or not is_front_page(s.url)
     ]
@@ -87,5 +89,7 @@ def removals(sighting: Sighting, rules: Rules) -> list[Removal]:
         return []
     if resolved is None or resolved.url == posted.url:
         return list(posted.removed)
-    hop = Removal("wrapper" if rules.is_shell(posted.url) else "amp", site(posted.url), "online")
+    hop = Removal(
+        "wrapper" if rules.is_redirector(posted.url) else "amp", site(posted.url), "online"
+    )
     return [*posted.removed, hop, *resolved.removed]

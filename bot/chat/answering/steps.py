@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from bot.chat.answering.answer import Answer, Manner
+from bot.chat.answering.answer import Answer, Presentation
 from bot.ports import Ability
 from bot.records import StoredPost
 
@@ -21,9 +21,9 @@ class Step(Enum):
 
 
 _FIRST_STEPS = {
-    Manner.REACTION: (Ability.REACT, Step.REACT),
-    Manner.OWN_PREVIEW: (Ability.HIDE_PREVIEW, Step.SEND_WITH_PREVIEW),
-    Manner.REPOST: (Ability.REPLACE, Step.REPOST),
+    Presentation.REACTION: (Ability.REACT, Step.REACT),
+    Presentation.OWN_PREVIEW: (Ability.HIDE_PREVIEW, Step.SEND_WITH_PREVIEW),
+    Presentation.REPOST: (Ability.REPLACE, Step.REPOST),
 }
 
 
@@ -32,16 +32,13 @@ def next_step(shown: StoredPost, wanted: Answer | None, abilities: Ability) -> S
     if shown.answer_id is None:
         if wanted is None:
             return Step.DELETE_REPOST if shown.repost_id and not shown.author_id else None
-        needed, step = _FIRST_STEPS.get(wanted.manner, (None, Step.SEND))
+        needed, step = _FIRST_STEPS.get(wanted.presentation, (None, Step.SEND))
         # Once there was an answer, members have seen the post: it is too late to replace it.
         is_too_late = step is Step.REPOST and shown.answers_sent > 0
         return step if needed and needed in abilities and not is_too_late else Step.SEND
     if shown.answer_form == "reaction":
-        return None if wanted and wanted.manner is Manner.REACTION else Step.UNREACT
+        return None if wanted and wanted.presentation is Presentation.REACTION else Step.UNREACT
     # No edit can change what a message replies to.
     if wanted and wanted.reply_to == shown.answer_reply_to:
-        if wanted.digest == shown.answer_digest:
-            return None
-        if Ability.EDIT in abilities:
-            return Step.EDIT
-    return Step.DELETE if abilities & (Ability.DELETE | Ability.EDIT) else None
+        return None if wanted.digest == shown.answer_digest else Step.EDIT
+    return Step.DELETE

@@ -7,8 +7,8 @@ from bot.chat.core import Core
 from bot.chat.preferences import Preferences
 from bot.links import Rules
 from bot.model import MINUTE, Channel
-from bot.ports import Ability, Extras
-from bot.records import Copy
+from bot.ports import Ability, Platform
+from bot.records import StoredSighting
 from bot.store import Store
 from bot.stories.addresses import home_page, is_front_page
 from bot.stories.matching import (
@@ -34,12 +34,12 @@ Channels = Mapping[int, Channel]  # those that a post is compared with, by row i
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    copy: Copy
+    copy: StoredSighting
     matches: list[Match]  # the earliest first; none if it is new here
     silent: bool = False  # a repeat that gets no notice
     corrects: bool = False  # its author has just posted it in another spelling
     awaited: Sequence[Match] = ()  # by headline, and so waiting for a look at a home page
-    unchecked: Sequence[Copy] = ()  # those whose home pages they wait for
+    unchecked: Sequence[StoredSighting] = ()  # those whose home pages they wait for
     most_counted: int = MOST_COUNTED
 
     @property
@@ -49,7 +49,11 @@ class Verdict:
 
 
 async def channels_in_scope(
-    core: Core, extras: Extras, prefs: Preferences, copies: Sequence[Copy] | None, since: int
+    core: Core,
+    platform: Platform | None,
+    prefs: Preferences,
+    copies: Sequence[StoredSighting] | None,
+    since: int,
 ) -> Channels:
     """The channel itself and, with `scope server`, those whose posts may be told of in it.
 
@@ -57,20 +61,20 @@ async def channels_in_scope(
     """
     here = prefs.channel
     found = {prefs.channel_id: here} if prefs.channel_id else {}
-    if prefs["scope"] == "server" and Ability.SCOPE in extras.abilities(here):
+    if prefs["scope"] == "server" and platform and Ability.SCOPE in platform.info(here).abilities:
         if copies is None:
-            others = await core.db.read(lambda store: store.channels.all(here.platform, here.space))
+            others = await core.db.read(lambda store: store.channels.all(here.platform, here.chat))
         else:
             keys = {key for copy in copies for key in copy.sighting.keys}
             others = await core.db.read(lambda store: store.channels.with_keys(here, keys, since))
-        found |= {o.id: o.channel for o in others if extras.reveals_nothing(o.channel, here)}
+        found |= {o.id: o.channel for o in others if platform.may_cite(o.channel, here)}
     return found
 
 
 def judge(
     store: Store,
     rules: Rules,
-    copies: Sequence[Copy],
+    copies: Sequence[StoredSighting],
     prefs: Preferences,
     channels: Channels,
     *,
@@ -79,10 +83,10 @@ def judge(
 ) -> list[Verdict]:
     most = min(MOST_COUNTED, MOST_COUNTED_IN_A_POST // max(1, len(copies)))
 
-    def can_check(side: Copy) -> bool:
+    def can_check(side: StoredSighting) -> bool:
         return unreadable_homes is not None and home_page(side.sighting.url) not in unreadable_homes
 
-    def verdict(copy: Copy) -> Verdict:
+    def verdict(copy: StoredSighting) -> Verdict:
         if window is None:
             span = min(prefs.window, SAME_DAY) if is_front_page(copy.sighting.url) else prefs.window
             found = _earlier(store, rules, copy, prefs, channels, span, most)
@@ -90,7 +94,7 @@ def judge(
         else:
             found = _earlier(store, rules, copy, prefs, channels, window, most)
         matches, awaited = [], []
-        waiting: dict[int, Copy] = {}
+        waiting: dict[int, StoredSighting] = {}
         for match in found:
             if sides := [side for side in unchecked(copy, match) if can_check(side)]:
                 awaited.append(match)
@@ -108,7 +112,7 @@ def judge(
 def _earlier(
     store: Store,
     rules: Rules,
-    copy: Copy,
+    copy: StoredSighting,
     prefs: Preferences,
     channels: Channels,
     window: int,
@@ -116,7 +120,7 @@ def _earlier(
 ) -> list[Match]:
     """Earlier posts of the same story, before any home page is checked."""
 
-    def under(keys: set[int], span: int) -> list[Copy]:
+    def under(keys: set[int], span: int) -> list[StoredSighting]:
         since, until = copy.seen_at - span, copy.seen_at
         return store.sightings.with_keys(channels, keys, since, until, most, but=copy.id)
 
@@ -130,7 +134,7 @@ def _earlier(
     return [match for match in matches if prefs.headlines or match.reason is Reason.LINK]
 
 
-def _corrects(copy: Copy, matches: Sequence[Match]) -> bool:
+def _corrects(copy: StoredSighting, matches: Sequence[Match]) -> bool:
     """The very same link again is no correction: that is how admins test the bot."""
     spellings = [
         earlier.sighting.posted_url

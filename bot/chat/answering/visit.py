@@ -2,46 +2,40 @@
 
 import asyncio
 
+from bot.chat.answering.pending import make_later_pending
 from bot.chat.answering.record import wanted
 from bot.chat.answering.sightings import with_reading
-from bot.chat.answering.unsettle import unsettle_after
 from bot.chat.core import Core
 from bot.chat.preferences import Preferences
 from bot.model import HOUR, MINUTE, Channel, Reading
-from bot.records import Copy, Sighting
+from bot.records import Sighting, StoredSighting
 from bot.store import Store
 from bot.stories.addresses import home_page, is_front_page
 from bot.stories.titles import title_key
 
 AT_ONCE = 10
-CPU_BUDGET = 2.0  # seconds for one post's pages; an ordinary page takes up to 20 milliseconds
 RETRY_AFTER = (MINUTE, 10 * MINUTE, 2 * HOUR)
 EARLIER_POSTS_JOINED = 100
 
 
 class Visits:
-    """The visits for one post or command, which share a budget."""
+    """The visits for one post or command."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
         self._at_once = asyncio.Semaphore(AT_ONCE)
-        self._spent = 0.0
         self.unreadable_homes: set[str] = set()
 
     async def read(self, url: str) -> Reading:
         async with self._at_once:
-            if self._spent > CPU_BUDGET:
-                return Reading()
-            reading = await self._core.reader.read(url)
-            self._spent += reading.cost
-            return reading
+            return await self._core.reader.read(url)
 
     async def look_at(self, sighting: Sighting) -> Sighting:
         """Like `visit`, but stores nothing."""
         return with_reading(sighting, await self.read(sighting.url), self._core.rules)
 
-    async def visit(self, channel: Channel, copy: Copy) -> bool:
-        """Return whether what was found unsettled other posts."""
+    async def visit(self, channel: Channel, copy: StoredSighting) -> bool:
+        """Return whether what was found made other posts pending."""
         reading = await self.read(copy.sighting.url)
         return await self._core.db.write_progress(
             channel, _record_reading, self._core, channel, copy, reading
@@ -51,14 +45,14 @@ class Visits:
         """Whether the title names the site, not a story. None if the home page could not say."""
         home = home_page(sighting.url)
         reading = await self.read(home)
-        if reading.failed or self._spent > CPU_BUDGET:
+        if reading.failed:
             self.unreadable_homes.add(home)
             return None
         title = reading.page and reading.page.title
         return bool(title and title_key(title) == title_key(sighting.title or ""))
 
-    async def check_home_page(self, channel: Channel, copy: Copy) -> bool:
-        """It unsettles no other post: each one that the result matters to is waiting for it."""
+    async def check_home_page(self, channel: Channel, copy: StoredSighting) -> bool:
+        """It makes no other post pending: each one that the result matters to is waiting for it."""
 
         def record(store: Store) -> None:
             if current := store.sightings.get(copy.id):
@@ -76,7 +70,7 @@ def wants_a_visit(sighting: Sighting, now: int) -> bool:
 
 
 def _record_reading(
-    store: Store, core: Core, channel: Channel, asked: Copy, reading: Reading
+    store: Store, core: Core, channel: Channel, asked: StoredSighting, reading: Reading
 ) -> bool:
     copy = store.sightings.get(asked.id)
     if copy is None or not wants_a_visit(copy.sighting, core.clock.now()):
@@ -84,12 +78,12 @@ def _record_reading(
     resolves = reading.resolved_url and not copy.sighting.resolved_url
     twins = _unresolved_twins(store, copy) if resolves else []
     for twin in twins:
-        _apply_and_unsettle(store, core, channel, twin, reading)
+        _apply_and_follow_up(store, core, channel, twin, reading)
         store.posts.update(twin.post.id, due_at=twin.post.due_at or core.clock.now())
-    return _apply_and_unsettle(store, core, channel, copy, reading) or bool(twins)
+    return _apply_and_follow_up(store, core, channel, copy, reading) or bool(twins)
 
 
-def _unresolved_twins(store: Store, copy: Copy) -> list[Copy]:
+def _unresolved_twins(store: Store, copy: StoredSighting) -> list[StoredSighting]:
     """The channel's earlier posts of the same shortener, where it led nowhere or was not tried."""
     found = store.sightings.with_keys(
         [copy.post.channel_id], {copy.sighting.posted_key}, 0, copy.seen_at, EARLIER_POSTS_JOINED
@@ -98,22 +92,22 @@ def _unresolved_twins(store: Store, copy: Copy) -> list[Copy]:
     return [twin for twin in twins if not twin.sighting.resolved_url]
 
 
-def _apply_and_unsettle(
-    store: Store, core: Core, channel: Channel, copy: Copy, reading: Reading
+def _apply_and_follow_up(
+    store: Store, core: Core, channel: Channel, copy: StoredSighting, reading: Reading
 ) -> bool:
     new = apply_reading(store, core, channel, copy, reading)
     changed = [copy, new] if new else [copy]
     same_place = new is not None and new.sighting.url == copy.sighting.url
     unchanged = copy.sighting.keys & new.sighting.keys if new and same_place else ()
-    return unsettle_after(
+    return make_later_pending(
         store, core, channel, changed, in_other_channels=not new, unchanged=unchanged
     )
 
 
 def apply_reading(
-    store: Store, core: Core, channel: Channel, copy: Copy, reading: Reading
-) -> Copy | None:
-    """None if it was a shell around a signature, or an ignored or forgotten link: it is deleted."""
+    store: Store, core: Core, channel: Channel, copy: StoredSighting, reading: Reading
+) -> StoredSighting | None:
+    """None if it was a redirector to a signature, or an ignored or forgotten link: it is deleted."""
     new = with_reading(copy.sighting, reading, core.rules)._replace(retry_at=None)
     if reading.failed and new.failed_visits < len(RETRY_AFTER):
         retry_at = core.clock.now() + RETRY_AFTER[new.failed_visits]
@@ -128,7 +122,7 @@ def apply_reading(
     return store.sightings.replace(copy, new, reading.page)
 
 
-def cancel_retries(store: Store, copies: list[Copy]) -> None:
+def cancel_retries(store: Store, copies: list[StoredSighting]) -> None:
     """For links that the channel's settings no longer let us visit."""
     for copy in copies:
         if current := store.sightings.get(copy.id):

@@ -1,67 +1,64 @@
 """/backfill: quietly records a channel's or a server's history, as far back as its window."""
 
-from bot.chat.core import Core
+from dataclasses import replace
+from functools import partial
+
+from bot.chat.commands.call import Call
 from bot.chat.importing import Importer, Tally
-from bot.chat.preferences import Mode, Preferences
-from bot.model import Channel, Request
-from bot.ports import Ability, Caveat, Extras, Refused, TryLater
-from bot.text import Reply
+from bot.chat.preferences import Mode
+from bot.model import Fetch, Post
+from bot.ports import Ability, Caveat, Fetched, Refused, TryLater
+from bot.text import Message
 from bot.wording import commands as words
 from bot.wording.introductions import CAVEATS
 from bot.wording.phrases import Refusal, Typed
-from bot.wording.voice import Voice
 
 
-async def backfill(
-    core: Core,
-    extras: Extras,
-    request: Request,
-    prefs: Preferences,
-    voice: Voice,
-    backfilling: set[str],
-    server: bool = False,
-) -> Reply:
-    here = request.channel
-    server = server and request.server_admin is not None
-    if Ability.HISTORY not in extras.abilities(None):
+async def backfill(call: Call) -> Message:
+    command, here = call.command, call.command.channel
+    server = call.switch("server") and command.server_admin is not None
+    if Ability.HISTORY not in call.platform.abilities:
         raise Refusal(words.NO_HISTORY)
-    if not (request.server_admin if server else request.admin):
+    if not (command.server_admin if server else command.admin):
         raise Refusal(words.ONLY_ADMINS_BACKFILL)
-    if not server and prefs.mode is Mode.OFF:
+    if not server and call.prefs.mode is Mode.OFF:
         raise Refusal(words.SWITCHED_OFF(command=Typed("settings mode auto")))
-    if not server and Ability.HISTORY not in extras.abilities(here):
+    if not server and Ability.HISTORY not in call.platform.info(here).abilities:
         raise Refusal(CAVEATS[Caveat.CANNOT_READ_HISTORY])
-    if here.space in backfilling:
+    if here.chat in call.backfilling:
         raise Refusal(words.ALREADY_READING)
 
-    tally, whole = Tally(), True
-    backfilling.add(here.space)
+    call.backfilling.add(here.chat)
     try:
-        async with Importer(core, tally, from_file=False) as importer:
-            if server:
-                async for channel in extras.channels_in(here.space, _since(core, prefs)):
-                    whole &= await _read(core, extras, importer, channel)
-            else:
-                whole = await _read(core, extras, importer, here)
-    except (Refused, TryLater):
-        whole = False
+        whole = await _read(call, Fetch(here, whole_chat=server), tally := Tally())
     finally:
-        backfilling.discard(here.space)
+        call.backfilling.discard(here.chat)
     done = words.BACKFILLED(messages=tally.messages, links=tally.links, repeats=tally.repeats)
-    return voice.say(done, *([] if whole else [words.BACKFILL_CUT_SHORT]))
+    return call.voice.say(done, *([] if whole else [words.BACKFILL_CUT_SHORT]))
 
 
-async def _read(core: Core, extras: Extras, importer: Importer, channel: Channel) -> bool:
-    """False if the platform stopped giving its history."""
-    prefs = await core.db.read(core.preferences, channel)
-    try:
-        if prefs.mode is not Mode.OFF:
-            async for post in extras.history(channel, _since(core, prefs)):
-                await importer.add(post)
-    except (Refused, TryLater):
-        return False
-    return True
+async def _read(call: Call, fetch: Fetch, tally: Tally) -> bool:
+    """False if the platform stopped giving its history. Each page has a turn of its own."""
+    core, whole = call.core, True
+    prefs = await core.db.read(core.preferences, fetch.channel)
+    if prefs.mode is Mode.OFF and not fetch.whole_chat:
+        return True
+    fetch = replace(fetch, since=max(core.kept_since, core.clock.now() - prefs.window))
+    while True:
+        try:
+            page = await call.in_turn(fetch.channel, partial(_import_page, call, fetch, tally))
+        except (Refused, TryLater):
+            return False
+        for channel in (event for event in page.events if isinstance(event, Fetch)):
+            whole &= await _read(call, channel, tally)
+        if page.rest is None:
+            return whole
+        fetch = replace(fetch, ref=page.rest)
 
 
-def _since(core: Core, prefs: Preferences) -> int:
-    return max(core.kept_since, core.clock.now() - prefs.window)
+async def _import_page(call: Call, fetch: Fetch, tally: Tally) -> Fetched:
+    page = await call.platform.fetch(fetch)
+    async with Importer(call.core, tally, from_file=False) as importer:
+        for post in (event for event in page.events if isinstance(event, Post)):
+            await importer.add(post)
+    return page

@@ -8,9 +8,9 @@ from dataclasses import replace
 from bot.chat.answering.sightings import MAX_LINKS, removals, sightings_of
 from bot.chat.answering.verdict import Channels, Verdict, channels_in_scope, judge
 from bot.chat.answering.visit import Visits
+from bot.chat.commands.call import Call
 from bot.chat.core import Core
 from bot.chat.layout import (
-    Fits,
     as_many_as_fit,
     dotted,
     elsewhere,
@@ -22,12 +22,11 @@ from bot.chat.preferences import Preferences
 from bot.links import Rules
 from bot.links.parse import MAX_LENGTH
 from bot.links.scan import find_links
-from bot.model import FOREVER, PostedLink, Request
-from bot.ports import Extras
-from bot.records import Copy, Sighting, StoredPost
+from bot.model import FOREVER, Command, PostedLink
+from bot.records import Sighting, StoredPost, StoredSighting
 from bot.store import Store
 from bot.stories.matching import Match, holds_without_check, unchecked
-from bot.text import Line, Reply, Span, Style, Text, code, foreign, line
+from bot.text import Line, Message, Span, Style, Text, code, foreign, line
 from bot.wording import commands as words
 from bot.wording.phrases import Listing, Phrase, Refusal, Slot, Typed
 from bot.wording.voice import Voice
@@ -37,9 +36,9 @@ REMOVALS_SHOWN = 10
 BRIEFLY = 2.0  # seconds
 
 
-def links_typed(request: Request, typed: str, rules: Rules) -> list[Sighting]:
+def links_typed(command: Command, typed: str, rules: Rules) -> list[Sighting]:
     """The links after a command, with or without their scheme. At least one, or a refusal."""
-    links = list(request.links) or [PostedLink(f.url, f.spoiler) for f in find_links(typed)]
+    links = list(command.links) or [PostedLink(f.url, f.spoiler) for f in find_links(typed)]
     links = links or [PostedLink(word) for word in typed.split()]
     if found := sightings_of(links[:MAX_LINKS], rules):
         return found
@@ -48,20 +47,13 @@ def links_typed(request: Request, typed: str, rules: Rules) -> list[Sighting]:
     raise Refusal(words.NOT_A_LINK(example=code("https://example.com/page")))
 
 
-async def check(
-    core: Core,
-    extras: Extras,
-    request: Request,
-    prefs: Preferences,
-    voice: Voice,
-    fits: Fits,
-    link: str = "",
-) -> Reply:
+async def check(call: Call) -> Message:
     """A stored post is compared with those before it, and a link with all that there are."""
-    visits = Visits(core)
-    copies = [] if link.strip() else await core.db.read(_copies_behind, request, prefs)
-    copies = copies or await _as_if_posted_now(core, request, prefs, visits, link)
-    channels = await channels_in_scope(core, extras, prefs, copies, 0)
+    core, command, prefs, voice = call.core, call.command, call.prefs, call.voice
+    visits, link, fits = Visits(core), call.text("link"), call.fits
+    copies = [] if link.strip() else await core.db.read(_copies_behind, command, prefs)
+    copies = copies or await _as_if_posted_now(core, command, prefs, visits, link)
+    channels = await channels_in_scope(core, call.platform, prefs, copies, 0)
     verdicts = await core.db.read(
         judge, core.rules, copies, prefs, channels, unreadable_homes=(), window=FOREVER
     )
@@ -73,7 +65,7 @@ async def check(
         details = [voice.line(_removed(found, core.rules))] if not found.implied else []
         if found.title:
             details.insert(0, line(foreign(found.title, 200, Style.TITLE)))
-        details += _history(verdict, request, channels, voice, now)
+        details += _history(verdict, command, channels, voice, now)
 
         def around(address: Sequence[Span]) -> Text:
             rows = (voice.line(*dotted(*address)), *details)
@@ -82,14 +74,14 @@ async def check(
 
         return with_address(found, around, fits) or around([shortened(found)])
 
-    return Reply(as_many_as_fit([block(verdict) for verdict in verdicts], voice, fits))
+    return Message(as_many_as_fit([block(verdict) for verdict in verdicts], voice, fits))
 
 
-def _copies_behind(store: Store, request: Request, prefs: Preferences) -> list[Copy]:
-    post = store.posts.behind(prefs.channel_id, request.reply_to) if prefs.channel_id else None
+def _copies_behind(store: Store, command: Command, prefs: Preferences) -> list[StoredSighting]:
+    post = store.posts.behind(prefs.channel_id, command.reply_to) if prefs.channel_id else None
     copies = store.sightings.of_post(post.id) if post else []
     # An album may have one link under each picture. A spoiler on any of them hides it.
-    links: dict[str, Copy] = {}
+    links: dict[str, StoredSighting] = {}
     for copy in copies:
         if copy.sighting.spoiler or copy.sighting.posted_url not in links:
             links[copy.sighting.posted_url] = copy
@@ -97,20 +89,22 @@ def _copies_behind(store: Store, request: Request, prefs: Preferences) -> list[C
 
 
 async def _as_if_posted_now(
-    core: Core, request: Request, prefs: Preferences, visits: Visits, typed: str
-) -> list[Copy]:
-    if not typed.strip() and not request.links:
+    core: Core, command: Command, prefs: Preferences, visits: Visits, typed: str
+) -> list[StoredSighting]:
+    if not typed.strip() and not command.links:
         usage = words.CHECK_USAGE(command=Typed("check"))
-        raise Refusal(usage if request.reply_to is None else words.NO_LINKS)
+        raise Refusal(usage if command.reply_to is None else words.NO_LINKS)
     post = StoredPost(
         0, prefs.channel_id or 0, None, "", "", core.clock.now(), sequence=FOREVER * 2
     )
 
-    async def copy(number: int, link: Sighting) -> Copy:
+    async def copy(number: int, link: Sighting) -> StoredSighting:
         may_fetch = prefs.fetch and not prefs.ignores(link.url) and not link.implied
-        return Copy(-number, post, await visits.look_at(link) if may_fetch else link, None)
+        return StoredSighting(
+            -number, post, await visits.look_at(link) if may_fetch else link, None
+        )
 
-    links = links_typed(request, typed, core.rules)
+    links = links_typed(command, typed, core.rules)
     return await asyncio.gather(*(copy(number, link) for number, link in enumerate(links)))
 
 
@@ -143,7 +137,7 @@ def _removed(link: Sighting, rules: Rules) -> Phrase:
 
 
 def _history(
-    verdict: Verdict, request: Request, channels: Channels, voice: Voice, now: int
+    verdict: Verdict, command: Command, channels: Channels, voice: Voice, now: int
 ) -> list[Line]:
     times = len(verdict.matches)
     if not times:
@@ -153,8 +147,8 @@ def _history(
     rows = [voice.line(count)] if times > 1 else []
     for match in verdict.matches[:EARLIER_SHOWN]:
         source = channels[match.earlier.post.channel_id]
-        told = notice(verdict.copy, match, source, reader_id=request.author.id, at=now)
-        parts = dotted(told, elsewhere(source, request.channel))
+        told = notice(verdict.copy, match, source, reader_id=command.author.id, at=now)
+        parts = dotted(told, elsewhere(source, command.channel))
         rows.append(voice.line(*parts, spoiler=match.earlier.sighting.spoiler))
     return rows
 
@@ -170,10 +164,9 @@ async def looked_at_briefly(core: Core, links: Sequence[PostedLink]) -> list[Sig
     return await asyncio.gather(*map(briefly, sightings_of(links[:MAX_LINKS], core.rules)))
 
 
-async def clean(
-    core: Core, request: Request, prefs: Preferences, voice: Voice, fits: Fits
-) -> Reply:
+async def clean(call: Call) -> Message:
     """The links of a message, cleaned."""
+    core, command, prefs, voice, fits = call.core, call.command, call.prefs, call.voice, call.fits
 
     def block(link: Sighting) -> Text:
         def around(address: Sequence[Span]) -> Text:
@@ -181,8 +174,8 @@ async def clean(
 
         return with_address(link, around, fits) or around([shortened(link)])
 
-    links = [link for link in request.links if not link.implied][:MAX_LINKS]
+    links = [link for link in command.links if not link.implied][:MAX_LINKS]
     found = await looked_at_briefly(core, links) if prefs.fetch else sightings_of(links, core.rules)
     if not found:
         raise Refusal(words.NO_LINKS)
-    return Reply(as_many_as_fit([block(link) for link in found], voice, fits))
+    return Message(as_many_as_fit([block(link) for link in found], voice, fits))

@@ -1,36 +1,38 @@
-"""Gives each command its place among its space's events, within limits, and delivers its reply."""
+"""Runs commands within their limits, and delivers their replies and the greeting."""
 
 import asyncio
 import logging
+import secrets
 from collections import Counter
-from collections.abc import Awaitable
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, NamedTuple
 
 from cachetools import TTLCache
 
-from bot.chat.commands.running import Commands, command_for
-from bot.chat.core import Core
-from bot.model import Request
-from bot.ports import Refused, Responder, TryLater
-from bot.runtime.backoff import patiently
-from bot.runtime.tasks import InOrder, Tasks, contained
-from bot.runtime.turns import Turns, acting_for, current_space, intake_of
-from bot.text import Reply
+from bot.chat.commands import introductions
+from bot.chat.commands.call import Call, Dequeue, as_hidden_as, voice_for
+from bot.chat.commands.registry import definition_of
+from bot.chat.core import Core, InTurn
+from bot.model import Channel, Command
+from bot.ports import Platform, Refused, Target, TryLater
+from bot.runtime.limits import Limit, acting_for, current_chat
+from bot.runtime.retry import retry
+from bot.runtime.tasks import Tasks, contained
+from bot.text import Message
 from bot.wording import commands as words
 from bot.wording.phrases import Phrase, Refusal
+from bot.wording.voice import Voice
 
 log = logging.getLogger(__name__)
 
-PER_MINUTE = 30  # for one member in one space
-SLOW_AT_ONCE = 64
-SLOW_FOR_A_SPACE = 4
-SLOW_WAITING = 30  # in one space
-REPLIES_WAITING = 60  # in one space; past that, a command takes effect without a reply
+READING_AT_ONCE = 64  # commands that only read
+READING_FOR_A_CHAT = 4
+MOST_READING = 30  # in one chat, those that wait included
+MOST_REPLIES = 60  # waiting in one chat; past that, a command takes effect without a reply
 QUICK = 0.7  # seconds; Discord wants a first response within three
-
-Result = Reply | Phrase  # a phrase is a refusal
 
 
 @dataclass(slots=True)
@@ -41,94 +43,140 @@ class _Minute:
     refused: bool = False
 
 
+class _Acknowledging(NamedTuple):
+    is_ready: asyncio.Event  # the reply
+    task: asyncio.Task[None]
+
+
 class Dispatcher:
-    def __init__(self, core: Core, commands: Commands, events: InOrder, background: Tasks) -> None:
+    def __init__(self, core: Core, platform: Platform, in_turn: InTurn) -> None:
         self._core = core
-        self._commands = commands
-        self._events = events
-        self._background = background
+        self._platform = platform
+        self._in_turn = in_turn
+        self._tasks = Tasks()
         self._minutes: TTLCache[tuple[str, str], _Minute] = TTLCache(
             50_000, 60, timer=core.clock.monotonic
         )
-        self._turns = Turns(SLOW_AT_ONCE, SLOW_FOR_A_SPACE)
-        self._slow: Counter[str] = Counter()
+        self._at_once = Limit(per_chat=READING_FOR_A_CHAT, total=READING_AT_ONCE)
+        self._reading: Counter[str] = Counter()
         self._replies: Counter[str] = Counter()
+        self._acknowledging: dict[int, _Acknowledging] = {}  # by the command's identity
+        self._backfilling: set[str] = set()
 
-    async def dispatch(self, request: Request, responder: Responder) -> None:
-        """A command that changes something runs in order with the events. A slow one only reads,
-        and runs beside those that come after it."""
-        space, slow = current_space(), command_for(request).slow
-        minute = self._minutes.setdefault((space, request.author.id), _Minute())
+    def admit(self, command: Command) -> bool:
+        """As it arrives. False if its author has given too many."""
+        minute, most = self._minute(command), self._platform.commands_per_minute
         minute.count += 1
-        if minute.count > PER_MINUTE or (slow and self._slow[space] >= SLOW_WAITING):
-            if not minute.refused:
-                minute.refused = True
-                reason = (
-                    words.TOO_MANY(count=PER_MINUTE) if minute.count > PER_MINUTE else words.BUSY
-                )
-                self._respond(request, responder, self._background.start(_just(reason)))
-        elif slow:
-            earlier = self._events.caught_up()
-            result = self._background.start(self._run_slowly(request, responder, earlier))
-            _count_until_done(self._slow, space, result)
-            self._respond(request, responder, result)
+        with acting_for(f"{command.channel.platform}:{command.channel.chat}"):
+            if most and minute.count > most:
+                self._refuse_once(command, words.TOO_MANY(count=most))
+                return False
+            is_ready = asyncio.Event()
+            task = self._tasks.start(self._acknowledge(command, is_ready))
+            self._acknowledging[id(command)] = _Acknowledging(is_ready, task)
+        return True
+
+    async def run(self, command: Command, dequeue: Dequeue) -> None:
+        """In its turn. One that only reads goes on beside the chat's later events."""
+        if definition_of(command).in_order:
+            result = await contained(self._result(command, dequeue), "run a command")
+            await dequeue()
+            self._reply(command, result or words.FAILED)
+        elif self._reading[current_chat()] >= MOST_READING:
+            self._refuse_once(command, words.BUSY)
         else:
-            run = partial(self._run, request, responder)
-            with acting_for(intake_of(space)):
-                ran = self._events.add([space], "run a command", run)
-            self._respond(request, responder, ran)
-            await asyncio.shield(ran)
+            self._start_counted(self._reading, self._run_beside(command, dequeue))
 
-    async def _run_slowly(
-        self, request: Request, responder: Responder, earlier: Awaitable[object]
-    ) -> Result | None:
-        await asyncio.shield(earlier)
-        async with self._turns.turn():
-            return await contained(self._run(request, responder), "run a command")
+    def greet(self, channel: Channel) -> None:
+        async def send() -> None:
+            prefs = await self._core.db.read(self._core.preferences, channel)
+            voice = Voice(prefs["language"], self._platform.command_prefix)
+            greeting = introductions.greeting(prefs, voice, await self._platform.caveats(channel))
+            await self._send(Target(channel), greeting, secrets.token_hex(8))
 
-    async def _run(self, request: Request, responder: Responder) -> Result:
-        if command_for(request).for_admins and not request.admin:
-            with suppress(TryLater, Refused):
-                request = replace(request, admin=await responder.is_admin())
+        self._tasks.start(contained(send(), "greet a chat"))
+
+    async def idle(self) -> None:
+        await self._tasks.idle()
+
+    async def stop(self) -> None:
+        await self._tasks.stop()
+
+    def _minute(self, command: Command) -> _Minute:
+        return self._minutes.setdefault((command.channel.chat, command.author.id), _Minute())
+
+    def _refuse_once(self, command: Command, reason: Phrase) -> None:
+        if not (minute := self._minute(command)).refused:
+            minute.refused = True
+            self._reply(command, reason)
+
+    async def _acknowledge(self, command: Command, is_ready: asyncio.Event) -> None:
         try:
-            return await self._commands.reply_to(request, responder.fits, private=responder.private)
+            await asyncio.wait_for(is_ready.wait(), QUICK)
+        except TimeoutError:
+            with suppress(TryLater, Refused):
+                await self._platform.acknowledge(command)
+        finally:
+            self._acknowledging.pop(id(command), None)
+
+    async def _run_beside(self, command: Command, dequeue: Dequeue) -> None:
+        async with self._at_once.slot():
+            result = await contained(self._result(command, dequeue), "run a command")
+        self._reply(command, result or words.FAILED)
+
+    async def _result(self, command: Command, dequeue: Dequeue) -> Message | Phrase:
+        """A phrase is a refusal."""
+        definition = definition_of(command)
+        if command.pressed and command.name != definition.name:
+            return words.OUT_OF_DATE
+        if definition.for_admins and command.admin is None:
+            with suppress(TryLater, Refused):
+                admin = await self._platform.is_admin(command.channel, command.author.id)
+                command = replace(command, admin=admin)
+        call = Call(
+            core=self._core,
+            platform=self._platform,
+            command=command,
+            options=definition.options_in(command),
+            prefs=await self._core.db.read(self._core.preferences, command.channel),
+            in_turn=self._in_turn,
+            dequeue=dequeue,
+            backfilling=self._backfilling,
+        )
+        try:
+            return await definition.handler(call)
         except Refusal as refusal:
             return refusal.reason
 
-    def _respond(
-        self, request: Request, responder: Responder, result: asyncio.Task[Result | None]
-    ) -> None:
-        if self._replies[space := current_space()] >= REPLIES_WAITING:
-            log.warning("Dropped a reply in %s: too many are waiting.", space)
-            return
-        delivery = contained(self._deliver(request, responder, result), "deliver a reply")
-        _count_until_done(self._replies, space, self._background.start(delivery))
+    def _reply(self, command: Command, result: Message | Phrase) -> None:
+        if self._replies[current_chat()] >= MOST_REPLIES:
+            log.warning("Dropped a reply in %s: too many are waiting.", current_chat())
+        else:
+            self._start_counted(self._replies, contained(self._deliver(command, result), "reply"))
 
-    async def _deliver(
-        self, request: Request, responder: Responder, result: asyncio.Task[Result | None]
-    ) -> None:
-        await asyncio.wait([result], timeout=QUICK)
-        if not result.done():
-            with suppress(TryLater):
-                await responder.defer()
-        reply = await asyncio.shield(result) or words.FAILED
-        send = responder.replace if request.pressed else responder.reply
-        if isinstance(reply, Phrase):
-            send = responder.tell_asker if request.pressed else responder.reply
-            private = request.pressed or responder.private
-            reply = (await self._commands.voice_for(request, private=private)).say(reply)
-        await patiently(partial(send, reply), self._core.clock)
+    async def _deliver(self, command: Command, result: Message | Phrase) -> None:
+        if acknowledging := self._acknowledging.get(id(command)):
+            acknowledging.is_ready.set()
+            await acknowledging.task
+        toast = command.pressed and isinstance(result, Phrase)
+        if isinstance(result, Phrase):
+            prefs = await self._core.db.read(self._core.preferences, command.channel)
+            result = voice_for(command, prefs, self._platform, toast=toast).say(result)
+        result = replace(result, text=as_hidden_as(command, result.text))
+        is_typed = command.message_id and not command.pressed
+        nonce = f"{command.message_id}-c" if is_typed else secrets.token_hex(8)
+        await self._send(Target(command.channel, command=command, toast=toast), result, nonce)
 
+    async def _send(self, to: Target, message: Message, nonce: str) -> None:
+        await retry(partial(self._platform.send, to, message, nonce), clock=self._core.clock)
 
-async def _just(reason: Phrase) -> Result | None:
-    return reason
+    def _start_counted(self, counts: Counter[str], work: Coroutine[Any, Any, object]) -> None:
+        chat = current_chat()
 
+        def done(_: object) -> None:
+            counts[chat] -= 1
+            if not counts[chat]:
+                del counts[chat]
 
-def _count_until_done(counts: Counter[str], space: str, task: asyncio.Task[object]) -> None:
-    def done(_: object) -> None:
-        counts[space] -= 1
-        if not counts[space]:
-            del counts[space]
-
-    counts[space] += 1
-    task.add_done_callback(done)
+        counts[chat] += 1
+        self._tasks.start(work).add_done_callback(done)

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from bot.chat.core import Core
+from bot.chat.commands.call import Call
 from bot.chat.joining import arrive
 from bot.chat.preferences import Mode, Preferences
-from bot.model import Request
-from bot.ports import Caveat, Extras
-from bot.text import Button, Reply, line
+from bot.ports import Caveat
+from bot.text import Button, Message, line
 from bot.wording import introductions as words
 from bot.wording.answers import QUOTED
 from bot.wording.commands import SWITCHED_OFF
@@ -15,7 +14,7 @@ from bot.wording.phrases import Listing, Phrase, Typed
 from bot.wording.voice import Voice
 
 
-def greeting(prefs: Preferences, voice: Voice, caveats: Sequence[Caveat]) -> Reply:
+def greeting(prefs: Preferences, voice: Voice, caveats: Sequence[Caveat]) -> Message:
     about_silence = {
         Mode.AUTO: [words.SILENCE],
         Mode.OFF: [SWITCHED_OFF(command=Typed("settings mode auto"))],
@@ -29,21 +28,19 @@ def greeting(prefs: Preferences, voice: Voice, caveats: Sequence[Caveat]) -> Rep
     )
 
 
-async def start(
-    core: Core, extras: Extras, request: Request, prefs: Preferences, voice: Voice
-) -> Reply:
-    channel = request.channel
-    text = greeting(prefs, voice, await extras.caveats(channel)).text
+async def start(call: Call) -> Message:
+    channel, voice = call.command.channel, call.voice
+    text = greeting(call.prefs, voice, await call.platform.caveats(channel)).text
     if not channel.private:
-        return Reply(text)
-    await core.db.write(channel, arrive, channel, request.language)
-    add = Button(voice.plain(words.ADD_TO_GROUP), "start", "", extras.invite_url)
-    return Reply(text, (add,) if add.url else ())
+        return Message(text)
+    await call.core.db.write(channel, arrive, channel, call.command.language)
+    add = Button(voice.plain(words.ADD_TO_GROUP), "start", "", call.platform.invite_url)
+    return Message(text, (add,) if add.url else ())
 
 
-async def hint(request: Request, voice: Voice) -> Reply:
-    what = words.SEND_A_LINK if request.channel.private else words.WHAT_I_DO
-    return voice.say(what, words.FOR_MORE(help=Typed("help")))
+async def hint(call: Call) -> Message:
+    what = words.SEND_A_LINK if call.command.channel.private else words.WHAT_I_DO
+    return call.voice.say(what, words.FOR_MORE(help=Typed("help")))
 
 
 def help_page(
@@ -51,12 +48,11 @@ def help_page(
     commands: Sequence[tuple[str, Phrase]],
     on_message: Sequence[Phrase],
     caveats: Sequence[Caveat],
-    lacking: Sequence[str],
-) -> Reply:
+) -> Message:
     entries = Listing([QUOTED(text=entry) for entry in on_message])
     erasing = words.ERASE_AND_OPT_OUT(forget=Typed("forget me"), opt_out=Typed("forget me always"))
-    warnings = [*(voice.line(words.CAVEATS[caveat]) for caveat in caveats), *map(line, lacking)]
-    return Reply(
+    warnings = [voice.line(words.CAVEATS[caveat]) for caveat in caveats]
+    return Message(
         (
             voice.line(words.WHAT_I_DO),
             line(),

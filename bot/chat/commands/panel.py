@@ -7,9 +7,9 @@ from bot.chat.layout import dotted
 from bot.chat.preferences import Preferences
 from bot.chat.preferences.inheritance import IGNORE
 from bot.chat.preferences.table import INHERIT, SETTINGS, Choice, Setting
-from bot.model import Request
+from bot.model import Command
 from bot.ports import Ability
-from bot.text import Button, Line, Reply, code, foreign
+from bot.text import Button, Line, Message, code, foreign
 from bot.wording import settings as words
 from bot.wording.phrases import Phrase, Typed
 from bot.wording.voice import Voice
@@ -20,25 +20,25 @@ CHOSEN = "✓ "
 @dataclass(frozen=True, slots=True)
 class Panel:
     prefs: Preferences  # of the scope that is shown
-    request: Request
+    command: Command
     voice: Voice
     abilities: Ability  # the platform's
     server: bool
 
-    def of_all(self, *above: Line) -> Reply:
+    def of_all(self, *above: Line) -> Message:
         names = [*(name for name, s in SETTINGS.items() if len(self._possible(s)) > 1), IGNORE]
         rows = [*above, self.voice.line(self._heading), *map(self._row, names)]
         if Ability.BUTTONS not in self.abilities or not self._may_change:
             rows.append(self.voice.line(words.HOW_TO_CHANGE(command=self._typed("mode repeats"))))
         buttons = [self._button(name, name) for name in names]
-        if self.request.server_admin:
+        if self.command.server_admin:
             other = words.SHOW_CHANNEL if self.server else words.SHOW_SERVER
             buttons.append(
                 Button(self.voice.plain(other), "settings", "" if self.server else "server")
             )
-        return Reply(tuple(rows), tuple(buttons) if self._may_change else ())
+        return Message(tuple(rows), tuple(buttons) if self._may_change else ())
 
-    def of_one(self, name: str) -> Reply:
+    def of_one(self, name: str) -> Message:
         rows = [self.voice.line(self._heading), self._row(name)]
         buttons = []
         if name == IGNORE:
@@ -56,18 +56,18 @@ class Panel:
                 buttons.append(self._button(INHERIT, f"{name} {INHERIT}"))
         buttons.append(self._button(self.voice.plain(words.BACK), ""))
         columns = 3 if len(buttons) <= 15 else 5
-        return Reply(tuple(rows), tuple(buttons) if self._may_change else (), columns)
+        return Message(tuple(rows), tuple(buttons) if self._may_change else (), columns)
 
-    def after_change(self, name: str, advice: Sequence[Phrase]) -> Reply:
+    def after_change(self, name: str, advice: Sequence[Phrase]) -> Message:
         """A press brings the whole panel back. A typed change is only confirmed."""
         saved, notes = self.voice.line(words.SAVED), self.voice.say(*advice).text
-        if self.request.pressed:
+        if self.command.pressed:
             return self.of_all(saved, *notes, Line())
-        return Reply((saved, self.voice.line(self._heading), self._row(name), *notes))
+        return Message((saved, self.voice.line(self._heading), self._row(name), *notes))
 
     @property
     def _may_change(self) -> bool:
-        return bool(self.request.server_admin if self.server else self.request.admin)
+        return bool(self.command.server_admin if self.server else self.command.admin)
 
     @property
     def _heading(self) -> Phrase:
@@ -75,7 +75,7 @@ class Panel:
             return words.FOR_SERVER
         if self.prefs.channel.parent:
             return words.FOR_THREAD
-        return words.FOR_CHAT if self.request.server_admin is None else words.FOR_CHANNEL
+        return words.FOR_CHAT if self.command.server_admin is None else words.FOR_CHANNEL
 
     def _possible(self, setting: Setting) -> dict[str, Choice]:
         choices = setting.choices.items()

@@ -1,17 +1,16 @@
 """The one list of commands. It feeds dispatch, /help and each platform's menu."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from bot.chat.commands import backfill, check, forget, introductions, settings, stories
-from bot.model import Request
-from bot.ports import Ability, Extras
-from bot.text import Reply
+from bot.chat.commands.call import Call, Options
+from bot.model import Command
+from bot.ports import Ability
+from bot.text import Message
 from bot.wording import commands as words
 from bot.wording.phrases import Phrase
-from bot.wording.voice import Voice, labels_in
-
-Options = Mapping[str, str | bool]
+from bot.wording.voice import labels_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +23,9 @@ class Option:
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
+class Definition:
     name: str
-    # It is given what it names, of its options and of the things in `Commands.reply_to`.
-    handler: Callable[..., Awaitable[Reply]]
+    handler: Callable[[Call], Awaitable[Message]]
     about: Phrase | None = None  # None keeps it out of /help and the menus
     example: str = ""  # of what follows its name
     options: tuple[Option, ...] = ()
@@ -35,7 +33,11 @@ class Command:
     on_message: Phrase | None = None  # its entry in a message's menu
     needs: Ability | None = None
     for_admins: bool = False  # at least in part, so that the asker's standing must be known
-    slow: bool = False  # it may fetch or read much, so it must not hold up other events
+    # It changes what the chat's later events do, so they wait for it, and it outlasts a crash.
+    in_order: bool = False
+
+    def options_in(self, command: Command) -> Options:
+        return self.parse(command.argument) if command.options is None else command.options
 
     @property
     def usage(self) -> str:
@@ -46,20 +48,20 @@ class Command:
         return self.about.text if self.about else self.name
 
 
-async def _help(request: Request, extras: Extras, voice: Voice) -> Reply:
-    abilities = extras.abilities(None)
+async def _help(call: Call) -> Message:
+    abilities = call.platform.abilities
     offered = _offered(abilities)
     listed = [(command.usage[1:], command.about) for command in offered if command.about]
     on_message = [
         c.on_message for c in offered if c.on_message and Ability.MESSAGE_MENU in abilities
     ]
-    caveats = await extras.caveats(request.channel)
-    return introductions.help_page(voice, listed, on_message, caveats, request.lacking)
+    caveats = await call.platform.caveats(call.command.channel)
+    return introductions.help_page(call.voice, listed, on_message, caveats)
 
 
 _SERVER = Option("server", words.OPTION_SERVER, switch=True)
 _TYPED = (
-    Command(
+    Definition(
         "check",
         check.check,
         words.ABOUT_CHECK,
@@ -67,9 +69,8 @@ _TYPED = (
         (Option("link", words.OPTION_LINK, required=True),),
         lambda typed: {"link": typed},
         words.MENU_CHECK,
-        slow=True,
     ),
-    Command(
+    Definition(
         "stories",
         stories.stories,
         words.ABOUT_STORIES,
@@ -80,9 +81,8 @@ _TYPED = (
             Option("top", words.OPTION_TOP, switch=True),
         ),
         stories.parse,
-        slow=True,
     ),
-    Command(
+    Definition(
         "settings",
         settings.settings,
         words.ABOUT_SETTINGS,
@@ -94,8 +94,9 @@ _TYPED = (
         ),
         settings.parse,
         for_admins=True,
+        in_order=True,
     ),
-    Command(
+    Definition(
         "forget",
         forget.forget,
         words.ABOUT_FORGET,
@@ -104,8 +105,9 @@ _TYPED = (
         lambda typed: {"what": typed},
         words.MENU_FORGET,
         for_admins=True,
+        in_order=True,
     ),
-    Command(
+    Definition(
         "backfill",
         backfill.backfill,
         words.ABOUT_BACKFILL,
@@ -113,21 +115,24 @@ _TYPED = (
         parse=lambda typed: {"server": typed.strip().lower() == "server"},
         needs=Ability.HISTORY,
         for_admins=True,
-        slow=True,
     ),
-    Command("help", _help, words.ABOUT_HELP),
-    Command("start", introductions.start),
+    Definition("help", _help, words.ABOUT_HELP),
+    Definition("start", introductions.start, in_order=True),
 )
 _UNTYPED = (
-    Command("clean", check.clean, on_message=words.MENU_CLEAN, slow=True),
-    Command("hint", introductions.hint),
+    Definition("clean", check.clean, on_message=words.MENU_CLEAN),
+    Definition("hint", introductions.hint),
 )
 
 COMMANDS = {command.name: command for command in _TYPED}
 EVERY_COMMAND = {command.name: command for command in (*_TYPED, *_UNTYPED)}
 
 
-def _offered(abilities: Ability) -> list[Command]:
+def definition_of(command: Command) -> Definition:
+    return EVERY_COMMAND.get(command.name) or EVERY_COMMAND["help"]
+
+
+def _offered(abilities: Ability) -> list[Definition]:
     return [c for c in EVERY_COMMAND.values() if c.needs is None or c.needs in abilities]
 
 

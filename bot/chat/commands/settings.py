@@ -1,19 +1,16 @@
 """/settings: shown to all, changed by admins, by typing or with the panel's buttons."""
 
-from collections.abc import Callable
-
+from bot.chat.commands.call import Call, voice_for
 from bot.chat.commands.panel import Panel
 from bot.chat.core import Core
-from bot.chat.preferences import Preferences
 from bot.chat.preferences.ignoring import entry_for
 from bot.chat.preferences.inheritance import IGNORE, change, server_scope, set_ignored
 from bot.chat.preferences.table import INHERIT, SETTINGS
-from bot.model import Channel, Request
-from bot.ports import Ability, Extras
-from bot.text import Reply, code, foreign
+from bot.model import Channel, Command
+from bot.ports import Ability
+from bot.text import Message, code, foreign
 from bot.wording import settings as words
 from bot.wording.phrases import Listing, Phrase, Refusal
-from bot.wording.voice import Voice
 
 UNIGNORE = "unignore"
 
@@ -33,46 +30,34 @@ def parse(typed: str) -> dict[str, str | bool]:
     return {"server": server, "name": name, "value": " ".join(value)}
 
 
-async def settings(
-    core: Core,
-    extras: Extras,
-    request: Request,
-    voice_after: Callable[[Preferences], Voice],
-    name: str = "",
-    value: str = "",
-    server: bool = False,
-) -> Reply:
-    name, value, server = (
-        name.strip().lower(),
-        value.strip(),
-        server and request.server_admin is not None,
-    )
-    scope = server_scope(request.channel) if server else request.channel
+async def settings(call: Call) -> Message:
+    core, command, platform = call.core, call.command, call.platform
+    name, value = call.text("name").strip().lower(), call.text("value").strip()
+    server = call.switch("server") and command.server_admin is not None
+    scope = server_scope(command.channel) if server else command.channel
     if (name or value) and name not in names():
         raise Refusal(words.NO_SUCH_SETTING(names=Listing([*map(code, names())], "and")))
     # Even a press that only turns a page would change the panel under an admin's hands.
-    may_change = request.server_admin if server else request.admin
-    if (value or request.pressed) and not may_change:
+    may_change = command.server_admin if server else command.admin
+    if (value or command.pressed) and not may_change:
         raise Refusal(words.ONLY_ADMINS)
 
     advice: list[Phrase] = []
     if value and name in SETTINGS:
-        advice = await _change(core, extras, request, scope, name, value)
+        advice = await _change(call, scope, name, value)
     elif value:
-        await _change_ignored(core, request, scope, value, ignored=name == IGNORE)
+        await _change_ignored(core, command, scope, value, ignored=name == IGNORE)
 
     prefs = await core.db.read(core.preferences, scope)
-    here = await core.db.read(core.preferences, request.channel) if server else prefs
-    panel = Panel(prefs, request, voice_after(here), extras.abilities(None), server)
+    here = await core.db.read(core.preferences, command.channel) if server else prefs
+    panel = Panel(prefs, command, voice_for(command, here, platform), platform.abilities, server)
     name = IGNORE if name == UNIGNORE else name
     if value:
         return panel.after_change(name, advice)
     return panel.of_one(name) if name else panel.of_all()
 
 
-async def _change(
-    core: Core, extras: Extras, request: Request, scope: Channel, name: str, typed: str
-) -> list[Phrase]:
+async def _change(call: Call, scope: Channel, name: str, typed: str) -> list[Phrase]:
     """Return what the admin should know about the new value."""
     setting = SETTINGS[name]
     value = INHERIT if typed.lower() == INHERIT else setting.parse(typed)
@@ -80,18 +65,18 @@ async def _change(
         values = Listing([*map(code, values_of(name))], "or")
         raise Refusal(words.CAN_BE(name=code(name), values=values))
     choice = setting.choice(value)
-    needs = choice.needs or Ability(0)
-    if needs not in extras.abilities(None):
+    needs = choice.needs or Ability.NONE
+    if needs not in call.platform.abilities:
         raise Refusal(words.NOT_ON_THIS_PLATFORM(setting=code(f"{name} {value}")))
-    await core.db.write(scope, change, scope, name, value, request.at)
-    is_lacking = needs not in extras.abilities(request.channel)
+    await call.core.db.write(scope, change, scope, name, value, call.command.at)
+    is_lacking = needs not in call.platform.info(call.command.channel).abilities
     return (
         [choice.advice, *([words.NOT_ALLOWED_YET] if is_lacking else [])] if choice.advice else []
     )
 
 
 async def _change_ignored(
-    core: Core, request: Request, scope: Channel, typed: str, *, ignored: bool
+    core: Core, command: Command, scope: Channel, typed: str, *, ignored: bool
 ) -> None:
     entries = []
     for word in typed.replace(",", " ").split():

@@ -1,5 +1,5 @@
 """Reads a channel's shelf. It is built anew each time from the latest links, so its cost does not
-grow with history, and it is read in short turns at the database."""
+grow with history, and it is read in short calls to the database."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -10,8 +10,8 @@ from bot.chat.core import Core
 from bot.chat.preferences import Preferences
 from bot.chat.preferences.table import period as length_of
 from bot.model import FOREVER
-from bot.ports import Extras
-from bot.records import Copy, Skimmed
+from bot.ports import Platform
+from bot.records import Skimmed, StoredSighting
 from bot.store import Store
 from bot.stories.exemptions import never_repeats
 from bot.stories.search import finder
@@ -36,9 +36,11 @@ class Shelf:
     links_read: int | None  # if there were more in the period than are read
 
 
-async def read_shelf(core: Core, extras: Extras, prefs: Preferences, query: Query) -> Shelf:
+async def read_shelf(
+    core: Core, platform: Platform | None, prefs: Preferences, query: Query
+) -> Shelf:
     since = core.clock.now() - (length_of(query.period) or FOREVER)
-    channels = await channels_in_scope(core, extras, prefs, None, since)
+    channels = await channels_in_scope(core, platform, prefs, None, since)
     limit = LINKS_SEARCHED if query.words else LINKS_SHELVED
     post_ids = await core.db.read(lambda store: store.posts.latest(channels, since, limit))
 
@@ -56,11 +58,11 @@ async def read_shelf(core: Core, extras: Extras, prefs: Preferences, query: Quer
     # A story's other copies need not have the words, and yet they count, and may be spoilers.
     keys = {key for link in found for key in link.keys if key is not None}
     ids = [link.id for link in read if not keys.isdisjoint(link.keys)]
-    copies: list[Copy] = []
+    copies: list[StoredSighting] = []
     for start in range(0, len(ids), AT_ONCE):
         copies += await core.db.read(_copies, ids[start:][:AT_ONCE])
     found_ids = {link.id for link in found}
-    async with core.computing.turn():
+    async with core.computing.slot():
         stories = await asyncio.to_thread(_shelve, core, prefs, query, copies, found_ids)
     return Shelf(channels, stories, len(read) if post_ids and is_cut else None)
 
@@ -72,19 +74,19 @@ def _skim(
     return links, list(filter(has_words, links))
 
 
-def _copies(store: Store, ids: Sequence[int]) -> list[Copy]:
+def _copies(store: Store, ids: Sequence[int]) -> list[StoredSighting]:
     return store.sightings.get_many(ids)
 
 
 def _shelve(
-    core: Core, prefs: Preferences, query: Query, copies: list[Copy], found: set[int]
+    core: Core, prefs: Preferences, query: Query, copies: list[StoredSighting], found: set[int]
 ) -> list[Story]:
     # A forward with a link in it is on the shelf as that link, not twice.
     with_own_links = {copy.post.id for copy in copies if not copy.sighting.implied}
     urls = {copy.sighting.url for copy in copies}
     left_out = {url for url in urls if prefs.ignores(url) or never_repeats(url)}
 
-    def is_shelved(copy: Copy) -> bool:
+    def is_shelved(copy: StoredSighting) -> bool:
         is_double = copy.sighting.implied and copy.post.id in with_own_links
         return not (is_double or copy.sighting.url in left_out)
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from ada_url import check_url, normalize_url
 
+from bot.chat.commands.call import Call
 from bot.chat.commands.shelving import Query, Shelf, read_shelf
-from bot.chat.core import Core
 from bot.chat.layout import Fits, dotted, elsewhere, shortened, spelled_out, whose
 from bot.chat.preferences import Preferences
 from bot.chat.preferences.table import period as length_of
 from bot.model import Channel
-from bot.ports import Ability, Extras
-from bot.records import Copy
+from bot.ports import Ability
+from bot.records import StoredSighting
 from bot.stories.addresses import site
 from bot.stories.shelf import Story
-from bot.text import Button, Line, Reply, Span, Style, Text, foreign, printable
+from bot.text import Button, Line, Message, Span, Style, Text, foreign, printable
 from bot.wording import shelf as wording
 from bot.wording.answers import QUOTED
 from bot.wording.phrases import Age, Listing, Slot, Typed
@@ -51,21 +51,12 @@ def query_for(prefs: Preferences, period: str = "", words: str = "", top: bool =
     return Query(period if length_of(period) else prefs["window"], words, top)
 
 
-async def stories(
-    core: Core,
-    extras: Extras,
-    prefs: Preferences,
-    voice: Voice,
-    fits: Fits,
-    period: str = "",
-    words: str = "",
-    top: bool = False,
-    page: str = "",
-) -> Reply:
-    query = query_for(prefs, period, words, top)
-    shelf = await read_shelf(core, extras, prefs, query)
+async def stories(call: Call) -> Message:
+    core, prefs, voice, top = call.core, call.prefs, call.voice, call.switch("top")
+    query = query_for(prefs, call.text("period"), call.text("words"), top)
+    shelf = await read_shelf(core, call.platform, prefs, query)
     pages = max(1, -(-len(shelf.stories) // STORIES_PER_PAGE))
-    number = min(max(1, int(page or 1)), pages)
+    number = min(max(1, int(call.text("page") or 1)), pages)
     # Page 1 has the newest stories, or the most posted.
     first_to_last = shelf.stories if top else shelf.stories[::-1]
     shown = first_to_last[(number - 1) * STORIES_PER_PAGE :][:STORIES_PER_PAGE]
@@ -77,7 +68,7 @@ async def stories(
         for label, to in turns
         if 1 <= to <= pages
     )
-    can_press = Ability.BUTTONS in extras.abilities(None) and all(
+    can_press = Ability.BUTTONS in call.platform.abilities and all(
         len(button.data.encode()) <= LONGEST_BUTTON for button in buttons
     )
     to_type = None if can_press else Typed(f"stories {_argument(query, number % pages + 1)}")
@@ -89,7 +80,7 @@ async def stories(
         for story in (shown if top else reversed(shown))
     ]
     below = (Line(), footer) if pages > 1 else ()
-    return Reply(_fitted(heading(query, shelf, voice), entries, below, fits), buttons)
+    return Message(_fitted(heading(query, shelf, voice), entries, below, call.fits), buttons)
 
 
 def _argument(query: Query, page: int) -> str:
@@ -166,7 +157,7 @@ def entry_forms(
     yield form([shortened(link)], 0, 0, 1)
 
 
-def _came_through(copy: Copy) -> str:
+def _came_through(copy: StoredSighting) -> str:
     """The site as it was posted: the shortener or wrapper, if there was one."""
     posted = copy.sighting.posted_url
     return site(normalize_url(posted) if check_url(posted) else copy.sighting.url)

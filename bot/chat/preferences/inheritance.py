@@ -25,14 +25,14 @@ MODES_REMEMBERED = 100
 
 
 def server_scope(channel: Channel) -> Channel:
-    """Also stands for the space as a whole, on every platform."""
-    name = f"server:{channel.space}"
-    return Channel(channel.platform, name, channel.space, private=channel.private)
+    """Also stands for the chat as a whole, on every platform."""
+    name = f"server:{channel.chat}"
+    return Channel(channel.platform, name, channel.chat, private=channel.private)
 
 
 def platform_scope(platform: str) -> Channel:
     """Remembers when the operator's default mode changed."""
-    return Channel(platform, "platform", space="")
+    return Channel(platform, "platform", chat="")
 
 
 @dataclass(frozen=True)

@@ -3,24 +3,24 @@
 from collections.abc import AsyncIterator, Iterable, Sequence
 from functools import partial
 
-from bot.chat.answering.unsettle import unsettle_after
+from bot.chat.answering.pending import make_later_pending
 from bot.chat.core import Core
-from bot.chat.privacy import marks
-from bot.model import FOREVER, Channel, MessageId
-from bot.records import Copy, Sighting, StoredChannel, StoredPost
+from bot.chat.privacy import tombstones
+from bot.model import FOREVER, Channel
+from bot.records import Sighting, StoredChannel, StoredPost, StoredSighting
 from bot.runtime.database import Database
 from bot.store import Store
 
 BATCH = 200
 
 
-async def messages_deleted(core: Core, channel: Channel, message_ids: Iterable[MessageId]) -> bool:
+async def messages_deleted(core: Core, channel: Channel, message_ids: Iterable[str]) -> bool:
     """Return whether any of them was a post."""
     stored = await core.db.read(lambda store: store.channels.get(channel))
     if stored is None:
         return False
 
-    def deleted(store: Store, message_id: MessageId) -> bool:
+    def deleted(store: Store, message_id: str) -> bool:
         post = store.posts.behind(stored.id, message_id)
         if post and message_id == post.shown_id:
             forget_post(store, core, stored.channel, post)
@@ -42,19 +42,19 @@ def forget_post(
     marked: bool = False,
     with_repost: bool = False,
 ) -> None:
-    """If `marked`, a wider mark covers it already. A repost holds a member's words, so it stays
+    """If `marked`, a wider tombstone covers it already. A repost holds a member's words, so it stays
     in the chat unless it is asked for."""
     copies = store.sightings.of_post(post.id)
     _remove(store, core, channel, copies)
     if not marked:
-        subjects = {marks.whole_post(post)}
+        subjects = {tombstones.whole_post(post)}
         if not channel.jump(post.message_id):  # an export or an upgrade may give it another id
-            subjects.add(marks.moment(post))
+            subjects.add(tombstones.moment(post))
         # An export shows no albums, so there each item has to be kept out by its own id.
         messages = post.message_id, *(copy.sighting.item_id for copy in copies)
-        subjects.update(map(marks.message, filter(None, messages)))
+        subjects.update(map(tombstones.message, filter(None, messages)))
         for subject in subjects:
-            marks.put(store, channel, subject, marks.just_after(post))
+            tombstones.put(store, channel, subject, tombstones.just_after(post))
     repost_id = post.repost_id if with_repost or not post.author_id else None
     if post.answer_id is None and post.due_at is None and repost_id is None:
         store.posts.delete(post.id)
@@ -69,9 +69,9 @@ def forget_post(
         )
 
 
-def _remove(store: Store, core: Core, channel: Channel, copies: Sequence[Copy]) -> None:
+def _remove(store: Store, core: Core, channel: Channel, copies: Sequence[StoredSighting]) -> None:
     store.sightings.delete(copies)
-    unsettle_after(store, core, channel, copies, in_other_channels=True)
+    make_later_pending(store, core, channel, copies, in_other_channels=True)
 
 
 async def batches(
@@ -96,32 +96,32 @@ async def batches(
 
 
 async def forget_author(core: Core, channel: Channel, author_id: str, until: int) -> int:
-    """Erase a person's posts in the whole space, and return how many."""
-
-    def mark(store: Store) -> list[StoredChannel]:
-        subject = marks.author(author_id)
-        if store.marks.find(channel, [subject]).get(subject, 0) < until:
-            marks.put(store, channel, subject, until, in_space=True)
-        return store.channels.all(channel.platform, channel.space)
-
-    stored = await core.db.write(channel, mark)
+    """Erase a person's posts in the whole chat, and return how many."""
+    await core.db.write(channel, keep_author_out, channel, author_id, until)
+    stored = await core.db.read(lambda store: store.channels.all(channel.platform, channel.chat))
     return sum([await _forget_all(core, each, until, author_id) for each in stored])
 
 
+def keep_author_out(store: Store, channel: Channel, author_id: str, until: int) -> None:
+    subject = tombstones.author(author_id)
+    if store.tombstones.find(channel, [subject]).get(subject, 0) < until:
+        tombstones.put(store, channel, subject, until, in_chat=True)
+
+
 def end_opt_out(store: Store, channel: Channel, author_id: str, at: int) -> None:
-    subject = marks.author(author_id)
-    if store.marks.find(channel, [subject]).get(subject) == FOREVER:
-        marks.put(store, channel, subject, at, in_space=True)
+    subject = tombstones.author(author_id)
+    if store.tombstones.find(channel, [subject]).get(subject) == FOREVER:
+        tombstones.put(store, channel, subject, at, in_chat=True)
 
 
 async def forget_channel(core: Core, channel: Channel, until: int) -> int:
     """Erase every post in one channel, and return how many."""
 
-    def mark(store: Store) -> StoredChannel | None:
-        marks.put(store, channel, marks.EVERYTHING, until)
+    def tombstone(store: Store) -> StoredChannel | None:
+        tombstones.put(store, channel, tombstones.EVERYTHING, until)
         return store.channels.get(channel)
 
-    stored = await core.db.write(channel, mark)
+    stored = await core.db.write(channel, tombstone)
     return await _forget_all(core, stored, until, None) if stored else 0
 
 
@@ -141,15 +141,15 @@ async def _forget_all(core: Core, stored: StoredChannel, until: int, author_id: 
 async def forget_link(core: Core, channel: Channel, link: Sighting, until: int) -> int:
     """Erase one link from every post in a channel, and return from how many."""
 
-    def mark_and_find(store: Store, keys: set[int]) -> list[Copy]:
+    def tombstone_and_find(store: Store, keys: set[int]) -> list[StoredSighting]:
         for key in keys:
-            marks.put(store, channel, marks.address(key), until)
+            tombstones.put(store, channel, tombstones.address(key), until)
         stored = store.channels.get(channel)
         return store.sightings.with_keys([stored.id], keys, 0, FOREVER, BATCH) if stored else []
 
     posts: set[int] = set()
     keys = {link.posted_key}
-    while copies := await core.db.write(channel, mark_and_find, keys):
+    while copies := await core.db.write(channel, tombstone_and_find, keys):
         await core.db.write_each(channel, partial(_forget_copy, core, channel), copies)
         posts.update(copy.post.id for copy in copies)
         # If it was given as a shortener, the direct copies go too.
@@ -157,11 +157,13 @@ async def forget_link(core: Core, channel: Channel, link: Sighting, until: int) 
     return len(posts)
 
 
-def _forget_copy(core: Core, channel: Channel, store: Store, as_listed: Copy) -> None:
+def _forget_copy(core: Core, channel: Channel, store: Store, as_listed: StoredSighting) -> None:
     if not (copy := store.sightings.get(as_listed.id)):
         return
     post = copy.post
-    marks.put(store, channel, marks.link_in_post(post, copy.sighting), marks.just_after(post))
+    tombstones.put(
+        store, channel, tombstones.link_in_post(post, copy.sighting), tombstones.just_after(post)
+    )
     _remove(store, core, channel, [copy])
     if store.sightings.of_post(post.id):
         store.posts.update(post.id, due_at=core.clock.now())

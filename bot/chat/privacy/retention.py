@@ -1,6 +1,6 @@
 """What goes by itself: deleted channels, chats that the bot left, and posts past their time.
 
-Unlike forgetting, this leaves the chat's messages alone and keeps no marks.
+Unlike forgetting, this leaves the chat's messages alone and keeps no tombstones.
 """
 
 from collections import defaultdict
@@ -18,44 +18,44 @@ ERASE_AFTER_REMOVAL = 30 * DAY
 
 
 async def drop_channel(core: Core, channel: Channel) -> int:
-    """The platform deleted it, with its threads. Return how many answers elsewhere it unsettled."""
-    in_space = await core.db.read(lambda store: store.channels.all(channel.platform, channel.space))
-    gone = (each for each in in_space if channel.id in (each.channel.id, each.channel.parent))
+    """The platform deleted it, with its threads. Return how many answers elsewhere it pending."""
+    in_chat = await core.db.read(lambda store: store.channels.all(channel.platform, channel.chat))
+    gone = (each for each in in_chat if channel.id in (each.channel.id, each.channel.parent))
     return sum([await _drop(core, stored, unsettling=True) for stored in gone])
 
 
 async def tidy(core: Core) -> None:
     await finish_moves(core)
-    spaces: dict[tuple[str, str], list[StoredChannel]] = defaultdict(list)
+    chats: dict[tuple[str, str], list[StoredChannel]] = defaultdict(list)
     for stored in await core.db.read(lambda store: store.channels.all()):
-        spaces[stored.channel.platform, stored.channel.space].append(stored)
-    for platform, space in {*spaces, *await core.db.read(lambda store: store.marks.spaces())}:
-        if space:
-            await _tidy_space(core, Channel(platform, space, space), spaces[platform, space])
+        chats[stored.channel.platform, stored.channel.chat].append(stored)
+    for platform, chat in {*chats, *await core.db.read(lambda store: store.tombstones.chats())}:
+        if chat:
+            await _tidy_chat(core, Channel(platform, chat, chat), chats[platform, chat])
     await core.db.scrub()
 
 
-async def _tidy_space(core: Core, space: Channel, channels: list[StoredChannel]) -> None:
+async def _tidy_chat(core: Core, chat: Channel, channels: list[StoredChannel]) -> None:
     removed_at = max((stored.removed_at or 0 for stored in channels), default=0)
     if removed_at and core.clock.now() - removed_at > ERASE_AFTER_REMOVAL:
-        await core.db.write(space, lambda db: db.marks.delete_space(space.platform, space.space))
+        await core.db.write(chat, lambda db: db.tombstones.delete_chat(chat.platform, chat.chat))
         for stored in channels:
             await _drop(core, stored)
         return
     for stored in channels if core.retention else ():
         await _drop_posts(core, stored, until=core.kept_since)
-    await core.db.write(space, _drop_what_is_unused, core, space)
+    await core.db.write(chat, _drop_what_is_unused, core, chat)
 
 
-def _drop_what_is_unused(store: Store, core: Core, space: Channel) -> None:
-    """Marks that cover only posts too old to be stored, and channels that hold nothing."""
-    store.marks.delete_space(space.platform, space.space, ended_by=core.kept_since)
-    channels = store.channels.all(space.platform, space.space)
+def _drop_what_is_unused(store: Store, core: Core, chat: Channel) -> None:
+    """Tombstones that cover only posts too old to be stored, and channels that hold nothing."""
+    store.tombstones.delete_chat(chat.platform, chat.chat, ended_by=core.kept_since)
+    channels = store.channels.all(chat.platform, chat.chat)
     unused = [c for c in channels if not c.settings and not store.posts.batch(c.id, 1)]
-    if len(unused) == len(channels) and store.marks.of_space(space.platform, space.space):
-        # One row stays, for the marks to be erased by when the bot is removed.
+    if len(unused) == len(channels) and store.tombstones.of_chat(chat.platform, chat.chat):
+        # One row stays, for the tombstones to be erased by when the bot is removed.
         if not channels:
-            store.channels.save(server_scope(space))
+            store.channels.save(server_scope(chat))
         unused = unused[1:]
     for stored in unused:
         store.channels.delete(stored.id)
@@ -68,10 +68,10 @@ async def _drop(core: Core, stored: StoredChannel, *, unsettling: bool = False) 
         store.channels.delete(stored.id)
         return True
 
-    unsettled = 0
+    pending = 0
     while not await core.db.write(stored.channel, drop_if_empty):
-        unsettled += await _drop_posts(core, stored, FOREVER, unsettling=unsettling)
-    return unsettled
+        pending += await _drop_posts(core, stored, FOREVER, unsettling=unsettling)
+    return pending
 
 
 async def _drop_posts(
@@ -83,7 +83,7 @@ async def _drop_posts(
         store.sightings.delete(copies := store.sightings.of_post(post.id))
         store.posts.delete(post.id)
         keys = {key for copy in copies for key in copy.sighting.keys} if unsettling else set()
-        return store.posts.unsettle_across(stored.channel, keys, core.clock.now()) if keys else 0
+        return store.posts.set_pending_across(stored.channel, keys, core.clock.now()) if keys else 0
 
     found = batches(core.db, stored, until)
     return sum([sum(await core.db.write_each(stored.channel, drop, some)) async for some in found])

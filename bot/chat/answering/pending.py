@@ -5,34 +5,34 @@ from collections.abc import Collection, Sequence
 
 from bot.chat.core import Core
 from bot.model import MINUTE, Channel
-from bot.records import Copy
+from bot.records import StoredSighting
 from bot.store import Store
 
 # A post this old is recorded and not answered: the conversation has moved on.
 LATE = 10 * MINUTE
 
 
-def unsettle_after(
+def make_later_pending(
     store: Store,
     core: Core,
     channel: Channel,
-    copies: Sequence[Copy],
+    copies: Sequence[StoredSighting],
     *,
     in_other_channels: bool,
     unchanged: Collection[int] = (),
 ) -> bool:
-    """Unsettle the posts that share a key with these copies of one post, and say if there were any.
+    """Make the posts pending that share a key with these copies of one post. False if none do.
 
     Answers `in_other_channels` matter when something that they may tell of has gone or changed.
     """
     now = core.clock.now()
-    by_time: dict[int, list[Copy]] = defaultdict(list)
+    by_time: dict[int, list[StoredSighting]] = defaultdict(list)
     for copy in copies:
         by_time[copy.seen_at].append(copy)
     count = 0
     for together in by_time.values():
         if keys := {key for copy in together for key in copy.sighting.keys}.difference(unchanged):
-            count += store.posts.unsettle_later(together[0], keys, now - LATE, now)
+            count += store.posts.set_later_pending(together[0], keys, now - LATE, now)
             if in_other_channels:
-                count += store.posts.unsettle_across(channel, keys, now)
+                count += store.posts.set_pending_across(channel, keys, now)
     return count > 0

@@ -3,15 +3,15 @@
 from sqlalchemy import bindparam, select
 
 from storage.session import Session
-from storage.tables import note
+from storage.tables import cursor
 
-_GET = select(note.c.value).where(note.c.name == bindparam("name"))
+_GET = select(cursor.c.value).where(cursor.c.name == bindparam("name"))
 
 
-class Notes:
+class Cursors:
     def __init__(self, session: Session) -> None:
         self._session = session
-        upsert = session.upsert(note)
+        upsert = session.upsert(cursor)
         self._put = upsert.on_conflict_do_update(
             index_elements=["name"], set_={"value": upsert.excluded.value}
         )
@@ -21,7 +21,7 @@ class Notes:
         return value
 
     def all(self) -> dict[str, str]:
-        return {row[0]: row[1] for row in self._session.rows(select(note))}
+        return {row[0]: row[1] for row in self._session.rows(select(cursor))}
 
     def put(self, name: str, value: str) -> None:
         self._session.run(self._put, name=name, value=value)

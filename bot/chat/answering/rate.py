@@ -1,4 +1,4 @@
-"""Each chat's messages go out one after another, at its own pace, and delay no other chat's."""
+"""Each chat's messages go out one after another, at its own rate, and delay no other chat's."""
 
 import asyncio
 from collections import deque
@@ -6,20 +6,20 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 
 from bot.ports import TryLater
-from bot.runtime.backoff import Backoff
 from bot.runtime.clock import Clock
+from bot.runtime.retry import pause_after
 
 RATE_WINDOW = 61.0  # seconds: over a minute, as the platform counts by when a message arrives
 
 
-class Pace:
+class SendRate:
     def __init__(self, per_minute: int | None, clock: Clock) -> None:
         self._clock = clock
         self._sending = asyncio.Lock()
         self._correcting = asyncio.Lock()
         self._recent: deque[float] = deque(maxlen=per_minute or 0)
         self._paused_until = 0.0
-        self._backoff = Backoff()
+        self._failures = 0  # in a row
 
     @asynccontextmanager
     async def next_call(self, *, correction: bool) -> AsyncIterator[None]:
@@ -33,10 +33,11 @@ class Pace:
 
     def succeeded(self) -> None:
         self._recent.append(self._clock.monotonic())
-        self._backoff.reset()
+        self._failures = 0
 
     def failed(self, error: TryLater) -> None:
-        self._paused_until = self._clock.monotonic() + self._backoff.next(error.seconds)
+        self._failures += 1
+        self._paused_until = self._clock.monotonic() + pause_after(self._failures, error.seconds)
 
     @property
     def is_idle(self) -> bool:

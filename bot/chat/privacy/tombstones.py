@@ -1,8 +1,8 @@
 """How forgotten things are named, and kept from coming back."""
 
 from bot.chat.preferences.inheritance import server_scope
-from bot.model import MINUTE, Channel, MessageId, is_live
-from bot.records import Mark, Sighting, StoredPost
+from bot.model import MINUTE, Channel
+from bot.records import Sighting, StoredPost, Tombstone
 from bot.store import Store
 from bot.stories.keys import digest
 
@@ -13,7 +13,7 @@ def author(author_id: str) -> str:
     return f"author {author_id}"
 
 
-def message(message_id: MessageId | None) -> str:
+def message(message_id: str | None) -> str:
     return f"post {message_id}"
 
 
@@ -37,22 +37,20 @@ def link_in_post(post: StoredPost, sighting: Sighting) -> str:
     return f"{whole_post(post)} {digest(sighting.posted_url)}"
 
 
-def names_a_message(mark: Mark) -> bool:
-    return mark.subject.startswith("post ")
+def names_a_message(tombstone: Tombstone) -> bool:
+    return tombstone.subject.startswith("post ")
 
 
 def just_after(post: StoredPost) -> int:
-    """An `until` for a mark on one post. An export may date it a little differently."""
+    """An `until` for a tombstone on one post. An export may date it a little differently."""
     return post.posted_at + MINUTE
 
 
-def put(
-    store: Store, channel: Channel, subject: str, until: int, *, in_space: bool = False
-) -> None:
-    if in_space:  # so that the space is known, and erased, even if it holds nothing else
+def put(store: Store, channel: Channel, subject: str, until: int, *, in_chat: bool = False) -> None:
+    if in_chat:  # so that the chat is known, and erased, even if it holds nothing else
         store.channels.save(server_scope(channel))
-    place = "" if in_space else channel.id
-    store.marks.put(Mark(channel.platform, channel.space, place, subject, until))
+    place = "" if in_chat else channel.id
+    store.tombstones.put(Tombstone(channel.platform, channel.chat, place, subject, until))
 
 
 def not_forgotten(
@@ -60,10 +58,10 @@ def not_forgotten(
 ) -> list[Sighting] | None:
     """The sightings that may be stored, or None if the whole post must stay out."""
     whole = {EVERYTHING, author(post.author_id), message(post.message_id), whole_post(post)}
-    if not is_live(post.message_id):
+    if post.message_id is None:
         whole.add(moment(post))
     each = [{*map(address, s.addresses), link_in_post(post, s)} for s in sightings]
-    found = store.marks.find(channel, whole.union(*each))
+    found = store.tombstones.find(channel, whole.union(*each))
     covering = {subject for subject, until in found.items() if post.posted_at < until}
     if covering & whole:
         return None

@@ -1,0 +1,175 @@
+"""Serves one platform: gives it its inbox, and starts it again when it fails."""
+
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
+from typing import TypeVar
+
+from cachetools import LRUCache
+
+from bot.chat.answering.schedule import Scheduler
+from bot.chat.commands.check import looked_at_briefly
+from bot.chat.commands.dispatch import Dispatcher
+from bot.chat.core import Core
+from bot.chat.inbox.gate import Gate
+from bot.chat.inbox.handling import Handling
+from bot.chat.inbox.workers import Workers
+from bot.model import Channel, Command, Event, Left, Moved, Post, PostedLink, UserError
+from bot.ports import Cleaned, Platform, TryLater
+from bot.runtime.limits import acting_for
+from bot.runtime.retry import FIRST_PAUSE, retry
+from bot.runtime.tasks import Tasks, repeat
+from bot.text import Term, printable
+from bot.wording.introductions import TERMS
+from bot.wording.languages import language_for
+from bot.wording.voice import Voice
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# Seconds. The sweeps find what a crash or another process left, and what has become due.
+SWEEP_INBOX_EVERY = 1.0
+SWEEP_POSTS_EVERY = 5.0
+RETRY_VISITS_EVERY = 20.0
+RESTART_AFTER_A_BUG = 60.0
+
+
+class StoredInbox:
+    """Implements `bot.ports.Inbox`."""
+
+    def __init__(self, core: Core, platform: Platform) -> None:
+        self._core = core
+        self._platform = platform
+        self._workers = Workers(core, platform, self._handle)
+        self._scheduler = Scheduler(core, platform, self._in_turn, self.serves)
+        self._dispatcher = Dispatcher(core, platform, self._in_turn)
+        self._handling = Handling(core, self._scheduler, self._dispatcher, self._in_turn)
+        self._gate = Gate(core, platform.name, self._workers, self._handling.stored)
+        self._periodic = Tasks()
+        self._turned_away: LRUCache[str, None] = LRUCache(10_000)
+        self.is_listening = False
+
+    async def accept(
+        self, events: Sequence[Event], cursors: Mapping[str, str] | None = None
+    ) -> None:
+        wanted = [
+            event
+            for event in events
+            if self._is_wanted(event)
+            and (not isinstance(event, Command) or self._dispatcher.admit(event))
+        ]
+        if wanted or cursors:
+            await self._gate.accept(wanted, cursors or {})
+
+    async def cursor(self, name: str) -> str | None:
+        name = f"{self._platform.name} {name}"
+        return await self._core.db.read(lambda store: store.cursors.get(name))
+
+    def listening(self, on: bool = True) -> None:
+        self.is_listening = on
+        self._core.metrics.connected.labels(self._platform.name).set(on)
+        if on and not self._periodic:
+            clock, start, posts = self._core.clock, self._periodic.start, self._scheduler
+            with acting_for(""):
+                start(repeat(clock, "sweep the inbox", self._workers.sweep, SWEEP_INBOX_EVERY))
+                start(repeat(clock, "sweep", posts.sweep, SWEEP_POSTS_EVERY, posts.more_to_do))
+                start(repeat(clock, "retry visits", posts.retry_visits, RETRY_VISITS_EVERY))
+
+    def serves(self, chat: str) -> bool:
+        name, allowed = f"{self._platform.name}:{chat}", self._core.allowed_chats
+        if allowed is None or name in allowed or self._platform.name == "terminal":
+            return True
+        if name not in self._turned_away:
+            self._turned_away[name] = None
+            log.info("Ignoring %s: it is not in DEJALINK_ALLOWED_CHATS.", printable(name, 300))
+        return False
+
+    async def chats(self) -> list[Channel]:
+        stored = await self._core.db.read(lambda store: store.channels.all(self._platform.name))
+        present = (s.channel for s in stored if s.channel.chat and s.removed_at is None)
+        return list({c.chat: c for c in sorted(present, key=lambda c: c.private)}.values())
+
+    async def preview(self, channel: Channel, links: Sequence[PostedLink]) -> list[Cleaned]:
+        with acting_for(f"{channel.platform}:{channel.chat}"):
+            found = await looked_at_briefly(self._core, links) if self.serves(channel.chat) else []
+        return [Cleaned(link.url, link.title) for link in found]
+
+    async def terms(self, channel: Channel, language: str | None = None) -> Mapping[Term, str]:
+        prefs = await self._core.db.read(self._core.preferences, channel)
+        voice = Voice(language_for(language) or prefs["language"])
+        return {term: voice.plain(phrase) for term, phrase in TERMS.items()}
+
+    async def idle(self) -> None:
+        await self._gate.passed()
+        await self._workers.sweep()
+        await self._workers.idle()
+        await self._dispatcher.idle()
+        await self._scheduler.idle()
+
+    async def aclose(self) -> None:
+        """What is cut short stays in the database, for the next start."""
+        self.listening(False)
+        await self._periodic.stop()
+        await self._gate.stop()
+        await self._scheduler.stop()  # before the workers, since a repost ends in its chat's turn
+        await self._workers.stop()
+        await self._dispatcher.stop()
+
+    def _is_wanted(self, event: Event) -> bool:
+        if isinstance(event, Post) and not event.links and event.edited_at is None:
+            return False
+        if isinstance(event, Moved):  # asking about both tells the operator to list the new id
+            return self.serves(event.channel.chat) | self.serves(event.old_chat)
+        # Data from before a chat was struck off the list must still be erased in time.
+        return isinstance(event, Left) or self.serves(event.channel.chat)
+
+    async def _handle(self, event: Event, row_id: int | None) -> None:
+        """What was fetched has not come through `accept`, and a row may be older than the list."""
+        if self._is_wanted(event):
+            await self._handling.handle(event, row_id)
+        elif row_id:
+            await self._core.db.write(event.channel, lambda store: store.queue.delete(row_id))
+
+    async def _in_turn(self, channel: Channel, work: Callable[[], Awaitable[T]]) -> T:
+        await self._gate.passed()
+        return await self._workers.in_turn(channel, work)
+
+
+@asynccontextmanager
+async def open_inbox(core: Core, platform: Platform) -> AsyncIterator[StoredInbox]:
+    """The platform is closed last, so that a send that is under way can end."""
+    try:
+        async with aclosing(StoredInbox(core, platform)) as inbox:
+            yield inbox
+    finally:
+        await platform.close()
+
+
+async def serve(core: Core, platform: Platform) -> None:
+    """Until cancelled, or until the platform returns or raises `UserError`."""
+
+    async def run_once() -> bool:
+        """Return whether to go on. A failure after a good spell begins the pauses anew."""
+        try:
+            await platform.run(inbox)
+        except TryLater as error:
+            if not inbox.is_listening:
+                raise
+            log.warning("%s: %s. Connecting again.", name, error)
+            pause = error.seconds or FIRST_PAUSE
+        except UserError:
+            raise
+        except Exception:
+            log.exception("The %s adapter failed; it will be started again.", name)
+            pause = RESTART_AFTER_A_BUG
+        else:
+            return False
+        inbox.listening(False)
+        await core.clock.sleep(pause)
+        return True
+
+    name = platform.name.title()
+    async with open_inbox(core, platform) as inbox:
+        while await retry(run_once, attempts=None, report_as=name, clock=core.clock):
+            pass

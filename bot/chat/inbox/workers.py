@@ -1,0 +1,179 @@
+"""One worker for each chat takes its events in order, so no chat waits for another.
+
+A row is deleted only once its event has been handled. After a crash it is handled again, which
+every event can bear. A fetch that is not `in_order` has a due time, and gives way to all others.
+"""
+
+import asyncio
+from collections import OrderedDict, deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from bot.chat.core import Core
+from bot.chat.inbox.rows import decode, encode
+from bot.model import SECOND, Channel, Command, Event, Fetch, Post, whole_chat
+from bot.ports import Platform, TryLater
+from bot.records import Waiting
+from bot.runtime.limits import acting_for
+from bot.runtime.retry import pause_after
+from bot.runtime.tasks import Tasks, contained, report
+from bot.store import Store
+
+T = TypeVar("T")
+
+MOST_ROWS = 10_000  # of one chat. Past it only deletions and the like get in, as they can't flood.
+MOST_POSTS_IN_MEMORY = 1000  # of one chat
+CLAIM_AGAIN_AFTER = 0.05  # seconds, while another process has the chat
+
+# Given an event and, if it has one, the id of its row, which it deletes once the event has effect.
+Handler = Callable[[Event, int | None], Awaitable[None]]
+
+
+class _InMemory(NamedTuple):
+    after: int  # the id of the row before it
+    work: Callable[[], Awaitable[object]]
+
+
+@dataclass(slots=True)
+class _Worker:
+    chat: Channel
+    in_memory: deque[_InMemory] = field(default_factory=deque)
+    has_news: bool = True
+
+
+class Workers:
+    def __init__(self, core: Core, platform: Platform, handle: Handler) -> None:
+        self._core = core
+        self._platform = platform
+        self._handle = handle
+        self._workers: dict[str, _Worker] = {}
+        self._tasks = Tasks()
+        # The latest waiting events as they came, with their handles, by row id. The database's
+        # thread fills it, which an OrderedDict can bear.
+        self._as_accepted: OrderedDict[int, Event] = OrderedDict()
+
+    def is_busy(self, chat: str) -> bool:
+        return chat in self._workers
+
+    def enqueue(self, store: Store, event: Event) -> bool:
+        """Add a row, unless the chat has too many. Call `wake` after the transaction."""
+        gives_way = isinstance(event, Fetch) and not event.in_order
+        can_flood = isinstance(event, Post | Command | Fetch)
+        if can_flood and store.queue.count(event.channel, gives_way) >= MOST_ROWS:
+            return False
+        # A command's links may be those of the post that it replies to, which may not be stored.
+        row = encode(replace(event, links=()) if isinstance(event, Command) else event)
+        due_at = self._core.clock.now() if gives_way else None
+        self._as_accepted[store.queue.add(event.channel, row, due_at)] = event
+        if len(self._as_accepted) > MOST_ROWS:
+            self._as_accepted.popitem(last=False)
+        return True
+
+    def wake(self, chat: str) -> _Worker:
+        if chat not in self._workers:
+            self._workers[chat] = _Worker(whole_chat(self._platform.name, chat))
+            with acting_for(self._workers[chat].chat.name):
+                self._tasks.start(self._work(self._workers[chat]))
+        self._workers[chat].has_news = True
+        return self._workers[chat]
+
+    def hold(self, event: Event, after: int) -> None:
+        """Handle an event that has no row, once the rows up to this id are done."""
+        in_memory = self.wake(event.channel.chat).in_memory
+        if len(in_memory) < MOST_POSTS_IN_MEMORY or not isinstance(event, Post):
+            in_memory.append(_InMemory(after, partial(self._handle, event, None)))
+
+    async def in_turn(self, channel: Channel, work: Callable[[], Awaitable[T]]) -> T:
+        """Do some work after the chat's waiting events, and before its later ones."""
+        began, ended = asyncio.Event(), asyncio.Event()
+
+        async def turn() -> None:
+            began.set()
+            await ended.wait()
+
+        after = await self._core.db.read(lambda store: store.queue.last(channel))
+        self.wake(channel.chat).in_memory.append(_InMemory(after, turn))
+        try:
+            await began.wait()
+            return await work()
+        finally:
+            ended.set()
+
+    async def sweep(self) -> None:
+        """Take up the rows that a crash or another process left, and the fetches that are due."""
+        name, now = self._platform.name, self._core.clock.now()
+        for chat in await self._core.db.read(lambda store: store.queue.chats(name, now)):
+            self.wake(chat)
+
+    async def idle(self) -> None:
+        await self._tasks.idle()
+
+    async def stop(self) -> None:
+        await self._tasks.stop()
+
+    async def _work(self, worker: _Worker) -> None:
+        try:
+            while worker.has_news:
+                worker.has_news = False
+                await contained(self._take_next(worker), "take an event from the inbox")
+        finally:
+            del self._workers[worker.chat.chat]
+
+    async def _take_next(self, worker: _Worker) -> None:
+        db, chat, held = self._core.db, worker.chat, worker.in_memory
+        while db.is_shared and not await db.read(lambda store: store.queue.claim(chat)):
+            await asyncio.sleep(CLAIM_AGAIN_AFTER)
+        try:
+            row = await db.read(lambda store: store.queue.next(chat, self._core.clock.now()))
+            if held and (row is None or row.due_at is not None or held[0].after < row.id):
+                await contained(held.popleft().work(), "handle an event")
+                worker.has_news = True
+            elif row:
+                worker.has_news |= await self._take(chat, row)
+        finally:
+            if db.is_shared:
+                await db.read(lambda store: store.queue.release(chat))
+
+    async def _take(self, chat: Channel, row: Waiting) -> bool:
+        """False if the chat is another process's to serve."""
+        try:
+            event = self._as_accepted.pop(row.id, None) or decode(row.event)
+            if not self._platform.info(event.channel).is_ours:
+                return False
+            if isinstance(event, Fetch):
+                await self._fetch(row, event)
+            else:
+                await self._handle(event, row.id)
+        except Exception as error:  # or it would stop all the events behind it, for good
+            report(error, "handle an event")
+            await self._core.db.write(chat, lambda store: store.queue.delete(row.id))
+        return True
+
+    async def _fetch(self, row: Waiting, fetch: Fetch) -> None:
+        db, clock = self._core.db, self._core.clock
+        try:
+            page = await self._platform.fetch(fetch)
+        except TryLater as error:
+            pause = pause_after(row.failures + 1, error.seconds)
+            due_at = None if fetch.in_order else clock.now() + round(pause * SECOND)
+            failed = row._replace(due_at=due_at, failures=row.failures + 1)
+            await db.write_progress(fetch.channel, lambda store: store.queue.update(failed))
+            await clock.sleep(pause if fetch.in_order else 0)
+            return
+
+        def turn_the_page(store: Store) -> None:
+            for event in page.events:
+                if isinstance(event, Fetch):
+                    self.enqueue(store, event)
+            if page.rest is None:
+                store.queue.delete(row.id)
+            else:
+                rest = encode(replace(fetch, ref=page.rest))
+                store.queue.update(Waiting(row.id, rest, None if fetch.in_order else clock.now()))
+
+        for event in page.events:
+            if not isinstance(event, Fetch):
+                await contained(self._handle(event, None), "handle an event")
+        await db.write_progress(fetch.channel, turn_the_page)

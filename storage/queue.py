@@ -1,0 +1,81 @@
+"""Events that wait for their chat's worker."""
+
+import zlib
+from collections.abc import Sequence
+
+from sqlalchemy import Integer, bindparam, delete, func, insert, select, update
+
+from bot.model import Channel
+from bot.records import Waiting
+from storage.session import Session
+from storage.tables import inbox
+
+_IN_CHAT = (inbox.c.platform == bindparam("of_platform")) & (inbox.c.chat == bindparam("of_chat"))
+_IN_ORDER = inbox.c.due_at.is_(None)
+_IS_DUE = inbox.c.due_at <= bindparam("now")
+_ROWS = select(*(inbox.c[name] for name in Waiting._fields)).where(_IN_CHAT)
+_NEXT = _ROWS.where(_IN_ORDER).order_by(inbox.c.id).limit(1)
+_NEXT_DUE = _ROWS.where(_IS_DUE).order_by(inbox.c.due_at, inbox.c.id).limit(1)
+_LAST = select(func.max(inbox.c.id)).where(_IN_CHAT, _IN_ORDER)
+_COUNT = select(func.count()).where(_IN_CHAT, _IN_ORDER)
+_COUNT_GIVING_WAY = select(func.count()).where(_IN_CHAT, inbox.c.due_at.is_not(None))
+_CHATS = (
+    select(inbox.c.chat).where(inbox.c.platform == bindparam("of_platform"), _IN_ORDER | _IS_DUE)
+).distinct()
+_ADD = insert(inbox).returning(inbox.c.id)
+_THIS = inbox.c.id == bindparam("row_id")
+_UPDATE = update(inbox).where(_THIS)
+_DELETE = delete(inbox).where(_THIS)
+_HASTEN = update(inbox).where(_IN_CHAT, inbox.c.due_at > bindparam("now"))
+_LOCK = bindparam("kind", type_=Integer), bindparam("key", type_=Integer)
+_CLAIM = select(func.pg_try_advisory_lock(*_LOCK))
+_RELEASE = select(func.pg_advisory_unlock(*_LOCK))
+
+
+def _of(channel: Channel) -> dict[str, str]:
+    return {"of_platform": channel.platform, "of_chat": channel.chat}
+
+
+def _lock_of(channel: Channel) -> dict[str, int]:
+    return {"kind": 2, "key": zlib.crc32(f"{channel.platform}:{channel.chat}".encode()) >> 1}
+
+
+class SqlQueue:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def add(self, channel: Channel, event: str, due_at: int | None = None) -> int:
+        place = {"platform": channel.platform, "chat": channel.chat}
+        return int(self._session.value(_ADD, **place, event=event, due_at=due_at, failures=0))
+
+    def last(self, channel: Channel) -> int:
+        return self._session.value(_LAST, **_of(channel)) or 0
+
+    def count(self, channel: Channel, giving_way: bool) -> int:
+        query = _COUNT_GIVING_WAY if giving_way else _COUNT
+        return int(self._session.value(query, **_of(channel)))
+
+    def next(self, channel: Channel, now: int) -> Waiting | None:
+        rows = self._session.rows(_NEXT, **_of(channel))
+        rows = rows or self._session.rows(_NEXT_DUE, **_of(channel), now=now)
+        return Waiting._make(rows[0]) if rows else None
+
+    def chats(self, platform: str, now: int) -> Sequence[str]:
+        return [row[0] for row in self._session.rows(_CHATS, of_platform=platform, now=now)]
+
+    def update(self, row: Waiting) -> None:
+        values = {"event": row.event, "due_at": row.due_at, "failures": row.failures}
+        self._session.run(_UPDATE, row_id=row.id, **values)
+
+    def hasten(self, channel: Channel, now: int) -> None:
+        self._session.run(_HASTEN, **_of(channel), now=now, due_at=now)
+
+    def delete(self, row_id: int) -> None:
+        self._session.run(_DELETE, row_id=row_id)
+
+    def claim(self, channel: Channel) -> bool:
+        return not self._session.is_postgres or self._session.value(_CLAIM, **_lock_of(channel))
+
+    def release(self, channel: Channel) -> None:
+        if self._session.is_postgres:
+            self._session.run(_RELEASE, **_lock_of(channel))
