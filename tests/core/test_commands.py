@@ -131,13 +131,13 @@ async def test_check_takes_several_links_with_or_without_a_scheme(chat):
 async def test_check_in_reply_takes_that_messages_links(chat):
     await chat.post("ana", LINK)
     unstored = links_in(f"||{LINK}||")
-    reply = await chat.command("ben", "/check", reply_to=99, links=unstored)
+    reply = await chat.command("ben", "/check", reply_to="99", links=unstored)
     assert reply.splitlines()[-1] == "||Same link as ana's post <jump/1>, moments ago||"
-    assert await chat.command("ben", "/check", reply_to=99) == "That message has no links."
+    assert await chat.command("ben", "/check", reply_to="99") == "That message has no links."
 
 
 async def test_start_in_private_offers_to_be_added_to_a_group(chat):
-    chat.outlet.invite_url = "https://chat.example/add"
+    chat.platform.invite_url = "https://chat.example/add"
     private = replace(BASIC_GROUP, private=True)
     assert [b.url for b in (await chat.reply("ana", "/start", private)).buttons] == [
         "https://chat.example/add"

@@ -1,29 +1,28 @@
-"""Commands through the service: order, limits, buttons, and faults."""
-
-import asyncio
+"""Commands through the inbox: order, limits, buttons, and faults."""
 
 from bot.chat.commands import dispatch
+from bot.model import Joined, Left
 from bot.ports import Caveat
-from tests.support.chat import ELSEWHERE, ROOM, FakeResponder, open_chat
+from tests.support.chat import ELSEWHERE, ROOM, Asker, open_chat
 from tests.support.platform import eventually
 
 LINK = "https://news.example/tides"
 
 
-async def reply_to(responder):
-    return await eventually(lambda: [call for call in responder.calls if call[0] != "defer"])
+async def reply_to(asker):
+    return await eventually(lambda: [call for call in asker.calls if call[0] != "acknowledge"])
 
 
 async def test_a_command_takes_effect_in_order_with_the_posts_around_it(chat):
     before, after = (chat.compose("ana", f"{LINK}/{name}") for name in ("before", "after"))
-    switch = chat.ask("admin", "/settings ignore news.example")
-    await asyncio.gather(chat.service.post(before), switch, chat.service.post(after))
+    await chat.accept(before, chat.typed("admin", "/settings ignore news.example"), after)
     assert await chat.rows("SELECT url FROM link") == [(f"{LINK}/before",)]
 
 
 async def test_the_askers_standing_is_looked_up(chat):
-    responder = await chat.ask("ben", "/settings mode off", responder=FakeResponder(admin=True))
-    assert "Saved" in (await reply_to(responder))[0][1]
+    chat.platform.admins.add("ben")
+    asker = await chat.ask("ben", "/settings mode off")
+    assert "Saved" in (await reply_to(asker))[0][1]
 
 
 async def test_a_members_press_on_an_admins_button_disturbs_nothing(chat):
@@ -35,7 +34,7 @@ async def test_a_members_press_on_an_admins_button_disturbs_nothing(chat):
         "/settings",
     ):
         ((kind, text),) = await reply_to(await chat.ask("ben", pressed, pressed=True))
-        assert (kind, text[:13]) == ("tell_asker", "Only an admin")
+        assert (kind, text[:13]) == ("toast", "Only an admin")
     cancelled = await chat.ask("admin", "/forget channel cancel", pressed=True)
     assert await reply_to(cancelled) == [("replace", "Nothing was erased.")]
     assert await chat.count("post") == 1
@@ -43,34 +42,34 @@ async def test_a_members_press_on_an_admins_button_disturbs_nothing(chat):
 
 async def test_an_unknown_button_is_out_of_date(chat):
     ((kind, text),) = await reply_to(await chat.ask("ben", "/gone", pressed=True))
-    assert kind == "tell_asker" and "out of date" in text
+    assert kind == "toast" and "out of date" in text
 
 
 async def test_a_command_that_raises_gets_a_reply(chat):
-    chat.outlet.caveats = None
-    responder = await chat.ask("ana", "/help")
-    assert await reply_to(responder) == [("reply", "That did not work. Please try again.")]
+    chat.platform.caveats = None
+    asker = await chat.ask("ana", "/help")
+    assert await reply_to(asker) == [("reply", "That did not work. Please try again.")]
 
 
-async def test_a_slow_command_is_deferred_and_holds_up_no_post(chat, monkeypatch):
+async def test_a_slow_command_is_acknowledged_and_holds_up_no_post(chat, monkeypatch):
     monkeypatch.setattr(dispatch, "QUICK", 0)
     slow = chat.web.hold(LINK)
-    responder = await chat.ask("ana", f"/check {LINK}")
+    asker = await chat.ask("ana", f"/check {LINK}")
     assert chat.answer(await chat.post("ben", f"{LINK}/2?fbclid=1"))
-    await eventually(lambda: responder.calls)
+    await eventually(lambda: asker.calls)
     slow.set()
-    await reply_to(responder)
-    assert [kind for kind, _ in responder.calls] == ["defer", "reply"]
+    await reply_to(asker)
+    assert [kind for kind, _ in asker.calls] == ["acknowledge", "reply"]
 
 
 async def test_a_member_past_the_rate_gets_one_refusal(chat):
-    responder = FakeResponder()
-    for _ in range(dispatch.PER_MINUTE + 10):
-        await chat.ask("ana", "/forget", responder=responder)
+    asker, chat.platform.commands_per_minute = Asker(), 30
+    for _ in range(30 + 10):
+        await chat.ask("ana", "/forget", handle=asker)
     assert await reply_to(await chat.ask("ben", "/forget"))
     assert await reply_to(await chat.ask("ana", "/forget", ELSEWHERE))
-    await eventually(lambda: any("commands a minute" in text for _, text in responder.calls))
-    assert len(responder.calls) == dispatch.PER_MINUTE + 1
+    await eventually(lambda: any("commands a minute" in text for _, text in asker.calls))
+    assert len(asker.calls) == 30 + 1
     chat.clock.advance(61)
     assert "/forget me" in (await reply_to(await chat.ask("ana", "/forget")))[0][1]
 
@@ -79,18 +78,18 @@ async def test_a_pile_of_slow_commands_drops_nobodys_forgetting(chat):
     chat.web.hold(LINK)
     await chat.post("cy", f"{LINK}/2")
     pile = [await chat.ask(f"member {number}", f"/check {LINK}") for number in range(200)]
-    assert "busy" in (await reply_to(pile[dispatch.SLOW_WAITING]))[0][1]
+    assert "busy" in (await reply_to(pile[dispatch.MOST_READING]))[0][1]
     for channel in (ELSEWHERE, ROOM):
         assert "Forgotten" in (await reply_to(await chat.ask("cy", "/forget me", channel)))[0][1]
     assert await reply_to(await chat.ask("cy", f"/check {LINK}/2", ELSEWHERE))
-    assert chat.web.asked.count(LINK) == dispatch.SLOW_FOR_A_SPACE
+    assert chat.web.asked.count(LINK) == dispatch.READING_FOR_A_CHAT
 
 
 async def test_the_bot_greets_once_for_each_time_that_it_is_added(url):
     async with open_chat(url) as chat:
-        chat.outlet.hindrances = [Caveat.PRIVACY_MODE]
-        await chat.service.joined(ROOM)
-        (greeting,) = await eventually(lambda: chat.outlet.greetings)
+        chat.platform.hindrances = [Caveat.PRIVACY_MODE]
+        await chat.accept(Joined(ROOM))
+        (greeting,) = await eventually(lambda: chat.platform.greetings)
     for part in (
         "trackers",
         "clean and new",
@@ -101,10 +100,10 @@ async def test_the_bot_greets_once_for_each_time_that_it_is_added(url):
     ):
         assert part in greeting
     async with open_chat(url) as chat:
-        await chat.service.joined(ROOM)
-        await chat.service.presence(ROOM.chat, False)
-        await chat.service.joined(ROOM)
-        await chat.service.joined(ELSEWHERE)
-        await eventually(lambda: len(chat.outlet.greetings) >= 2)
+        await chat.accept(Joined(ROOM))
+        await chat.accept(Left(ROOM))
+        await chat.accept(Joined(ROOM))
+        await chat.accept(Joined(ELSEWHERE))
+        await eventually(lambda: len(chat.platform.greetings) >= 2)
         await chat.settled()
-        assert len(chat.outlet.greetings) == 2
+        assert len(chat.platform.greetings) == 2

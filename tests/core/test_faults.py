@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import psycopg
 
-from bot.chat import service
 from bot.chat.answering import deliver, schedule
+from bot.model import Deleted
 from bot.ports import Refused, TryLater
-from bot.runtime.limits import acting_for
+from bot.runtime.limits import acting_for, current_chat
 from tests.support.chat import (
     ELSEWHERE,
     ROOM,
-    FakeOutlet,
+    FakePlatform,
     FakeReader,
     open_chat,
     plain,
@@ -26,49 +26,49 @@ LINK = "https://news.example/tides"
 OTHER = "https://news.example/ferries"
 TRACKED = f"{LINK}?utm_source=x"
 MANY_ROOMS = [
-    replace(ROOM, id=f"room {number}", space=f"s{number}")
+    replace(ROOM, id=f"room {number}", chat=f"s{number}")
     for number in range(3 * deliver.STEPS_AT_ONCE)
 ]
 
 
 async def test_unfinished_posts_are_finished_on_start(database_url):
-    outlet, web = FakeOutlet(), FakeReader()
+    platform, web = FakePlatform(), FakeReader()
     web.hold(LINK)
-    async with open_chat(database_url, outlet=outlet, reader=web) as chat:
+    async with open_chat(database_url, platform=platform, reader=web) as chat:
         post = await chat.post("ana", TRACKED, wait=False)
-    assert outlet.messages == {}
-    async with open_chat(database_url, outlet=outlet) as chat:
+    assert platform.messages == {}
+    async with open_chat(database_url, platform=platform) as chat:
         await chat.settled()
         assert chat.answer(post) == f"{LINK} · trackers removed · new here"
 
 
 async def test_a_backlog_leaves_few_answers_for_a_crash_to_repeat(chat, tmp_path, monkeypatch):
     monkeypatch.setattr(deliver, "SLOW_CALL", 60)
-    send, unstored = chat.outlet.send, []
+    send, unstored = chat.platform.answer, []
 
     async def watched_send(*arguments):
         answer_id = await send(*arguments)
         with closing(sqlite3.connect(tmp_path / "dejalink.db")) as disk:
             (stored,) = disk.execute("SELECT count(answer_id) FROM post").fetchone()
-        unstored.append(len(chat.outlet.messages) - stored)
+        unstored.append(len(chat.platform.messages) - stored)
         return answer_id
 
-    chat.outlet.send = watched_send
+    chat.platform.answer = watched_send
     await asyncio.gather(*(chat.post("ana", TRACKED, room) for room in MANY_ROOMS))
     assert len(unstored) == len(MANY_ROOMS)
     assert max(unstored) <= deliver.STEPS_AT_ONCE
 
 
 async def test_calls_that_hang_in_many_chats_hold_up_no_other(chat):
-    send, hanging, recovered = chat.outlet.send, [], asyncio.Event()
+    send, hanging, recovered = chat.platform.answer, [], asyncio.Event()
 
-    async def hanging_send(channel, *arguments):
-        if channel.id != ELSEWHERE.id:
-            hanging.append(channel)
+    async def hanging_send(to, *arguments):
+        if to.channel.id != ELSEWHERE.id:
+            hanging.append(to)
             await recovered.wait()
-        return await send(channel, *arguments)
+        return await send(to, *arguments)
 
-    chat.outlet.send = hanging_send
+    chat.platform.answer = hanging_send
     for room in MANY_ROOMS:
         await chat.post("ana", TRACKED, room, wait=False)
     await eventually(lambda: len(hanging) == len(MANY_ROOMS))
@@ -76,23 +76,23 @@ async def test_calls_that_hang_in_many_chats_hold_up_no_other(chat):
     await eventually(lambda: chat.answer(quiet))
     recovered.set()
     await chat.settled()
-    assert len(chat.outlet.messages) == len(MANY_ROOMS) + 1
+    assert len(chat.platform.messages) == len(MANY_ROOMS) + 1
 
 
 async def test_rate_limits_and_server_errors_are_retried(chat):
-    chat.outlet.failures += [TryLater(0.01), TryLater()]
+    chat.platform.failures += [TryLater(seconds=0.01), TryLater()]
     assert chat.answer(await chat.post("ana", TRACKED)) == f"{LINK} · trackers removed · new here"
 
 
 async def test_a_refusal_is_not_retried_and_loses_no_sighting(chat):
-    chat.outlet.failures.append(Refused("no permission"))
+    chat.platform.failures.append(Refused("no permission"))
     assert chat.answer(await chat.post("ana", TRACKED)) is None
     assert "ana's post" in chat.answer(await chat.post("ben", LINK))
 
 
 async def test_an_answer_that_cannot_be_edited_is_left_and_can_be_later(chat):
     post = await chat.post("ana", TRACKED)
-    chat.outlet.failures.append(Refused("archived"))
+    chat.platform.failures.append(Refused("archived"))
     await chat.edit(post, f"{OTHER}?fbclid=1")
     assert chat.answer(post) == f"{LINK} · trackers removed · new here"
     await chat.edit(post, "nothing")
@@ -100,23 +100,23 @@ async def test_an_answer_that_cannot_be_edited_is_left_and_can_be_later(chat):
 
 
 async def test_a_flood_is_recorded_whole_drops_stale_answers_and_delays_no_other_chat(chat):
-    chat.outlet.per_minute = 20
-    flood = schedule.JOBS_FOR_A_SPACE + 20
+    chat.platform.per_minute = 20
+    flood = schedule.JOBS_FOR_A_CHAT + 20
     for number in range(flood):
         await chat.post("ana", f"{LINK}/{number}?utm_source=x", wait=False)
-    await eventually(lambda: len(chat.outlet.messages) == 20 and chat.clock.is_waited_on(30))
+    await eventually(lambda: len(chat.platform.messages) == 20 and chat.clock.is_waited_on(30))
     quiet = await chat.post("ben", TRACKED, ELSEWHERE, wait=False)
     await eventually(lambda: chat.answer(quiet))
     assert await chat.count("sighting") == flood + 1
 
     chat.clock.advance(deliver.STALE / 1000 + 1)
     await chat.settled()
-    assert len(chat.outlet.messages) == 21
+    assert len(chat.platform.messages) == 21
     assert len(chat.web.asked) == flood + 1
 
 
 async def test_a_rate_limit_is_waited_out_for_as_long_as_the_platform_asks(chat):
-    chat.outlet.failures.append(TryLater(90))
+    chat.platform.failures.append(TryLater(seconds=90))
     post = await chat.post("ana", TRACKED, wait=False)
     await eventually(lambda: chat.clock.is_waited_on(80) or chat.answer(post))
     assert chat.answer(post) is None
@@ -125,23 +125,23 @@ async def test_a_rate_limit_is_waited_out_for_as_long_as_the_platform_asks(chat)
 
 
 async def test_a_post_that_changed_while_its_answer_waited_is_judged_again(chat):
-    chat.outlet.failures.append(TryLater(90))
+    chat.platform.failures.append(TryLater(seconds=90))
     post = await chat.post("ana", TRACKED, wait=False)
     await eventually(lambda: chat.clock.is_waited_on(80))
-    await chat.service.deleted(ROOM, [post.message_id])
+    await chat.accept(Deleted(ROOM, (post.message_id,)))
     chat.clock.advance(90)
     await chat.settled()
-    assert chat.outlet.nonces == []
+    assert chat.platform.nonces == []
 
 
 async def test_our_own_deletion_of_an_answer_does_not_pass_for_a_persons(chat):
-    delete = chat.outlet.delete
+    delete = chat.platform.delete
 
     async def delete_and_report(channel, answer_id):
         await delete(channel, answer_id)
-        await chat.service.deleted(channel, [answer_id])
+        await chat.accept(Deleted(channel, (answer_id,)))
 
-    chat.outlet.delete = delete_and_report
+    chat.platform.delete = delete_and_report
     post = await chat.post("ana", TRACKED)
     await chat.edit(post, "never mind")
     await chat.edit(post, TRACKED)
@@ -150,7 +150,7 @@ async def test_our_own_deletion_of_an_answer_does_not_pass_for_a_persons(chat):
 
 async def test_an_answer_that_cannot_be_deleted_is_emptied(chat):
     post = await chat.post("ana", TRACKED)
-    chat.outlet.failures.append(Refused("too old"))
+    chat.platform.failures.append(Refused("too old"))
     await chat.edit(post, "never mind")
     assert chat.answer(post) == "Answer removed."
 
@@ -160,7 +160,7 @@ async def test_a_chat_that_has_gone_quiet_takes_no_memory(chat):
         registry = chat.core.metrics.registry
         return registry.get_sample_value("dejalink_chats_paced", {"platform": "test"})
 
-    chat.outlet.per_minute = 20
+    chat.platform.per_minute = 20
     await chat.post("ana", TRACKED)
     assert paced() == 1
     chat.clock.advance(120)
@@ -170,15 +170,17 @@ async def test_a_chat_that_has_gone_quiet_takes_no_memory(chat):
 
 async def test_a_fault_in_a_periodic_job_is_logged_and_the_job_goes_on(chat, caplog):
     first, second = await chat.post("ana", LINK), await chat.post("ben", LINK)
-    serves = chat.outlet.serves
+    info = chat.platform.info
 
     def fails_once(channel):
-        chat.outlet.serves = serves
+        if current_chat():
+            return info(channel)
+        chat.platform.info = info
         raise ZeroDivisionError
 
-    chat.outlet.serves = fails_once
-    await chat.service.deleted(ROOM, [first.message_id])
-    await eventually(lambda: "Could not look for unsettled posts" in caplog.text)
+    chat.platform.info = fails_once
+    await chat.accept(Deleted(ROOM, (first.message_id,)))
+    await eventually(lambda: "Could not look for pending posts" in caplog.text)
     await eventually(lambda: chat.clock.advance(1) or chat.answer(second) is None)
 
 
@@ -186,25 +188,17 @@ async def test_a_fast_clock_is_named_in_the_log(chat, caplog):
     post = chat.compose("ana", TRACKED)
     chat.clock.advance(11 * 60)
     await chat.deliver(post)
-    await chat.deliver(replace(post, message_id=99))
+    await chat.deliver(replace(post, message_id="99"))
     assert caplog.text.count("clock is fast") == 1
     assert "11 minutes" in caplog.text
 
 
-async def test_a_space_with_too_many_waiting_events_is_told_to_come_back(chat, monkeypatch):
-    monkeypatch.setattr(service, "MAX_WAITING", 3)
-    posts = [chat.compose("ana", LINK) for _ in range(4)] + [chat.compose("ben", LINK, ELSEWHERE)]
-    results = await asyncio.gather(*map(chat.service.post, posts), return_exceptions=True)
-    assert [type(result) is TryLater for result in results] == [False, False, False, True, False]
-    assert await chat.count("post") == 4
-
-
-async def test_the_database_serves_a_quiet_space_before_the_rest_of_a_flood(chat):
+async def test_the_database_serves_a_quiet_chat_before_the_rest_of_a_flood(chat):
     served, held = [], threading.Event()
 
-    async def ask(space):
-        with acting_for(space):
-            await chat.core.db.read(lambda _: held.wait() and served.append(space))
+    async def ask(name):
+        with acting_for(name):
+            await chat.core.db.read(lambda _: held.wait() and served.append(name))
 
     asking = asyncio.gather(*map(ask, ["flood"] * 20 + ["quiet"]))
     await asyncio.sleep(0)
@@ -260,41 +254,27 @@ async def test_a_read_only_database_delays_work_and_loses_none(postgres):
 
 async def test_a_new_answer_does_not_wait_behind_a_pile_of_edits(chat):
     first, *_ = [await chat.post("ana", LINK) for _ in range(20)]
-    edit = chat.outlet.edit
+    edit = chat.platform.edit
 
     async def limited_edit(*arguments):
-        chat.outlet.edit = edit
-        raise TryLater(90)
+        chat.platform.edit = edit
+        raise TryLater(seconds=90)
 
-    chat.outlet.edit = limited_edit
-    await chat.service.deleted(ROOM, [first.message_id])
+    chat.platform.edit = limited_edit
+    await chat.accept(Deleted(ROOM, (first.message_id,)))
     await eventually(lambda: chat.clock.is_waited_on(80))
-    judged, fits = asyncio.Event(), chat.outlet.fits
-    chat.outlet.fits = lambda text: (OTHER in plain(text) and judged.set()) or fits(text)
-    send, edits_before = chat.outlet.send, []
+    judged, fits = asyncio.Event(), chat.platform.fits
+    chat.platform.fits = lambda to, text: (OTHER in plain(text) and judged.set()) or fits(to, text)
+    send, edits_before = chat.platform.answer, []
 
     async def watched_send(*arguments):
-        edits_before.append(sum(message.edits for message in chat.outlet.messages.values()))
+        edits_before.append(sum(message.edits for message in chat.platform.messages.values()))
         return await send(*arguments)
 
-    chat.outlet.send = watched_send
+    chat.platform.answer = watched_send
     await chat.post("ben", f"{OTHER}?fbclid=x", wait=False)
     await judged.wait()
     chat.clock.advance(90)
     await chat.settled()
     assert edits_before in ([0], [1])
-    assert sum(message.edits for message in chat.outlet.messages.values()) == 18
-
-
-async def test_a_flood_is_stored_before_its_pages_are_read(chat):
-    stored, read = [], chat.web.read
-
-    async def watched_read(url):
-        stored.append(await chat.count("post"))
-        return await read(url)
-
-    chat.web.read = watched_read
-    posts = [chat.compose("ana", f"{LINK}/{number}") for number in range(schedule.FLOOD + 30)]
-    await asyncio.gather(*map(chat.service.post, posts))
-    await chat.settled()
-    assert (len(stored), min(stored) >= 30) == (len(posts), True)
+    assert sum(message.edits for message in chat.platform.messages.values()) == 18

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from bot.model import Post, Reading
-from tests.support.chat import ELSEWHERE, ROOM, FakeOutlet, FakeReader, links_in, open_chat
+from bot.model import Deleted, Post, Reading
+from tests.support.chat import ELSEWHERE, ROOM, FakePlatform, FakeReader, links_in, open_chat
 from tests.support.clock import MovableClock
 
 STORIES = [f"https://news.example/{name}" for name in "abcd"]
@@ -64,15 +64,17 @@ class Model:
 class Play:
     def __init__(self, url, seed):
         self.url, self.random = url, random.Random(seed)
-        self.outlet, self.web, self.clock = FakeOutlet(), FakeReader(), MovableClock()
+        self.platform, self.web, self.clock = FakePlatform(), FakeReader(), MovableClock()
         self.web.readings = {short: Reading(story) for short, story in SHORT.items()}
         self.models = {ROOM: Model(), ELSEWHERE: Model()}
         self.stack, self.step, self.gone = AsyncExitStack(), 0, []
 
     async def restart(self, channel=None):
         await self.stack.aclose()
-        options = {"outlet": self.outlet, "reader": self.web, "clock": self.clock}
-        opened = open_chat(self.url, mode="always", patience=self.random.choice([0, 30]), **options)
+        options = {"platform": self.platform, "reader": self.web, "clock": self.clock}
+        opened = open_chat(
+            self.url, mode="always", page_wait=self.random.choice([0, 30]), **options
+        )
         self.chat = await self.stack.enter_async_context(opened)
 
     def _links(self, kept=()):
@@ -92,9 +94,9 @@ class Play:
     async def post(self, channel):
         links = self._links()
         name = self.random.choice(PEOPLE)
-        post = self.chat.compose(name, " ".join(links), channel, message_id=self.step)
+        post = self.chat.compose(name, " ".join(links), channel, message_id=str(self.step))
         self.models[channel].posts.append(Standing(post, dict.fromkeys(links, self.step)))
-        await self.chat.service.post(post)
+        await self.chat.inbox.accept([post])
 
     async def edit(self, channel):
         if standing := self._one_of(channel):
@@ -103,17 +105,17 @@ class Play:
             standing.links = kept | dict.fromkeys(added, self.step)
             changes = {"links": links_in(" ".join(standing.links)), "edited_at": self.clock.now()}
             standing.post = replace(standing.post, **changes)
-            await self.chat.service.post(standing.post)
+            await self.chat.inbox.accept([standing.post])
 
     async def deliver_again(self, channel):
         known = [standing.post for standing in self.models[channel].posts] + self.gone
         if known:
-            await self.chat.service.post(self.random.choice(known))
+            await self.chat.inbox.accept([self.random.choice(known)])
 
     async def delete(self, channel):
         if standing := self._one_of(channel):
             self._remove(channel, [standing])
-            await self.chat.service.deleted(channel, [standing.post.message_id])
+            await self.chat.inbox.accept([Deleted(channel, (standing.post.message_id,))])
 
     async def forget_a_post(self, channel):
         if standing := self._one_of(channel):
@@ -137,7 +139,9 @@ class Play:
             self.web.gates.popitem()[1].set()
         await self.chat.settled()
         for each, model in self.models.items():
-            here = [message for message in self.outlet.messages.values() if message.channel == each]
+            here = [
+                message for message in self.platform.messages.values() if message.channel == each
+            ]
             assert sorted((m.reply_to, m.text) for m in here) == sorted(model.answers().items())
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from bot.model import Reading
+from bot.model import Deleted, Reading
 from bot.ports import Ability, Refused, TryLater
-from tests.support.chat import ROOM, FakeOutlet, FakeResponder, open_chat
+from tests.support.chat import ROOM, FakePlatform, open_chat
 from tests.support.platform import eventually
 
 LINK = "https://news.example/tides"
@@ -17,7 +17,7 @@ ORDINARY = f"{LINK} · trackers removed · new here"
 
 
 def reposts(chat):
-    return {n: m.text for n, m in chat.outlet.messages.items() if m.nonce.startswith("repost")}
+    return {n: m.text for n, m in chat.platform.messages.items() if m.nonce.startswith("repost")}
 
 
 @pytest.fixture
@@ -26,16 +26,16 @@ async def replacing(any_chat):
     return any_chat
 
 
-def before(outlet, name, action):
+def before(platform, name, action):
     """Have something happen just as the bot makes its first call of this name."""
-    call = getattr(outlet, name)
+    call = getattr(platform, name)
 
     async def wrapped(*arguments):
-        setattr(outlet, name, call)
+        setattr(platform, name, call)
         await action()
         return await call(*arguments)
 
-    setattr(outlet, name, wrapped)
+    setattr(platform, name, wrapped)
 
 
 def raising(error):
@@ -50,7 +50,7 @@ async def test_the_repost_takes_the_posts_place(replacing):
     post = await chat.post("ana", f"Look {TRACKED}#part and {OTHER}")
     ((repost_id, text),) = reposts(chat).items()
     assert text == f"From ana, with clean links:\nLook {LINK}#part and {OTHER}"
-    assert (chat.outlet.removed, chat.answer(post)) == ({post.message_id}, None)
+    assert (chat.platform.removed, chat.answer(post)) == ({post.message_id}, None)
 
     await chat.delete(ROOM, post.message_id)  # the platform tells of our own deletion
     await chat.deliver(post)
@@ -82,11 +82,11 @@ async def test_anything_else_gets_the_ordinary_answer(chat, why):
     await chat.command("admin", "/settings original replace")
     post = chat.compose("ana", TRACKED)
     if why in ("repost", "remove"):
-        before(chat.outlet, why, raising(Refused("forbidden")))
-    chat.outlet.forbidden = Ability.REPLACE if why == "no permission" else Ability(0)
-    changes = {"no text": {"body": None}, "edited": {"edited_at": post.posted_at + 1}}
+        before(chat.platform, why, raising(Refused("forbidden")))
+    chat.platform.forbidden = Ability.REPLACE if why == "no permission" else Ability.NONE
+    changes = {"no text": {"handle": None}, "edited": {"edited_at": post.posted_at + 1}}
     await chat.deliver(replace(post, **changes.get(why, {})))
-    assert (chat.answer(post), reposts(chat), chat.outlet.removed) == (ORDINARY, {}, set())
+    assert (chat.answer(post), reposts(chat), chat.platform.removed) == (ORDINARY, {}, set())
 
 
 @pytest.mark.parametrize("step", ["repost", "remove"])
@@ -96,21 +96,21 @@ async def test_when_a_moderator_was_faster_the_repost_goes_too(replacing, step, 
     post = chat.compose("ana", TRACKED)
 
     async def moderate():
-        chat.outlet.removed.add(post.message_id)
-        await chat.service.deleted(ROOM, [post.message_id] if reported else [])
+        chat.platform.removed.add(post.message_id)
+        await chat.accept(Deleted(ROOM, (post.message_id,) if reported else ()))
 
-    before(chat.outlet, step, moderate)
+    before(chat.platform, step, moderate)
     await chat.deliver(post)
-    assert (chat.outlet.messages, await chat.count("post")) == ({}, 0)
+    assert (chat.platform.messages, await chat.count("post")) == ({}, 0)
 
 
 async def test_words_edited_in_while_the_repost_is_on_its_way_are_not_lost(replacing):
     chat = replacing
     post = chat.compose("ana", TRACKED)
-    edited = replace(post, edited_at=post.posted_at + 1, body=f"And more: {TRACKED}")
-    before(chat.outlet, "repost", lambda: chat.service.post(edited))
+    edited = replace(post, edited_at=post.posted_at + 1, handle=f"And more: {TRACKED}")
+    before(chat.platform, "repost", lambda: chat.accept(edited))
     await chat.deliver(post)
-    assert (chat.answer(post), reposts(chat), chat.outlet.removed) == (ORDINARY, {}, set())
+    assert (chat.answer(post), reposts(chat), chat.platform.removed) == (ORDINARY, {}, set())
 
 
 @pytest.mark.parametrize("worked", [True, False])
@@ -119,43 +119,43 @@ async def test_after_a_deletion_that_may_have_worked_the_repost_stays(replacing,
     post = chat.compose("ana", TRACKED)
 
     async def server_error():
-        chat.outlet.removed.update([post.message_id] if worked else [])
-        raise TryLater(0.01)
+        chat.platform.removed.update([post.message_id] if worked else [])
+        raise TryLater(seconds=0.01)
 
-    before(chat.outlet, "remove", server_error)
+    before(chat.platform, "remove", server_error)
     await chat.deliver(post)
-    assert (len(reposts(chat)), chat.outlet.removed) == (1, {post.message_id})
+    assert (len(reposts(chat)), chat.platform.removed) == (1, {post.message_id})
 
 
 @pytest.mark.parametrize("step", ["repost", "remove"])
 @pytest.mark.parametrize("worked", [True, False])
 async def test_a_crash_at_any_step_loses_no_words(url, step, worked, monkeypatch):
     monkeypatch.setattr("bot.chat.answering.deliver.SECONDS_TO_FINISH", 0)
-    outlet, reached = FakeOutlet(), []
-    call = getattr(outlet, step)
+    platform, reached = FakePlatform(), []
+    call = getattr(platform, step)
 
     async def hang(*arguments):
         reached.append(await call(*arguments) if worked else None)
         await asyncio.Event().wait()
 
-    setattr(outlet, step, hang)
-    async with open_chat(url, outlet=outlet) as chat:
+    setattr(platform, step, hang)
+    async with open_chat(url, platform=platform) as chat:
         await chat.command("admin", "/settings original replace")
         post = await chat.post("ana", TRACKED, wait=False)
         await eventually(lambda: reached)
-    setattr(outlet, step, call)
-    async with open_chat(url, outlet=outlet) as chat:
+    setattr(platform, step, call)
+    async with open_chat(url, platform=platform) as chat:
         await chat.deliver(post)
-        await chat.delete(ROOM, *outlet.removed)
-        assert reposts(chat) or not outlet.removed
+        await chat.delete(ROOM, *platform.removed)
+        assert reposts(chat) or not platform.removed
         assert len(reposts(chat)) <= 1 and await chat.count("sighting") == 1
 
 
 async def test_turning_it_on_says_what_is_needed(chat):
-    chat.outlet.forbidden = Ability.REPLACE
+    chat.platform.forbidden = Ability.REPLACE
     reply = await chat.command("admin", "/settings original replace")
     assert all(part in reply for part in ("delete messages", "can't edit", "don't have"))
-    chat.outlet.able &= ~Ability.HIDE_PREVIEW
+    chat.platform.abilities &= ~Ability.HIDE_PREVIEW
     assert "not possible" in await chat.command("admin", "/settings original no-preview")
 
 
@@ -167,14 +167,14 @@ async def test_the_answer_carries_the_preview_only_if_it_can_show_all_that_it_hi
 ):
     await chat.command("admin", "/settings original no-preview")
     post = await chat.post("ana", text)
-    assert (bool(chat.outlet.previews_hidden), chat.message(post).preview) == (hidden, hidden)
+    assert (bool(chat.platform.previews_hidden), chat.message(post).preview) == (hidden, hidden)
     await chat.edit(post, text.replace("tides", "tide"))
     assert (chat.message(post).edits, chat.message(post).preview) == (1, hidden)
 
 
 async def test_where_a_preview_cannot_be_hidden_it_is_not_doubled(chat):
     await chat.command("admin", "/settings original no-preview")
-    chat.outlet.failures.append(Refused("no permission"))
+    chat.platform.failures.append(Refused("no permission"))
     assert not chat.message(await chat.post("ana", TRACKED)).preview
 
 
@@ -184,7 +184,7 @@ async def test_previews_that_the_answer_cannot_bring_back_are_not_hidden(chat, w
         await chat.command("admin", f"/settings {setting}")
     text = f"{TRACKED} https://video.example/v/1" if why == "ignored link" else TRACKED
     post = await chat.post("ana", text, automated=why == "bot", forwarded=why == "forward")
-    assert (chat.answer(post), chat.outlet.previews_hidden) == (ORDINARY, set())
+    assert (chat.answer(post), chat.platform.previews_hidden) == (ORDINARY, set())
 
 
 async def test_a_short_link_that_may_yet_resolve_is_not_reposted_as_clean(chat):
@@ -202,21 +202,18 @@ async def test_a_message_with_unread_links_is_not_reposted_as_clean(chat):
 
 async def test_an_edit_that_waits_behind_a_command_is_not_lost(chat):
     await chat.command("admin", "/settings original replace")
-    post, looked_up, waiting = chat.compose("ana", TRACKED), asyncio.Event(), []
-    responder = FakeResponder()
-    responder.is_admin = looked_up.wait
+    post, looked_up = chat.compose("ana", TRACKED), asyncio.Event()
+    chat.platform.is_admin = lambda *_: looked_up.wait()
 
     async def edit_behind_a_command():
-        waiting.append(asyncio.create_task(chat.ask("ben", "/settings", responder=responder)))
         edited = replace(post, edited_at=post.posted_at + 1)
-        waiting.append(asyncio.create_task(chat.service.post(edited)))
+        await chat.inbox.accept([chat.typed("ben", "/settings"), edited])
 
-    before(chat.outlet, "repost", edit_behind_a_command)
-    await chat.deliver(post, wait=False)
+    before(chat.platform, "repost", edit_behind_a_command)
+    await chat.inbox.accept([post])
     await eventually(lambda: reposts(chat))
     for _ in range(5):  # more turns at the database than it takes to get to the deletion
         await chat.count("post")
     looked_up.set()
-    await asyncio.gather(*waiting)
     await chat.settled()
-    assert (chat.answer(post), reposts(chat), chat.outlet.removed) == (ORDINARY, {}, set())
+    assert (chat.answer(post), reposts(chat), chat.platform.removed) == (ORDINARY, {}, set())

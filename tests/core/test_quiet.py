@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.model import PostedLink, Reading
-from bot.ports import Ability, PostGone, Refused
+from bot.model import Deleted, Moved, PostedLink, Reading
+from bot.ports import Ability, Gone, Refused
 from tests.support.chat import BASIC_GROUP, ELSEWHERE, ROOM, links_in
 from tests.support.platform import eventually
 
@@ -65,7 +65,7 @@ async def test_an_album_is_one_post(any_chat):
         [LINK, "trackers removed", "new here"],
         [OTHER, "trackers removed", "new here"],
     ]
-    assert (len(chat.outlet.messages), chat.message(first).edits) == (1, 0)
+    assert (len(chat.platform.messages), chat.message(first).edits) == (1, 0)
     assert chat.answer(await chat.post("ben", LINK)).endswith("ana's post <jump/1>, moments ago")
 
     await chat.edit(third, "no link")
@@ -154,7 +154,7 @@ async def reacting(chat):
 
 async def test_a_repeat_with_nothing_to_clean_gets_only_a_reaction(chat, reacting):
     repeat, tracked = await chat.post("ben", LINK), await chat.post("cy", TRACKED)
-    assert (chat.outlet.reactions, chat.answer(repeat)) == ({repeat.message_id}, None)
+    assert (chat.platform.reactions, chat.answer(repeat)) == ({repeat.message_id}, None)
     assert "Same link as ana's post" in chat.answer(tracked)
     explained = await chat.command("dan", "/check", reply_to=repeat.message_id)
     assert explained.splitlines()[-2:] == [
@@ -167,22 +167,22 @@ async def test_a_reaction_goes_when_the_post_is_no_repeat_or_needs_a_reply(chat,
     one, other = await chat.post("ben", LINK), await chat.post("cy", LINK)
     await chat.edit(other, TRACKED)
     await chat.delete(ROOM, reacting.message_id)
-    assert (chat.outlet.reactions, chat.answer(one)) == (set(), None)
+    assert (chat.platform.reactions, chat.answer(one)) == (set(), None)
     assert "ben's post" in chat.answer(other)
 
 
 @pytest.mark.parametrize("known", [True, False])
 async def test_where_reacting_is_not_allowed_the_bot_replies(chat, reacting, known):
     if known:
-        chat.outlet.forbidden = Ability.REACT
+        chat.platform.forbidden = Ability.REACT
     else:
-        chat.outlet.failures.append(Refused("no reactions here"))
+        chat.platform.failures.append(Refused("no reactions here"))
     assert "Same link" in chat.answer(await chat.post("ben", LINK))
 
 
 async def test_a_reaction_does_not_give_a_spoiler_away(chat, reacting):
     post = await chat.post("ben", f"||{LINK}||")
-    assert chat.answer(post).startswith("||") and not chat.outlet.reactions
+    assert chat.answer(post).startswith("||") and not chat.platform.reactions
 
 
 @pytest.mark.parametrize(
@@ -202,21 +202,21 @@ async def test_an_answer_says_why_it_came(chat, posted, why):
 
 
 async def test_a_post_that_is_deleted_while_its_reaction_is_taken_off_is_erased(chat, reacting):
-    repeat, unreact = await chat.post("ben", LINK), chat.outlet.unreact
+    repeat, unreact = await chat.post("ben", LINK), chat.platform.unreact
 
     async def deleted_meanwhile(*arguments):
-        await chat.service.deleted(ROOM, [repeat.message_id])
+        await chat.accept(Deleted(ROOM, (repeat.message_id,)))
         await unreact(*arguments)
 
-    chat.outlet.unreact = deleted_meanwhile
+    chat.platform.unreact = deleted_meanwhile
     await chat.delete(ROOM, reacting.message_id)
     assert await chat.count("post") == 0
 
 
 async def test_a_post_that_is_gone_gets_no_reply_in_place_of_its_reaction(chat, reacting):
-    chat.outlet.failures.append(PostGone())
+    chat.platform.failures.append(Gone())
     await chat.post("spammer", LINK)
-    assert (chat.outlet.messages, await chat.count("post")) == ({}, 1)
+    assert (chat.platform.messages, await chat.count("post")) == ({}, 1)
 
 
 @pytest.mark.parametrize("setting", ["notice reply", "mode always"])
@@ -226,7 +226,7 @@ async def test_old_reactions_do_not_turn_into_replies(chat, reacting, setting):
     chat.clock.advance(3 * 24 * 3600)
     await chat.command("admin", f"/settings {setting}")
     await chat.command("ben", "/forget me")
-    assert (chat.outlet.reactions, chat.outlet.messages) == ({repeat.message_id}, {})
+    assert (chat.platform.reactions, chat.platform.messages) == ({repeat.message_id}, {})
 
 
 async def test_check_explains_an_albums_link_once(chat):
@@ -237,7 +237,7 @@ async def test_check_explains_an_albums_link_once(chat):
 
 async def test_an_albums_old_ids_name_nothing_after_an_upgrade(chat):
     items = await album(chat, "ana", [TRACKED, OTHER], channel=BASIC_GROUP)
-    await chat.service.moved(BASIC_GROUP.chat, ELSEWHERE)
+    await chat.accept(Moved(ELSEWHERE, BASIC_GROUP.chat))
     reply = await chat.command("admin", "/forget", ELSEWHERE, reply_to=items[1].message_id)
     assert (reply, await chat.count("sighting")) == ("Nothing is stored about that message.", 2)
 
@@ -249,7 +249,7 @@ async def test_a_signature_behind_a_short_link_is_one_too(any_chat, resolves):
     footer = [PostedLink(short, hidden=True)]
     for number in (11, 12):
         await forward(chat, "ana", f"https://t.me/harbournews/{number}", footer=footer)
-    assert (chat.outlet.messages, await chat.count("sighting")) == ({}, 2 if resolves else 4)
+    assert (chat.platform.messages, await chat.count("sighting")) == ({}, 2 if resolves else 4)
 
 
 async def test_a_story_behind_a_hidden_short_link_is_no_signature(chat):

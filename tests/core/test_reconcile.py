@@ -6,7 +6,7 @@ import pytest
 
 from bot.chat.importing import Importer, Tally
 from bot.model import Reading
-from bot.ports import Ability, AnswerGone
+from bot.ports import Ability, Gone
 from tests.support.chat import (
     BASIC_GROUP,
     ROOM,
@@ -33,7 +33,7 @@ async def test_an_edit_updates_then_removes_the_one_answer(any_chat):
     assert chat.answer(post) is None
     assert await chat.count("link") == await chat.count("lookup") == 0
     await chat.edit(post, TRACKED)
-    assert chat.outlet.nonces == ["1-0", "1-1"]
+    assert chat.platform.nonces == ["1-0", "1-1"]
 
 
 async def test_an_update_that_changes_no_link_does_nothing(chat):
@@ -70,7 +70,7 @@ async def test_a_deleted_post_takes_its_answer_and_is_never_cited_again(any_chat
 
 async def test_a_post_deleted_unnoticed_is_found_out_before_it_is_cited(chat):
     first = await chat.post("ana", TRACKED)
-    chat.outlet.deleted_unnoticed.add(first.message_id)
+    chat.platform.deleted_unnoticed.add(first.message_id)
     assert chat.answer(await chat.post("ben", LINK)) is None
     assert chat.answer(first) is None
 
@@ -79,14 +79,14 @@ async def test_a_post_deleted_unnoticed_is_found_out_before_it_is_cited(chat):
 async def test_an_answer_that_a_person_deleted_stays_gone(chat, reported):
     post = await chat.post("ana", TRACKED)
     answer_id = chat.answer_id(post)
-    del chat.outlet.messages[answer_id]
+    del chat.platform.messages[answer_id]
     if reported:
         await chat.delete(ROOM, answer_id)
     else:
-        chat.outlet.failures.append(AnswerGone())
+        chat.platform.failures.append(Gone())
     await chat.edit(post, f"{OTHER}?fbclid=1")
     await chat.edit(post, TRACKED)
-    assert chat.outlet.messages == {}
+    assert chat.platform.messages == {}
 
 
 async def test_an_answer_whose_reply_target_changes_is_sent_anew(chat):
@@ -118,7 +118,7 @@ async def test_a_post_that_arrives_out_of_order_becomes_the_first(chat):
 
 
 async def test_a_slow_page_does_not_hold_the_answer(url):
-    async with open_chat(url, patience=0.05) as chat:
+    async with open_chat(url, page_wait=0.05) as chat:
         chat.web.page(OTHER, "Harbour tides reach a record for December")
         chat.web.page(LINK, "Harbour tides reach a record for December")
         await chat.post("ana", OTHER)
@@ -130,7 +130,7 @@ async def test_a_slow_page_does_not_hold_the_answer(url):
         slow.set()
         await chat.settled()
         assert "Same headline" in chat.answer(post)
-        assert chat.outlet.nonces == ["2-0"]
+        assert chat.platform.nonces == ["2-0"]
 
 
 async def test_a_link_edited_into_an_old_post_is_as_new_as_the_edit(any_chat):
@@ -174,7 +174,7 @@ async def test_a_post_from_a_file_is_cited_without_asking_whether_it_still_stand
     old = chat.compose("ana", LINK, hours_ago=1)
     async with Importer(chat.core, Tally()) as importer:
         await importer.add(old)
-    chat.outlet.deleted_unnoticed.add(old.message_id)
+    chat.platform.deleted_unnoticed.add(old.message_id)
     assert "ana's post" in chat.answer(await chat.post("ben", LINK))
 
 
@@ -191,13 +191,13 @@ async def test_text_ids_and_permalinks_come_back_as_they_were_given(any_chat):
 
 @pytest.mark.parametrize(
     ("able", "shown"),
-    [(Ability.DELETE, OTHER), (Ability.EDIT, OTHER), (Ability(0), LINK)],
+    [(Ability.DELETE, OTHER), (Ability.EDIT, OTHER), (Ability.NONE, LINK)],
     ids=["only deletes", "only edits", "neither"],
 )
 async def test_an_outlet_is_asked_only_for_what_it_can_do(chat, able, shown):
-    chat.outlet.able = able
-    chat.outlet.edit = chat.outlet.edit if Ability.EDIT in able else None
-    chat.outlet.delete = chat.outlet.delete if Ability.DELETE in able else None
+    chat.platform.abilities = able
+    chat.platform.edit = chat.platform.edit if Ability.EDIT in able else None
+    chat.platform.delete = chat.platform.delete if Ability.DELETE in able else None
     post = await chat.post("ana", TRACKED)
     await chat.edit(post, f"{OTHER}?fbclid=1")
     assert chat.answer(post).startswith(shown)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from bot.model import AccessChanged, ChannelDeleted
 from tests.support.chat import ELSEWHERE, OTHER_ROOM, ROOM, THREAD
 
 LINK = "https://news.example/tides"
@@ -30,7 +31,7 @@ async def test_the_answer_check_and_the_shelf_name_the_other_channel(server):
 
 
 async def test_a_channel_that_fewer_can_read_is_not_cited_counted_or_listed(server):
-    server.outlet.restricted.add(NEWS.id)
+    server.platform.restricted.add(NEWS.id)
     await server.post("ana", LINK, NEWS)
     answer, checked, shelf = await everything_shown(server)
     assert (answer, "Not posted" in checked, shelf[:10]) == ("", True, "No stories")
@@ -46,14 +47,14 @@ async def test_an_answer_stops_telling_of_what_may_no_longer_be_told(server, cha
     post = await server.post("ben", f"{LINK}?fbclid=1")
     assert ("#news" if cited else "2 times") in server.answer(post)
     if change == "restricted":
-        server.outlet.restricted.add(NEWS.id)
-        await server.service.access_changed(ROOM.chat)
+        server.platform.restricted.add(NEWS.id)
+        await server.accept(AccessChanged(ROOM))
     elif change == "forgotten":
         await server.command("ana", "/forget me")
     elif change == "edited":
         await server.edit(there, "never mind")
     else:
-        await server.service.channel_deleted(NEWS)
+        await server.accept(ChannelDeleted(NEWS))
     await server.settled()
     assert server.answer(post).endswith("<jump/1>, moments ago" if not cited else "new here")
 
@@ -62,11 +63,11 @@ async def test_backfill_takes_a_channel_or_the_whole_server(chat):
     off = replace(ROOM, id="off")
     await chat.command("admin", "/settings mode off", off)
     places = ROOM, NEWS, off, ELSEWHERE
-    chat.outlet.earlier = [chat.compose("ana", LINK, place, hours_ago=5) for place in places]
+    chat.platform.earlier = [chat.compose("ana", LINK, place, hours_ago=5) for place in places]
     assert "Only an admin" in await chat.command("ana", "/backfill server", admin=True)
     assert "Links added: 1." in await chat.command("admin", "/backfill")
     assert "Messages read: 2. Links added: 1." in await chat.command("admin", "/backfill server")
-    assert (await chat.count("post"), chat.outlet.messages) == (2, {})
+    assert (await chat.count("post"), chat.platform.messages) == (2, {})
 
 
 async def test_a_reaction_that_comes_to_rest_on_another_channel_goes_when_that_is_hidden(chat):
@@ -76,11 +77,11 @@ async def test_a_reaction_that_comes_to_rest_on_another_channel_goes_when_that_i
     repeat = await chat.post("ben", LINK)
     await chat.command("admin", "/settings scope server")
     await chat.delete(ROOM, here.message_id)
-    assert chat.outlet.reactions == {repeat.message_id}
-    chat.outlet.restricted.add(NEWS.id)
-    await chat.service.access_changed(ROOM.chat)
+    assert chat.platform.reactions == {repeat.message_id}
+    chat.platform.restricted.add(NEWS.id)
+    await chat.accept(AccessChanged(ROOM))
     await chat.settled()
-    assert chat.outlet.reactions == set()
+    assert chat.platform.reactions == set()
 
 
 async def test_deleting_a_thread_judges_again_only_what_told_of_it(server):
@@ -89,5 +90,5 @@ async def test_deleting_a_thread_judges_again_only_what_told_of_it(server):
     await server.post("cy", f"{LINK}/other", THREAD)
     revisions = "SELECT revision FROM post WHERE author_id = 'ben'"
     before = await server.rows(revisions)
-    await server.service.channel_deleted(THREAD)
+    await server.accept(ChannelDeleted(THREAD))
     assert await server.rows(revisions) == before

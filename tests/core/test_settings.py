@@ -22,7 +22,7 @@ async def test_one_row_puts_a_setting_into_the_command_the_menu_and_the_export(c
     assert "colour red · I answer in red" in await chat.command("ana", "/settings")
     assert "red, blue or default" in await chat.command("admin", "/settings colour green")
     await chat.command("admin", "/settings colour Blue")
-    (entry,) = (entry for entry in menu("en", Ability(0)) if entry.name == "settings")
+    (entry,) = (entry for entry in menu("en", Ability.NONE) if entry.name == "settings")
     assert "colour" in entry.options[0].choices
 
     await write_json_lines(chat.core.db, None, out := io.StringIO())

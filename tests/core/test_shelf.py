@@ -95,7 +95,7 @@ async def test_a_spoiler_is_hidden_whole_and_cannot_be_searched_for(chat):
 
 @pytest.mark.parametrize("length", [40, 200, 3000])
 async def test_a_page_has_ten_stories_and_keeps_their_summaries(chat, length):
-    chat.outlet.limit = 4000
+    chat.platform.limit = 4000
     for number in range(11):
         url = f"https://a.example/{number}/{'x' * (length if number == 5 else 90)}"
         chat.web.page(url, f"{number} {HEADLINE * 3}", summary=f"Summary {'word ' * 60}")

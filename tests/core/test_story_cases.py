@@ -1,4 +1,4 @@
-"""Model-labelled pairs of pages, through the real page reader, service and store."""
+"""Model-labelled pairs of pages, through the real page reader, core and store."""
 
 import json
 from pathlib import Path

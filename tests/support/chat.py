@@ -6,16 +6,25 @@ from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from bot.chat.service import Service
-
 from adapters.terminal.render import render
-from bot.chat.commands import Commands
 from bot.chat.core import Core
+from bot.chat.inbox.serving import open_inbox
 from bot.chat.preferences import Mode
 from bot.links import load_rules
 from bot.links.scan import find_links
-from bot.model import HOUR, Author, Channel, Page, Post, PostedLink, Reading, Request
-from bot.ports import Ability, Extras, PostGone
+from bot.model import (
+    HOUR,
+    Author,
+    Channel,
+    Command,
+    Deleted,
+    Fetch,
+    Page,
+    Post,
+    PostedLink,
+    Reading,
+)
+from bot.ports import Ability, ChannelInfo, Fetched, Gone, Platform
 from bot.runtime.database import Database
 from storage.database import open_store
 from tests.support.clock import MovableClock
@@ -34,29 +43,40 @@ def plain(text):
 
 
 @dataclass
-class Message:
+class Shown:
     channel: Channel
     text: str
-    reply_to: int
+    reply_to: str
     nonce: str
     edits: int = 0
     preview: bool = False
 
 
-class FakeOutlet(Extras):
-    platform = "test"
+@dataclass
+class Asker:
+    """A command's handle: what came back for it."""
+
+    calls: list = field(default_factory=list)  # each one's kind and text
+    message: object = None  # the last
+
+
+class FakePlatform(Platform):
+    name = "test"
+    abilities = ~Ability.MESSAGE_MENU
+    page_wait = 30
+    commands_per_minute = None
 
     def __init__(self):
-        self.messages = {}  # those that stand, by id
+        self.messages = {}  # the answers and reposts that stand, by id
         self.nonces = []
-        self.failures = []  # raised by the next calls
+        self.failures = []  # raised by the next calls, apart from replies and greetings
         self.deleted_unnoticed = set()
         self.per_minute = None
         self.limit = 2000
-        self._ids = itertools.count(10**6)
-        self.able = ~Ability.MESSAGE_MENU
-        self.forbidden = Ability(0)  # in every channel, although the platform has it
+        self._ids = map(str, itertools.count(10**6))
+        self.forbidden = Ability.NONE  # in every channel, although the platform has it
         self.restricted = set()  # the ids of channels that fewer people can read
+        self.admins = {"admin"}
         self.hindrances = []
         self.greetings = []
         self.reactions = set()
@@ -64,13 +84,15 @@ class FakeOutlet(Extras):
         self.removed = set()  # members' posts that are gone
         self.earlier = []  # the posts in its history
 
-    def serves(self, channel):
-        return True
+    async def run(self, inbox):
+        inbox.listening()
+        await asyncio.Event().wait()
 
-    def messages_per_minute(self, channel):
-        return self.per_minute
+    def info(self, channel):
+        able = self.abilities & ~self.forbidden
+        return ChannelInfo(abilities=able, messages_per_minute=self.per_minute)
 
-    def fits(self, text):
+    def fits(self, to, text):
         return len(plain(text)) <= self.limit
 
     async def _call(self):
@@ -78,34 +100,65 @@ class FakeOutlet(Extras):
         if self.failures:
             raise self.failures.pop(0)
 
-    async def send(self, channel, text, reply_to, nonce):
+    async def send(self, to, message, nonce):
+        if to.command:
+            asker = to.command.handle or Asker()
+            kind = "toast" if to.toast else "replace" if to.command.pressed else "reply"
+            asker.calls.append((kind, plain(message.text)))
+            asker.message = message
+        elif to.reply_to:
+            return await self.answer(to, message.text, nonce)
+        else:
+            self.greetings.append(plain(message.text))
+        return ""
+
+    async def answer(self, to, text, nonce):
         await self._call()
         self.nonces.append(nonce)
-        message = Message(channel, plain(text), reply_to, nonce, 0, text[0].preview)
-        self.messages[answer_id := next(self._ids)] = message
+        shown = Shown(to.channel, plain(text), to.reply_to, nonce, preview=text[0].preview)
+        self.messages[answer_id := next(self._ids)] = shown
         return answer_id
 
-    async def edit(self, channel, answer_id, text):
+    async def edit(self, channel, message_id, message):
         await self._call()
-        self.messages[answer_id].text = plain(text)
-        self.messages[answer_id].edits += 1
-        self.messages[answer_id].preview = text[0].preview
+        self.messages[message_id].text = plain(message.text)
+        self.messages[message_id].edits += 1
+        self.messages[message_id].preview = message.text[0].preview
 
-    async def delete(self, channel, answer_id):
+    async def delete(self, channel, message_id):
+        if message_id not in self.messages:
+            return await self.remove(channel, message_id)
         await self._call()
-        del self.messages[answer_id]
+        del self.messages[message_id]
+        return None
 
-    async def is_deleted(self, channel, message_id):
-        return message_id in self.deleted_unnoticed
+    async def remove(self, channel, message_id):
+        await self._call()
+        if message_id in self.removed:
+            raise Gone
+        self.removed.add(message_id)
 
-    def abilities(self, channel):
-        return self.able & ~self.forbidden if channel else self.able
+    async def is_admin(self, channel, user_id):
+        return user_id in self.admins
 
     async def caveats(self, channel):
         return self.hindrances
 
-    async def announce(self, channel, reply):
-        self.greetings.append(plain(reply.text))
+    async def acknowledge(self, command):
+        command.handle.calls.append(("acknowledge", None))
+
+    async def exists(self, channel, message_id):
+        return message_id not in self.deleted_unnoticed
+
+    async def fetch(self, fetch):
+        """Two posts to a page."""
+        await self._call()
+        if fetch.whole_chat:
+            channels = dict.fromkeys(post.channel for post in self.earlier)
+            return Fetched([Fetch(c) for c in channels if c.chat == fetch.channel.chat])
+        posts = [p for p in self.earlier if p.channel == fetch.channel]
+        posts, start = [p for p in posts if p.posted_at >= fetch.since], int(fetch.ref or 0)
+        return Fetched(posts[start : start + 2], str(start + 2) if posts[start + 2 :] else None)
 
     async def react(self, channel, message_id, nonce):
         await self._call()
@@ -122,57 +175,13 @@ class FakeOutlet(Extras):
 
     async def repost(self, post, links, byline, nonce):
         await self._call()
-        words = " ".join(links.get(word, word) for word in post.body.split())
-        message = Message(
-            post.channel, f"{plain(byline)}\n{words}", post.reply_to, f"repost {nonce}"
-        )
-        self.messages[repost_id := next(self._ids)] = message
+        words = " ".join(links.get(word, word) for word in post.handle.split())
+        shown = Shown(post.channel, f"{plain(byline)}\n{words}", post.reply_to, f"repost {nonce}")
+        self.messages[repost_id := next(self._ids)] = shown
         return repost_id
 
-    async def remove(self, channel, message_id):
-        await self._call()
-        if message_id in self.removed:
-            raise PostGone
-        self.removed.add(message_id)
-
-    def reveals_nothing(self, source, shown_in):
+    def may_cite(self, source, shown_in):
         return source.id not in self.restricted
-
-    async def history(self, channel, since):
-        await self._call()
-        for post in self.earlier:
-            if post.channel == channel and post.posted_at >= since:
-                yield post
-
-    async def channels_in(self, space, since):
-        for channel in dict.fromkeys(post.channel for post in self.earlier):
-            if channel.chat == space:
-                yield channel
-
-
-@dataclass
-class FakeResponder:
-    admin: bool = False
-    private: bool = False
-    calls: list = field(default_factory=list)  # each one's name and text
-
-    def fits(self, text):
-        return True
-
-    async def is_admin(self):
-        return self.admin
-
-    async def defer(self):
-        self.calls.append(("defer", None))
-
-    async def reply(self, reply):
-        self.calls.append(("reply", plain(reply.text)))
-
-    async def replace(self, reply):
-        self.calls.append(("replace", plain(reply.text)))
-
-    async def tell_asker(self, reply):
-        self.calls.append(("tell_asker", plain(reply.text)))
 
 
 class FakeReader:
@@ -201,19 +210,24 @@ def links_in(text):
 class Chat:
     """Each action waits until nothing is left to do, unless told not to."""
 
-    def __init__(self, service):
-        self.service = service
-        self.core, self.outlet, self.web = service.core, service.outlet, service.core.reader
-        self.clock = service.core.clock
-        self._ids = itertools.count(1)
+    def __init__(self, core, platform, inbox):
+        self.core, self.platform, self.inbox = core, platform, inbox
+        self.web, self.clock = core.reader, core.clock
+        self._ids = map(str, itertools.count(1))
+
+    async def accept(self, *events):
+        """Return once they have been handled. Answers and replies may still be to come."""
+        await self.inbox.accept(events)
+        for channel in {event.channel.chat: event.channel for event in events}.values():
+            await self.inbox._in_turn(channel, lambda: asyncio.sleep(0))
 
     def compose(self, name, text, channel=ROOM, *, hours_ago=0, **fields):
         at = self.clock.now() - int(hours_ago * HOUR)
-        post = Post(channel, next(self._ids), Author(name, name), at, links_in(text), body=text)
+        post = Post(channel, next(self._ids), Author(name, name), at, links_in(text), handle=text)
         return replace(post, **fields)
 
     async def deliver(self, post, *, wait=True):
-        await self.service.post(post)
+        await self.accept(post)
         if wait:
             await self.settled()
         return post
@@ -225,26 +239,23 @@ class Chat:
         return await self.deliver(replace(post, links=links_in(text), edited_at=self.clock.now()))
 
     async def delete(self, channel, *message_ids):
-        await self.service.deleted(channel, message_ids)
-        await self.settled()
+        await self.deliver(Deleted(channel, message_ids))
 
-    def request(self, name, text, channel=ROOM, **fields):
-        command, _, argument = text[1:].partition(" ")
-        admin, now = name == "admin", self.clock.now()
-        request = Request(channel, Author(name, name), command, argument, now, admin, admin)
-        return replace(request, **fields)
+    def typed(self, name, text, channel=ROOM, **fields):
+        word, _, argument = text[1:].partition(" ")
+        command = Command(channel, Author(name, name), word, argument, self.clock.now())
+        return replace(command, **{"server_admin": name == "admin", "handle": Asker()} | fields)
 
-    async def ask(self, *args, responder=None, **fields):
-        """Through the service, as an adapter would. The reply comes later, to the responder."""
-        responder = responder or FakeResponder()
-        await self.service.command(self.request(*args, **fields), responder)
-        return responder
+    async def ask(self, *args, **fields):
+        """The reply comes later, to the asker that this returns."""
+        await self.accept(command := self.typed(*args, **fields))
+        return command.handle
 
     async def reply(self, *args, **fields):
-        reply = await Commands(self.service).run(self.request(*args, **fields))
+        asker = await self.ask(*args, **fields)
         await self.settled()
-        assert self.outlet.fits(reply.text)
-        return reply
+        assert self.platform.fits(None, asker.message.text)
+        return asker.message
 
     async def command(self, *args, **fields):
         return plain((await self.reply(*args, **fields)).text)
@@ -252,22 +263,25 @@ class Chat:
     async def settled(self):
         async with asyncio.timeout(30):
             while True:
-                await self.service.settled()
+                await self.inbox.idle()
                 if not await self.core.db.read(lambda store: store.posts.due("test", 1)):
                     return
+
+    async def chats(self):
+        return {channel.chat for channel in await self.inbox.chats()}
 
     def answer_id(self, post):
         ours = f"{post.message_id}-"
         found = [
             answer_id
-            for answer_id, message in self.outlet.messages.items()
+            for answer_id, message in self.platform.messages.items()
             if message.nonce.startswith(ours) and message.channel.id == post.channel.id
         ]
         assert len(found) <= 1
         return found[0] if found else None
 
     def message(self, post):
-        return self.outlet.messages.get(self.answer_id(post))
+        return self.platform.messages.get(self.answer_id(post))
 
     def answer(self, post):
         """The text of the one answer to a post, or None."""
@@ -281,12 +295,12 @@ class Chat:
 
 
 @asynccontextmanager
-async def open_chat(
-    url, *, mode=Mode.AUTO, rules=None, reader=None, outlet=None, patience=30, **settings
-):
+async def open_chat(url, *, mode=Mode.AUTO, rules=None, reader=None, platform=None, **settings):
     settings.setdefault("clock", MovableClock())
+    platform = platform or FakePlatform()
+    platform.page_wait = settings.pop("page_wait", platform.page_wait)
     with open_store(url) as store, closing(Database(store)) as db:
         core = Core(db, reader or FakeReader(), rules or built_in_rules(), mode, **settings)
-        service = Service(core, outlet or FakeOutlet(), patience)
-        async with service.running():
-            yield Chat(service)
+        async with open_inbox(core, platform) as inbox:
+            inbox.listening()
+            yield Chat(core, platform, inbox)

@@ -72,8 +72,9 @@ class StoredInbox:
         if on and not self._periodic:
             clock, start, posts = self._core.clock, self._periodic.start, self._scheduler
             with acting_for(""):
-                start(repeat(clock, "sweep the inbox", self._workers.sweep, SWEEP_INBOX_EVERY))
-                start(repeat(clock, "sweep", posts.sweep, SWEEP_POSTS_EVERY, posts.more_to_do))
+                start(repeat(clock, "look for events", self._workers.sweep, SWEEP_INBOX_EVERY))
+                what = "look for pending posts"
+                start(repeat(clock, what, posts.sweep, SWEEP_POSTS_EVERY, posts.more_to_do))
                 start(repeat(clock, "retry visits", posts.retry_visits, RETRY_VISITS_EVERY))
 
     def serves(self, chat: str) -> bool:
