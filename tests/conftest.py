@@ -1,12 +1,34 @@
+"""The fixtures that all folders share, and which tests are slow without saying so."""
+
 import os
 
 import pytest
 
 from tests.support.discord import Discord
+from tests.support.embedded import Embedded
+from tests.support.matrix import Matrix
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.process import Dejalink
 from tests.support.telegram import Telegram
 from tests.support.web import Web
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses among them
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _starts_a_program(item):
+            item.add_marker(pytest.mark.slow)
+
+
+def _starts_a_program(item):
+    """PostgreSQL, Synapse, or `dejalink` as a real process."""
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    return (
+        item.get_closest_marker("process")
+        or not {"postgres", "matrix"}.isdisjoint(item.fixturenames)
+        or parameters.get("database_url") == "postgres"
+        or any(value is Matrix for value in parameters.values())
+    )
 
 
 @pytest.fixture(scope="session")
@@ -46,6 +68,14 @@ async def discord():
 
 
 @pytest.fixture
-async def dejalink(tmp_path, web):
-    async with Dejalink(tmp_path, **web.env) as installation:
+async def matrix():
+    async with Matrix() as platform:
+        yield platform
+
+
+@pytest.fixture
+async def dejalink(request, tmp_path, web):
+    """An installation. It runs in the test's process, unless the test has the mark `process`."""
+    kind = Dejalink if request.node.get_closest_marker("process") else Embedded
+    async with kind(tmp_path, **web.env) as installation:
         yield installation

@@ -9,10 +9,8 @@ import pytest
 
 from bot.wording.languages import PSEUDO
 from tests.support.discord import Discord
-from tests.support.embedded import Embedded
 from tests.support.matrix import Matrix
 from tests.support.platform import eventually
-from tests.support.process import Dejalink
 from tests.support.pseudo import Proofreader
 from tests.support.telegram import Telegram
 
@@ -32,13 +30,6 @@ def pytest_generate_tests(metafunc):
 async def platform(request):
     async with request.param() as stand_in:
         yield stand_in
-
-
-@pytest.fixture
-async def dejalink(request, tmp_path, web):
-    kind = Dejalink if request.node.get_closest_marker("process") else Embedded
-    async with kind(tmp_path, **web.env) as installation:
-        yield installation
 
 
 class Bot:
@@ -64,8 +55,7 @@ class Bot:
 
     async def settled(self, sightings):
         """Wait until this many are stored and every answer is out: what is unsaid stays so."""
-        await eventually(lambda: self.dejalink.count("sighting") == sightings)
-        await eventually(lambda: not self.dejalink.count("post WHERE due_at IS NOT NULL"))
+        await self.dejalink.settled(sightings)
 
 
 @pytest.fixture

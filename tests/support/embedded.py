@@ -4,16 +4,17 @@ import asyncio
 import logging
 import os
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 from unittest.mock import patch
 
-from adapters.discord import identifies
 from bot import app
+from bot.links import load_rules
 from bot.pages.reader import Reader
 from bot.runtime.logs import OURS
 from bot.settings import load_settings
-from tests.support.chat import built_in_rules
 from tests.support.inprocess import InProcess
+
+built_in_rules = cache(load_rules)
 
 
 class Embedded(InProcess):
@@ -25,7 +26,6 @@ class Embedded(InProcess):
         self._changes = changes = ExitStack()
         changes.enter_context(patch.dict(os.environ))  # the settings put SSL_CERT_FILE there
         changes.enter_context(patch.object(app, "Reader", partial(Reader, isolated=False)))
-        changes.enter_context(patch.object(identifies, "SPACING_SECONDS", 0))
         handler = changes.enter_context(closing(logging.FileHandler(self.log_file)))
         logging.root.addHandler(handler)
         changes.callback(logging.root.removeHandler, handler)
@@ -33,6 +33,8 @@ class Embedded(InProcess):
             changes.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.INFO)
         settings = load_settings(self.env | env)
+        if settings.discord_bot_token:
+            changes.enter_context(patch("adapters.discord.identifies.SPACING_SECONDS", 0))
         self._serving = asyncio.create_task(app.run(settings, built_in_rules()))
 
     async def stop(self):

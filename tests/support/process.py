@@ -9,6 +9,8 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+from tests.support.platform import eventually
+
 COMMAND = str(Path(sys.executable).with_name("dejalink"))
 
 
@@ -64,6 +66,14 @@ class Dejalink:
 
     def count(self, table):
         return self.query(f"SELECT count(*) FROM {table}")[0][0]
+
+    async def settled(self, sightings=None):
+        """Wait until this many are stored, no event waits, and every answer is out."""
+        if sightings is not None:
+            await eventually(lambda: self.count("sighting") == sightings)
+        # A fetch that has been put off, such as for a key that never comes, may wait for good.
+        await eventually(lambda: not self.count("inbox WHERE due_at IS NULL OR failures = 0"))
+        await eventually(lambda: not self.count("post WHERE due_at IS NOT NULL"))
 
     async def __aenter__(self):
         return self
