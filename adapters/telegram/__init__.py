@@ -1,1 +1,1 @@
-"""Telegram: updates in, answers out, and the reader of Telegram Desktop's exports."""
+"""Telegram: updates in, answers out."""

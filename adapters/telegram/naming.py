@@ -15,16 +15,16 @@ _MORE_THAN_A_NAME = re.compile(r"^www\.|[/?]", re.IGNORECASE)
 def channel_for(
     chat_id: int, topic: int | None = None, username: str | None = None, title: str | None = None
 ) -> Channel:
-    space = str(chat_id)
+    chat = str(chat_id)
     jump_prefix = None
     if chat_id < SUPERGROUP_BASE:  # basic groups and private chats have no message links
-        chat = username or f"c/{SUPERGROUP_BASE - chat_id}"
-        jump_prefix = f"https://t.me/{chat}/{topic}/" if topic else f"https://t.me/{chat}/"
+        path = username or f"c/{SUPERGROUP_BASE - chat_id}"
+        jump_prefix = f"https://t.me/{path}/{topic}/" if topic else f"https://t.me/{path}/"
     return Channel(
         PLATFORM,
-        id=f"{space}/{topic}" if topic else space,
-        space=space,
-        parent=space if topic else None,
+        id=f"{chat}/{topic}" if topic else chat,
+        chat=chat,
+        parent=chat if topic else None,
         private=chat_id > 0,
         jump_prefix=jump_prefix,
         title=title,

@@ -9,8 +9,7 @@ from typing import BinaryIO
 import click
 from rich.markup import escape
 
-from adapters.discord import export as discord
-from adapters.telegram import export as telegram
+from adapters.exports import discord, telegram
 from bot.chat.answering.sightings import MAX_LINKS
 from bot.chat.core import Core
 from bot.chat.importing import Importer, Tally

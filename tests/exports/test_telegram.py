@@ -9,7 +9,7 @@ from datetime import datetime
 import ijson
 import pytest
 
-from adapters.telegram.export import read, recognises
+from adapters.exports.telegram import read, recognises
 from adapters.telegram.naming import channel_for
 from bot.model import Author, Post, PostedLink, UserError
 
@@ -71,7 +71,15 @@ def test_a_message_becomes_the_post_that_the_live_bot_would_make(style):
     channel, author = channel_for(-1_000_000_000_055), Author("7", "Аня")
     assert posts(chat(service, exported), **style) == [
         Post(
-            channel, 9, author, AT * 1000, LINKS, (AT + 5) * 1000, 4, sequence=9, from_history=True
+            channel,
+            "9",
+            author,
+            AT * 1000,
+            LINKS,
+            edited_at=(AT + 5) * 1000,
+            reply_to="4",
+            sequence=9,
+            from_history=True,
         )
     ]
 
@@ -200,7 +208,7 @@ def test_ids_that_the_bot_cannot_use_only_give_the_order():
     assert basic.channel.id == "-55"
     assert (basic.message_id, basic.reply_to, basic.sequence) == (None, None, 9)
     upgraded = posts(chat(message(9 - 10**9), message(9, reply_to_message_id=9 - 10**9)))
-    assert [(post.message_id, post.reply_to) for post in upgraded] == [(None, None), (9, None)]
+    assert [(post.message_id, post.reply_to) for post in upgraded] == [(None, None), ("9", None)]
     assert upgraded[0].sequence < upgraded[1].sequence
 
 
@@ -217,10 +225,10 @@ def test_topics_follow_from_chains_of_replies():
         )
     )
     assert [(p.channel.id.partition("/")[2], p.reply_to) for p in found] == [
-        *(("10", None), ("", None), ("10", 11), ("", 12), ("3", None), ("", None))
+        *(("10", None), ("", None), ("10", "11"), ("", "12"), ("3", None), ("", None))
     ]
     assert [post.channel.title for post in found[:2]] == ["Tides", "Harbour"]
-    assert found[0].channel.jump(11) == "https://t.me/c/55/10/11"
+    assert found[0].channel.jump("11") == "https://t.me/c/55/10/11"
 
 
 @pytest.mark.parametrize("name", ["harbour ", "55", "-1000000000055", "telegram:-1000000000055"])
@@ -276,6 +284,10 @@ def test_other_files_are_not_recognised(head):
     assert not recognises(head)
 
 
-def test_the_reader_does_not_load_the_platforms_library():
-    probe = "import sys, adapters.telegram.export; sys.exit('telegram' in sys.modules)"
+@pytest.mark.slow
+def test_the_readers_do_not_load_the_platforms_libraries():
+    probe = (
+        "import sys, adapters.exports.discord, adapters.exports.telegram;"
+        "sys.exit('telegram' in sys.modules or 'discord' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0

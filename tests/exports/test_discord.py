@@ -6,8 +6,8 @@ from dataclasses import replace
 import ijson
 import pytest
 
-from adapters.discord.export import read, recognises
 from adapters.discord.posts import channel_at
+from adapters.exports.discord import read, recognises
 from bot.model import Author, Post, PostedLink, Preview, UserError
 
 URL = "https://news.example/a?id=7"
@@ -47,10 +47,16 @@ def test_a_message_becomes_the_post_that_the_live_bot_would_make():
         )
     )
     link = PostedLink(URL, spoiler=True)
-    expected = Post(channel_at(1, 2), 900, Author("5", "Ана"), NOON, (link,), NOON + 1500, 800)
+    expected = Post(channel_at(1, 2), "900", Author("5", "Ана"), NOON, (link,), sequence=900)
+    expected = replace(expected, edited_at=NOON + 1500, reply_to="800")
     previews = (Preview(URL, "Harbour tides"),)
     assert posts(data) == [replace(expected, previews=previews, from_history=True)]
-    assert expected.channel.jump(900) == "https://discord.com/channels/1/2/900"
+    assert expected.channel.jump("900") == "https://discord.com/channels/1/2/900"
+
+
+def test_an_id_of_zero_only_gives_the_order():
+    (post,) = posts(export(message(id="0", type="Reply", reference={"messageId": "0"})))
+    assert (post.message_id, post.reply_to, post.sequence) == (None, None, 0)
 
 
 def test_threads_and_direct_messages():
@@ -99,7 +105,7 @@ def test_notices_and_our_own_answers_are_left_out():
     )
     warnings = []
     found = read(io.BytesIO(data), (), warnings.append)
-    assert [(post.message_id, post.links) for post in found] == [(901, ())]
+    assert [(post.message_id, post.links) for post in found] == [("901", ())]
     unknown, bots = sorted(warnings)
     assert bots.startswith("replies by bots") and bots.endswith(": 2.")
     assert "unknown type" in unknown and unknown.endswith(": 1.")

@@ -3,13 +3,14 @@
 import re
 from array import array
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from adapters.telegram.export_links import links_of
-from adapters.telegram.naming import SUPERGROUP_BASE, channel_for
-from bot.model import DAY, SECOND, Author, Channel, Post, UserError, now
+from adapters.telegram.naming import SUPERGROUP_BASE, channel_for, web_address
+from bot.links.scan import find_links
+from bot.model import DAY, SECOND, Author, Channel, Post, PostedLink, UserError, now
 
 # Until May 2021 an export gave ids as plain numbers, with one of these added to tell their kind.
 OLD_USER_SHIFT, OLD_CHAT_SHIFT = 2**32, 2**33
@@ -17,6 +18,8 @@ OLD_USER_SHIFT, OLD_CHAT_SHIFT = 2**32, 2**33
 _MAX_ID = 2**31
 _GENERAL = 0
 _PEER = re.compile(r"(user|chat|channel)(\d{1,19})")
+# The export keeps only the outermost of nested entities, so a link in one of these is unmarked.
+_WRAPPERS = ("spoiler", "blockquote", "bold", "italic", "underline", "strikethrough")
 
 
 class History:
@@ -57,7 +60,7 @@ class History:
             self._live_id(message_id),
             sender,
             posted_at,
-            links_of(message, with_buttons=automated),
+            _links_of(message, with_buttons=automated),
             edited_at=_time(message, "edited") or None,
             reply_to=None if replied == topic else self._live_id(replied),
             automated=automated,
@@ -72,13 +75,13 @@ class History:
         self._channels[topic] = channel
         return channel
 
-    def _live_id(self, exported: int | None) -> int | None:
+    def _live_id(self, exported: int | None) -> str | None:
         """None where the bot knows the message by another id.
 
         A basic group's ids are the exporter's own, and those from before an upgrade are negative.
         """
         in_supergroup = self._chat_id < SUPERGROUP_BASE
-        return exported if in_supergroup and exported and exported > 0 else None
+        return str(exported) if in_supergroup and exported and exported > 0 else None
 
     def _author(self, message: dict[str, Any]) -> Author:
         name = str(message.get("from") or "")
@@ -147,3 +150,50 @@ def _time(message: dict[str, Any], name: str) -> int | None:
     if not -DAY <= at <= now() + 365 * DAY:
         raise UserError(f'its "{name}" is out of range. Export the chat again.')
     return max(0, at)
+
+
+def _links_of(message: dict[str, Any], *, with_buttons: bool) -> tuple[PostedLink, ...]:
+    links = [*_in_text(message.get("text_entities") or message.get("text") or ())]
+    links += _in_blocks(message.get("rich_message"), spoiler=False, quoted=False)
+    for row in message.get("inline_bot_buttons") or () if with_buttons else ():
+        addresses = (web_address(b.get("data") or "") for b in row if b.get("type") == "url")
+        links += (PostedLink(url, hidden=True) for url in addresses if url)
+    return tuple(links)
+
+
+def _in_text(parts: Any) -> Iterator[PostedLink]:
+    if isinstance(parts, str):
+        parts = [parts]
+    for place, part in enumerate(parts):
+        kind, text = ("plain", part) if isinstance(part, str) else (part["type"], part["text"])
+        if kind == "bot_command" and place == 0:
+            return  # a command is not a post
+        if kind in ("link", "text_link"):
+            if url := web_address(part.get("href") or text):
+                yield PostedLink(url, hidden=part.get("href", text) != text)
+        elif kind in _WRAPPERS:
+            for found in find_links(text):
+                yield PostedLink(found.url, kind == "spoiler", kind == "blockquote")
+
+
+def _in_blocks(node: Any, *, spoiler: bool, quoted: bool) -> Iterator[PostedLink]:
+    """Blocks, lists, tables and styles nest in many ways, so every branch is walked."""
+    if isinstance(node, dict):
+        kind = node.get("type")
+        if kind in ("link", "text_link"):
+            label = _plain(node.get("text"))
+            if url := web_address(node.get("href") or label):
+                yield PostedLink(url, spoiler, quoted, hidden=node.get("href", label) != label)
+            return
+        if kind == "code":
+            return
+        spoiler, quoted = spoiler or kind == "spoiler", quoted or kind == "quote"
+        node = list(node.values())
+    for inner in node if isinstance(node, list) else ():
+        yield from _in_blocks(inner, spoiler=spoiler, quoted=quoted)
+
+
+def _plain(text: Any) -> str:
+    if isinstance(text, dict):
+        return _plain(text.get("text"))
+    return "".join(map(_plain, text)) if isinstance(text, list) else str(text or "")

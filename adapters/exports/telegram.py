@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
-from adapters.jsonstream import Stream
-from adapters.telegram.export_escapes import AsJson
-from adapters.telegram.export_messages import OLD_CHAT_SHIFT, History
+from adapters.exports.jsonstream import Stream
+from adapters.exports.telegram_messages import OLD_CHAT_SHIFT, History
 from adapters.telegram.naming import PLATFORM, SUPERGROUP_BASE
 from bot.model import Post, UserError
 from bot.text import printable
@@ -22,6 +21,24 @@ _SIGNS = (
 ).encode()
 _MAX_NESTING = 2  # an account holds lists of chats, and they hold chats
 _ONE_CHAT = 'Open the chat in Telegram Desktop and use "Export chat history" there.'
+# An escaped backslash is matched too, so that the x after one is left alone.
+_ESCAPE = re.compile(rb"\\\\|\\x([0-9A-Fa-f]{2})")
+
+
+class _AsJson:
+    """An export is not quite JSON: it has \\xNN for a control character, in place of \\u00NN."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def read(self, size: int) -> bytes:
+        parts = [self._file.read(size)]
+        while b"\\" in parts[-1][-3:]:  # never stop inside an escape
+            parts.append(self._file.read(256))
+        data = b"".join(parts)
+        if b"\\x" not in data:
+            return data
+        return _ESCAPE.sub(lambda found: b"\\u00" + found[1] if found[1] else found[0], data)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +80,9 @@ def read(
     `warn` is told what the file lacks, or holds in a form that cannot be read.
     """
     start = file.tell()
-    chosen = {group.place: group for group in _choose(Stream(AsJson(file)), chats)}
+    chosen = {group.place: group for group in _choose(Stream(_AsJson(file)), chats)}
     file.seek(start)
-    stream = Stream(AsJson(file))
+    stream = Stream(_AsJson(file))
     for place, _ in enumerate(_chats(stream, {})):
         if group := chosen.get(place):
             yield from _posts(stream, group, warn)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, BinaryIO
 
 from adapters.discord.posts import channel_at, links_in, links_in_embed
-from adapters.jsonstream import Stream
+from adapters.exports.jsonstream import Stream
 from bot.model import Author, Channel, Post, PostedLink, Preview, UserError
 
 # The exporter writes a number for a type that it has no name for; 20 and 23 answer a command.
@@ -112,15 +112,17 @@ def _post(message: Any, channel: Channel) -> Post:
         links += _links(forwarded, written_embeds=True)
     replied = (message.get("reference") or {}).get("messageId") if kind in _REPLIES else None
     edited = message.get("timestampEdited")
+    number = _id(message["id"])
     return Post(
         channel,
-        _id(message["id"]),
+        _message_id(number),
         Author(str(_id(author["id"])), str(author.get("nickname") or author.get("name") or "")),
         _time(message["timestamp"]),
         tuple(links),
         edited_at=_time(edited) if edited else None,
-        reply_to=_id(replied) if replied else None,
+        reply_to=_message_id(_id(replied or 0)),
         automated=automated,
+        sequence=number,
         previews=() if automated else tuple(_previews(message)),
         forwarded=bool(forwarded),
         from_history=True,
@@ -152,6 +154,11 @@ def _id(value: Any) -> int:
     if not 0 <= number < 1 << 63:
         raise ValueError(value)
     return number
+
+
+def _message_id(number: int) -> str | None:
+    """Discord gives no message the id 0."""
+    return str(number) if number else None
 
 
 def _time(text: str) -> int:
