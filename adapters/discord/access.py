@@ -1,14 +1,12 @@
 """Keeps track of who can read what in each server, and tells the core when that changes.
 
-One note a shard holds a digest of each server's permissions as the core last judged by them. So a
+One cursor a shard holds a digest of each server's permissions as the core last judged by them. So a
 change during downtime is noticed at the next start, and servers without one cost nothing.
 """
 
-import asyncio
 import json
 
 import discord
-from bot.chat.service import Service
 
 from adapters.discord import internals
 from adapters.discord.audience import (
@@ -21,12 +19,13 @@ from adapters.discord.audience import (
     Overwrite,
 )
 from adapters.discord.permissions import is_voice
+from adapters.discord.posts import PLATFORM
 from adapters.discord.shard import OBFUSCATED, SPOILER_CHANNEL, Shard
-from bot.chat.service import Service
-from bot.model import Channel
+from bot.model import AccessChanged, Channel, whole_chat
+from bot.ports import Inbox
 
 
-def reveals_nothing(shard: Shard, source: Channel, shown_in: Channel) -> bool:
+def may_cite(shard: Shard, source: Channel, shown_in: Channel) -> bool:
     if source.id == shown_in.id:
         return True
     if source.chat != shown_in.chat or (source.parent and not source.public_thread):
@@ -41,8 +40,8 @@ def reveals_nothing(shard: Shard, source: Channel, shown_in: Channel) -> bool:
     )
 
 
-def _layout(shard: Shard, space: str) -> Layout | None:
-    if not (guild := shard.guild_of(space)):
+def _layout(shard: Shard, chat: str) -> Layout | None:
+    if not (guild := shard.guild_of(chat)):
         return None
     if guild.id not in shard.layouts:
         granted = {
@@ -86,57 +85,49 @@ def _rules(shard: Shard, place: discord.abc.GuildChannel) -> ChannelRules | None
 
 
 class AccessWatch:
-    def __init__(self, shard: Shard, service: Service) -> None:
+    def __init__(self, shard: Shard, inbox: Inbox) -> None:
         self._shard = shard
-        self._service = service
-        self._note = f"discord.access.{shard.number}"
-        self._told: dict[str, str] = {}  # each server's digest, as the core was last told
-        self._stored: dict[str, str] = {}  # and as it has stored
-        self._unsaved = asyncio.Event()
+        self._inbox = inbox
+        self._cursor_name = f"discord.access.{shard.number}"
+        self._digests: dict[str, str] = {}  # by server
         self._put_off: set[int] = set()  # servers that changed during a replay
 
     async def load(self) -> None:
-        self._stored = json.loads(await self._service.note(self._note) or "{}")
-        self._told = dict(self._stored)
+        self._digests = json.loads(await self._inbox.cursor(self._cursor_name) or "{}")
 
-    async def run(self) -> None:
-        while True:
-            await self._unsaved.wait()
-            self._unsaved.clear()
-            await self._service.set_note(self._note, json.dumps(self._stored))
+    def has_seen(self, chat: str) -> bool:
+        return chat in self._digests
 
-    def has_seen(self, space: str) -> bool:
-        return space in self._told
-
-    def forget_servers_left(self) -> None:
-        for space in [space for space in self._told if not self._shard.get_guild(int(space))]:
-            del self._told[space]
-            self._stored.pop(space, None)
-            self._unsaved.set()
+    async def forget_servers_left(self) -> None:
+        kept = {chat: d for chat, d in self._digests.items() if self._shard.get_guild(int(chat))}
+        if kept != self._digests:
+            self._digests = kept
+            await self._inbox.accept([], self._cursor())
 
     async def check(self, guild: discord.Guild) -> None:
         """Call this whenever a server's permissions may have changed."""
-        space = str(guild.id)
+        chat = str(guild.id)
         self._shard.layouts.pop(guild.id, None)
-        if not self._service.allows(space):
+        if not self._inbox.serves(chat):
             return
         if not self._shard.live:  # judged now, every answer would lose its citations
             self._put_off.add(guild.id)
             return
-        layout = _layout(self._shard, space)
-        if layout and self._told.get(space) != (digest := layout.digest()):
-            self._told[space] = digest
-            await self._service.access_changed(space)
-            if space in self._told:
-                self._stored[space] = digest
-                self._unsaved.set()
+        layout = _layout(self._shard, chat)
+        if layout and self._digests.get(chat) != (digest := layout.digest()):
+            self._digests[chat] = digest
+            await self._inbox.accept([AccessChanged(whole_chat(PLATFORM, chat))], self._cursor())
 
     async def check_put_off(self) -> None:
-        guilds, self._put_off = map(self._shard.get_guild, self._put_off), set()
-        await asyncio.gather(*map(self.check, filter(None, guilds)))
+        guild_ids, self._put_off = self._put_off, set()
+        for guild in filter(None, map(self._shard.get_guild, guild_ids)):
+            await self.check(guild)
 
     async def check_channel(self, place: discord.abc.GuildChannel) -> None:
         """Cheaper than `check` for the hundreds of updates that reordering channels sends."""
         known = self._shard.layouts.get(place.guild.id)
         if not known or known.channels.get(place.id) != _rules(self._shard, place):
             await self.check(place.guild)
+
+    def _cursor(self) -> dict[str, str]:
+        return {self._cursor_name: json.dumps(self._digests)}

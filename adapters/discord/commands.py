@@ -1,83 +1,94 @@
-"""Hands slash commands, message menu entries, buttons and mentions to the core as requests."""
+"""Slash commands, message menu entries and buttons: reading them, replying, and declaring them."""
 
+import logging
+import secrets
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 from typing import Any, cast
 
 import discord
-from bot.chat.service import Service
 
-from adapters.discord import internals, permissions, render, replies
+from adapters.discord import internals, permissions, render, sending
 from adapters.discord.errors import translated
 from adapters.discord.messages import author_of, channel_of, links_of, time_of
+from adapters.discord.permissions import ALL_ABILITIES
 from adapters.discord.posts import links_in
-from adapters.discord.sending import send_reply
 from adapters.discord.shard import Shard
-from bot.chat.commands import suggestions
-from bot.model import Channel, Post, Request
+from bot.chat.commands import LANGUAGES, MenuEntry, MenuOption, menu, suggestions
+from bot.model import Command, Post
 from bot.ports import Refused, TryLater
-from bot.text import Button, Message, Text
+from bot.runtime.retry import retry
+from bot.text import Button, Message
+
+log = logging.getLogger(__name__)
 
 MAX_CHOICES = 25
 _COMMANDS = (discord.InteractionType.application_command, discord.InteractionType.component)
 _EXPIRED_CODES = (10015, 50027)
+_SLASH, _MESSAGE = discord.AppCommandType.chat_input, discord.AppCommandType.message
+_TEXT, _SWITCH = discord.AppCommandOptionType.string, discord.AppCommandOptionType.boolean
+_IN_SERVERS, _IN_DMS = 0, 1
+_SPELLINGS = {"zh-Hans": "zh-CN"}
 
 
 class _Expired(Refused):
     """An interaction lasts 15 minutes."""
 
 
-async def handle_interaction(
-    service: Service, interaction: discord.Interaction, menu_labels: Mapping[str, str]
-) -> None:
-    if interaction.type is discord.InteractionType.autocomplete:
-        await _suggest(interaction)
-    elif interaction.type in _COMMANDS and interaction.channel:
-        channel = channel_of(interaction.channel, interaction.guild_id)
-        request = _request(interaction, channel, menu_labels)
-        await service.command(request, InteractionResponder(interaction, request))
+# Reading
 
 
-async def give_hint(service: Service, shard: Shard, post: Post) -> None:
-    if permissions.can_send(permissions.granted(shard, post.channel), post.channel):
-        request = Request(post.channel, post.author, "hint", "", post.posted_at)
-        responder = MessageResponder(shard, post.channel, post.message_id, post.channel.private)
-        await service.command(request, responder)
-
-
-def _request(
-    interaction: discord.Interaction, channel: Channel, menu_labels: Mapping[str, str]
-) -> Request:
-    data = cast(Mapping[str, Any], interaction.data)
-    request = Request(
+def command_of(interaction: discord.Interaction, menu_labels: Mapping[str, str]) -> Command | None:
+    if interaction.type not in _COMMANDS or not interaction.channel:
+        return None
+    channel = channel_of(interaction.channel, interaction.guild_id)
+    data, powers = cast(Mapping[str, Any], interaction.data), interaction.permissions
+    command = Command(
         channel,
         author_of(interaction.user),
-        data.get("name", ""),
-        "",
+        name=data.get("name", ""),
+        argument="",
         at=time_of(interaction.id),
-        admin=channel.private or permissions.manages_channel(interaction.permissions),
-        server_admin=None
-        if channel.private
-        else permissions.manages_server(interaction.permissions),
+        admin=channel.private or permissions.manages_channel(powers),
+        server_admin=None if channel.private else permissions.manages_server(powers),
+        ephemeral=True,
         language=interaction.locale.value,
+        handle=interaction,
     )
     if "custom_id" in data:
-        command, argument = Button.command_in(data["custom_id"])
-        return replace(request, command=command, argument=argument.strip(), pressed=True)
+        name, argument = Button.command_in(data["custom_id"])
+        return replace(command, name=name, argument=argument.strip(), pressed=True)
     if target := data.get("target_id"):
         message = internals.message_from(interaction.client, data["resolved"]["messages"][target])
-        command = menu_labels.get(data["name"], "")
-        return replace(request, command=command, reply_to=message.id, links=links_of(message))
+        name = menu_labels.get(data["name"], "")
+        return replace(command, name=name, reply_to=str(message.id), links=links_of(message))
     options = _options(data)
-    return replace(request, options=options, links=tuple(links_in(str(options.get("link", "")))))
+    return replace(command, options=options, links=tuple(links_in(str(options.get("link", "")))))
+
+
+def hint_for(post: Post) -> Command:
+    """For a mention or a DM that has no link."""
+    return Command(
+        post.channel,
+        post.author,
+        name="hint",
+        argument="",
+        at=post.posted_at,
+        message_id=post.message_id,
+        ephemeral=post.channel.private,
+    )
 
 
 def _options(data: Mapping[str, Any]) -> dict[str, str | bool]:
     return {option["name"]: option["value"] for option in data.get("options") or ()}
 
 
-async def _suggest(interaction: discord.Interaction) -> None:
+# Replying
+
+
+async def suggest(interaction: discord.Interaction) -> None:
     data = cast(Mapping[str, Any], interaction.data)
     options = _options(data)
     name = next(option["name"] for option in data["options"] if option.get("focused"))
@@ -88,81 +99,127 @@ async def _suggest(interaction: discord.Interaction) -> None:
         await interaction.response.autocomplete(choices[:MAX_CHOICES])
 
 
-class InteractionResponder:
-    private = True
+async def defer(interaction: discord.Interaction) -> None:
+    with translated():
+        await interaction.response.defer(ephemeral=True, thinking=not _replaces(interaction))
 
-    def __init__(self, interaction: discord.Interaction, request: Request) -> None:
-        self._interaction = interaction
-        self._request = request
-        # A button on a message that all can see, such as the greeting, opens a private one.
-        self._replaces = bool(interaction.message and interaction.message.flags.ephemeral)
 
-    def fits(self, text: Text) -> bool:
-        return replies.fits(text)
-
-    async def is_admin(self) -> bool:
-        return self._request.admin
-
-    async def defer(self) -> None:
-        with translated():
-            await self._interaction.response.defer(ephemeral=True, thinking=not self._replaces)
-
-    async def reply(self, reply: Message) -> None:
-        interaction, message = self._interaction, replies.message_for(reply)
-        try:
-            with translated(dict.fromkeys(_EXPIRED_CODES, _Expired)):
-                if interaction.response.is_done():
-                    await interaction.edit_original_response(**message)
-                elif self._replaces:
-                    await interaction.response.edit_message(**message)
-                else:
-                    await interaction.response.send_message(**message, ephemeral=True)
-        except _Expired:
-            # Only a backfill may rightly take that long.
-            if self._request.command != "backfill" or not self._request.admin:
-                raise
-            await send_reply(cast(Shard, interaction.client), await self._report_to(), reply)
-
-    async def _report_to(self) -> Channel:
-        """A whole server's figures count posts that not everyone here can read."""
-        if not (self._request.options or {}).get("server"):
-            return self._request.channel
-        with translated():
-            return channel_of(await self._interaction.user.create_dm(), None)
-
-    async def replace(self, reply: Message) -> None:
-        await self.reply(reply)
-
-    async def tell_asker(self, reply: Message) -> None:
-        interaction, content = self._interaction, render.render(reply.text)
-        with translated():
-            if not interaction.response.is_done():
-                await interaction.response.send_message(content, ephemeral=True)
-            elif self._replaces:
-                await interaction.followup.send(content, ephemeral=True)
+async def reply(
+    shard: Shard, command: Command, interaction: discord.Interaction, message: Message
+) -> None:
+    outgoing = sending.lay_out(message)
+    # Left out, the view would keep a message's old buttons.
+    changes: dict[str, Any] = outgoing.arguments() | {"view": outgoing.view}
+    try:
+        with translated(dict.fromkeys(_EXPIRED_CODES, _Expired)):
+            if interaction.response.is_done():
+                await interaction.edit_original_response(**changes)
+            elif _replaces(interaction):
+                await interaction.response.edit_message(**changes)
             else:
-                await interaction.edit_original_response(content=content)
+                await interaction.response.send_message(**outgoing.arguments(), ephemeral=True)
+    except _Expired:
+        # Only a backfill may rightly take that long.
+        if command.name != "backfill" or not command.admin:
+            raise
+        channel = command.channel
+        # A whole server's figures count posts that not everyone here can read.
+        if (command.options or {}).get("server"):
+            with translated():
+                channel = channel_of(await interaction.user.create_dm(), None)
+        await sending.send(shard, channel, outgoing, nonce=secrets.token_hex(8))
 
 
-@dataclass
-class MessageResponder:
-    """Replies to an ordinary message, which has no buttons to press and asks for no admin."""
+async def toast(interaction: discord.Interaction, message: Message) -> None:
+    """Tell the asker alone, and leave the message whose button they pressed as it is."""
+    content = render.render(message.text)
+    with translated():
+        if not interaction.response.is_done():
+            await interaction.response.send_message(content, ephemeral=True)
+        elif _replaces(interaction):
+            await interaction.followup.send(content, ephemeral=True)
+        else:
+            await interaction.edit_original_response(content=content)
 
-    shard: Shard
-    channel: Channel
-    message_id: str | None
-    private: bool
 
-    def fits(self, text: Text) -> bool:
-        return render.fits(text)
+def _replaces(interaction: discord.Interaction) -> bool:
+    """A button on a message that all can see, such as the greeting, opens a private one."""
+    return bool(interaction.message and interaction.message.flags.ephemeral)
 
-    async def is_admin(self) -> bool:
-        return self.channel.private
 
-    async def defer(self) -> None:
-        """A message sets no deadline."""
+# Declaring, in every language that Discord and the core both have
 
-    async def reply(self, reply: Message) -> None:
-        await send_reply(self.shard, self.channel, reply, self.message_id)
 
-    replace = tell_asker = reply
+def labels(language: str) -> dict[str, str]:
+    """The commands of the message menu, by the label under which Discord reports a choice."""
+    entries = [*menu(LANGUAGES[0], ALL_ABILITIES), *menu(language, ALL_ABILITIES)]
+    return {entry.on_message: entry.name for entry in entries if entry.on_message}
+
+
+async def declare(client: discord.Client, language: str) -> None:
+    """Commands that Discord already has do not count toward its daily limit."""
+
+    async def attempt() -> None:
+        with translated():
+            await internals.declare_commands(client, declarations(language))
+
+    try:
+        await retry(attempt)
+    except (Refused, TryLater) as error:
+        log.warning("Discord: the slash commands could not be registered (%r).", error)
+
+
+@cache
+def declarations(language: str) -> list[dict[str, Any]]:
+    """`language` is for those whose own is not on offer."""
+    menus = {
+        locale: {entry.name: entry for entry in menu(tag, ALL_ABILITIES)}
+        for tag in LANGUAGES
+        for locale in _locales(tag)
+    }
+    commands = []
+    for entry in menu(language, ALL_ABILITIES):
+        local = {locale: entries[entry.name] for locale, entries in menus.items()}
+        if entry.description:
+            commands.append(_slash_command(entry, local))
+        if entry.on_message:
+            names = {locale: each.on_message for locale, each in local.items()}
+            commands.append(
+                {"type": _MESSAGE.value, "name": entry.on_message, "name_localizations": names}
+            )
+    return [command | {"contexts": [_IN_SERVERS, _IN_DMS]} for command in commands]
+
+
+def _locales(tag: str) -> list[str]:
+    """Discord's for one of our languages: two for Spanish, none for Arabic."""
+    tag = _SPELLINGS.get(tag, tag)
+    return [each.value for each in discord.Locale if tag in (each.value, each.value.split("-")[0])]
+
+
+def _slash_command(entry: MenuEntry, local: Mapping[str, MenuEntry]) -> dict[str, Any]:
+    options = []
+    for at, option in enumerate(entry.options):
+        declared = _named(option, {locale: each.options[at] for locale, each in local.items()})
+        declared |= {"type": (_SWITCH if option.switch else _TEXT).value}
+        declared |= {"required": option.required}
+        if option.choices:
+            declared["choices"] = [{"name": choice, "value": choice} for choice in option.choices]
+        elif _has_suggestions(entry, option):
+            declared["autocomplete"] = True
+        options.append(declared)
+    return _named(entry, local) | {"type": _SLASH.value, "options": options}
+
+
+def _named(
+    part: MenuEntry | MenuOption, local: Mapping[str, MenuEntry | MenuOption]
+) -> dict[str, Any]:
+    return {
+        "name": part.name,
+        "description": part.description,
+        "description_localizations": {locale: each.description for locale, each in local.items()},
+    }
+
+
+def _has_suggestions(entry: MenuEntry, option: MenuOption) -> bool:
+    chosen = [{other.name: choice} for other in entry.options for choice in other.choices]
+    return any(suggestions(entry.name, option.name, options) for options in [{}, *chosen])

@@ -16,7 +16,6 @@ UNKNOWN_CHANNEL = 10003
 UNKNOWN_MESSAGE = 10008
 MISSING_ACCESS = 50001
 THREAD_ARCHIVED = 50083
-BRIEF_SECONDS = 3
 # discord.py takes an event's fields on trust, so this is how it fails on one that is odd.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
@@ -32,18 +31,18 @@ def translated(kinds: Kinds | None = None) -> Iterator[None]:
     try:
         yield
     except discord.RateLimited as error:
-        raise TryLater(error.retry_after) from None
+        raise TryLater("rate limited", seconds=error.retry_after) from None
     except discord.HTTPException as error:
         if error.status == 429 or error.status >= 500:
-            raise TryLater from None
+            raise TryLater(f"the API answered {error.status}") from None
         kind = (kinds or {}).get(error.code, Refused)
         raise kind(f"Discord answered {error.status}, code {error.code}") from None
     except (OSError, aiohttp.ClientError):
-        raise TryLater from None
+        raise TryLater("the API cannot be reached") from None
 
 
-async def briefly(call: Awaitable[T], kinds: Kinds | None = None) -> T:
-    """For a look-up that is not worth discord.py's 25 s of retries.
+async def within(seconds: float, call: Awaitable[T], kinds: Kinds | None = None) -> T:
+    """For a read that others wait for, which is not worth discord.py's 25 s of retries.
 
     The call is left to finish, since one cut short can leave the rate limiter locked.
     """
@@ -51,22 +50,7 @@ async def briefly(call: Awaitable[T], kinds: Kinds | None = None) -> T:
     # Reading a late error keeps asyncio from logging it.
     task.add_done_callback(lambda done: done.cancelled() or done.exception())
     with translated(kinds):
-        await asyncio.wait([task], timeout=BRIEF_SECONDS)
+        await asyncio.wait([task], timeout=seconds)
         if not task.done():
-            raise TryLater
+            raise TryLater("the API is slow")
         return task.result()
-
-
-async def only_once(
-    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-) -> aiohttp.ClientResponse:
-    """An aiohttp middleware that gives up at the first doubt whether a request took effect.
-
-    discord.py would repeat it after a server error, and aiohttp after a lost connection.
-    """
-    with translated():
-        response = await send(request)
-    if response.status >= 500:
-        response.close()
-        raise TryLater
-    return response

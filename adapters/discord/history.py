@@ -1,50 +1,187 @@
-"""Reads earlier posts, and finds the channels that have any: for catch-up and for /backfill."""
+"""Answers the core's fetches, one request at a time: for catch-up, /backfill and unknown threads.
 
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+A fetch's `ref` is one of the words below, followed by where to go on from. With none, it is a
+channel's posts from the start, or for a whole server its channels and its archives of threads.
+"""
+
+import asyncio
+import random
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import TypeVar
 
 import discord
+from cachetools import LRUCache
 
-from adapters.discord.errors import translated
+from adapters.discord.errors import (
+    MALFORMED,
+    MISSING_ACCESS,
+    UNKNOWN_CHANNEL,
+    UNKNOWN_MESSAGE,
+    within,
+)
 from adapters.discord.messages import channel_of, is_post, post_of, snowflake_at, time_of
 from adapters.discord.permissions import can_read, granted
+from adapters.discord.posts import channel_at
 from adapters.discord.shard import Shard
-from bot.model import Channel, Post
-from bot.ports import Refused
+from bot.model import SECOND, Channel, Fetch, Post
+from bot.ports import Fetched, Gone, Refused, TryLater
+
+T = TypeVar("T")
+
+ACTIVE_CHANNELS = "active"  # a server's channels and open threads
+POSTS_AFTER = "after"  # a message's id
+PUBLIC_ARCHIVE = "public"  # a channel's archived threads, before a time
+PRIVATE_ARCHIVE = "private"  # those that the bot has joined, before a thread's id
+ONE_POST = "post"  # its id; it was heard in a channel that the gateway has not described
 
 PAGE = 100  # the most that Discord gives at once
+PAGES_AT_ONCE = 4
+# Seconds. The chat's other events wait for a fetch, and its answers for `exists`.
+PAGE_SECONDS = 10
+LOOK_UP_SECONDS = 3
+SECONDS_FOR_A_TURN = 1
+BUSY_PAUSE = (1, 30)  # drawn at random, so that those turned away do not all come back at once
 
-Parent = discord.TextChannel | discord.ForumChannel
+_GONE = {UNKNOWN_MESSAGE: Gone, UNKNOWN_CHANNEL: Gone}
+
 Talking = discord.TextChannel | discord.VoiceChannel | discord.StageChannel | discord.Thread
 
 
-async def posts_since(
-    shard: Shard,
-    channel: Channel,
-    since: int,
-    turn: AbstractAsyncContextManager[None] | None = None,
-) -> AsyncGenerator[Post, None]:
-    """Oldest first. Each request is made inside `turn`."""
-    # Without the permission, Discord gives an empty history and no error.
-    if not can_read(granted(shard, channel)):
-        raise Refused("no permission to read the history")
-    place = shard.get_partial_messageable(int(channel.id))
-    after = discord.Object(snowflake_at(since - 1))
-    while True:
-        # The gateway brings a newer word on whatever changes while its page is in hand.
-        with shard.watching(channel.id) as outdated:
-            async with turn or nullcontext():
-                with translated():
-                    page = [message async for message in place.history(limit=PAGE, after=after)]
-            for message in page:
-                if is_post(shard, message) and message.id not in outdated:
-                    yield post_of(message, channel, from_history=True)
+class History:
+    def __init__(self) -> None:
+        # After a gap every chat asks at once, and must leave Discord's global rate limit to the
+        # answers. DMs are many and mostly quiet, so servers do not wait behind them.
+        self._server_turns = asyncio.Semaphore(PAGES_AT_ONCE)
+        self._private_turns = asyncio.Semaphore(1)
+        self._looked_up: LRUCache[str, Channel] = LRUCache(1000)
+        # By message, and by the time since which its deletion would have been heard.
+        self._exists: LRUCache[tuple[str, int | None], bool] = LRUCache(10_000)
+
+    async def fetch(self, shard: Shard, fetch: Fetch) -> Fetched:
+        kind, _, position = fetch.ref.partition(" ")
+        if kind == ONE_POST:
+            return await self._one_post(shard, fetch, position)
+        if not shard.live:  # what it knows of the channels may be out of date
+            raise TryLater("the shard is off the gateway")
+        if kind in (PUBLIC_ARCHIVE, PRIVATE_ARCHIVE):
+            return await self._archive(shard, fetch, kind, position)
+        if fetch.whole_chat:
+            guild = _guild(shard, fetch.channel)
+            archives = [] if kind == ACTIVE_CHANNELS else _archives(shard, guild, fetch.since)
+            return Fetched(_active_channels(shard, guild, fetch.since) + archives)
+        return await self._posts(shard, fetch, int(position or snowflake_at(fetch.since - 1)))
+
+    async def exists(self, shard: Shard, channel: Channel, message_id: str) -> bool:
+        since = shard.listening_since.get(None if channel.private else int(channel.chat))
+        if since and time_of(int(message_id)) >= since:
+            return True
+        key = message_id, since
+        if key not in self._exists and can_read(granted(shard, channel)):
+            try:
+                await within(LOOK_UP_SECONDS, shard.message(channel, message_id).fetch(), _GONE)
+                self._exists[key] = True
+            except (Refused, TryLater) as error:
+                # Only Discord's own code says that it has gone, not just any 404.
+                self._exists[key] = not isinstance(error, Gone)
+        return self._exists.get(key, True)
+
+    async def _posts(self, shard: Shard, fetch: Fetch, after: int) -> Fetched:
+        """Oldest first."""
+        channel = fetch.channel
+        if channel.private:  # one that an upgrade left to be read has only its id
+            channel = channel_at(None, int(channel.id))
+        # Without the permission, Discord gives an empty history and no error.
+        if not can_read(granted(shard, channel)):
+            raise Refused("no permission to read the history")
+        place = shard.get_partial_messageable(int(channel.id))
+        page = await self._page(channel, place.history(limit=PAGE, after=discord.Object(after)))
+        posts = [post_of(each, channel, from_history=True) for each in page if is_post(shard, each)]
+        return Fetched(posts, f"{POSTS_AFTER} {page[-1].id}" if len(page) == PAGE else None)
+
+    async def _archive(self, shard: Shard, fetch: Fetch, kind: str, position: str) -> Fetched:
+        """A fetch for each archived thread of one channel that has a message since then."""
+        guild = _guild(shard, fetch.channel)
+        parent = guild.get_channel(int(fetch.channel.id))
+        if kind == PRIVATE_ARCHIVE and isinstance(parent, discord.TextChannel):
+            last = discord.Object(int(position)) if position else None
+            listed = parent.archived_threads(private=True, joined=True, limit=PAGE, before=last)
+        elif isinstance(parent, discord.TextChannel | discord.ForumChannel):
+            before = datetime.fromisoformat(position) if position else None
+            listed = parent.archived_threads(limit=PAGE, before=before)
+        else:
+            return Fetched()  # deleted meanwhile
+        page: list[discord.Thread] = []
+        with suppress(Refused):
+            page = await self._page(fetch.channel, listed)
+        threads = [each for each in page if _is_active(shard, each, fetch.since)]
+        fetches = [Fetch(channel_of(each, guild.id), since=fetch.since) for each in threads]
         if len(page) < PAGE:
-            return
-        after = discord.Object(page[-1].id)
+            return Fetched(fetches)
+        if kind == PRIVATE_ARCHIVE:
+            return Fetched(fetches, f"{kind} {page[-1].id}")
+        archived_at = page[-1].archive_timestamp  # the last to be archived come first
+        is_too_old = archived_at < datetime.fromtimestamp(fetch.since / SECOND, UTC)
+        return Fetched(fetches, None if is_too_old else f"{kind} {archived_at.isoformat()}")
+
+    async def _page(self, channel: Channel, items: AsyncIterator[T]) -> list[T]:
+        async def read() -> list[T]:
+            return [item async for item in items]
+
+        turns = self._private_turns if channel.private else self._server_turns
+        try:
+            async with asyncio.timeout(SECONDS_FOR_A_TURN):
+                await turns.acquire()
+        except TimeoutError:
+            raise TryLater("other chats are reading", seconds=random.uniform(*BUSY_PAUSE)) from None
+        try:
+            return await within(PAGE_SECONDS, read())
+        except MALFORMED as error:
+            raise Refused(f"the page could not be read ({type(error).__name__})") from None
+        finally:
+            turns.release()
+
+    async def _one_post(self, shard: Shard, fetch: Fetch, message_id: str) -> Fetched:
+        """It may be in a thread, whose channel's settings say whether it may be stored at all."""
+        try:
+            channel = await self._look_up(shard, fetch.channel)
+            if isinstance(fetch.handle, Post):
+                return Fetched([replace(fetch.handle, channel=channel)])
+            message = await within(LOOK_UP_SECONDS, shard.message(channel, message_id).fetch())
+            return Fetched([post_of(message, channel, from_history=True)])
+        except Refused:  # deleted, or hidden from the bot
+            return Fetched()
+        except TryLater:
+            if not fetch.in_order:
+                raise
+            # The whole server must not wait for it. Later, it is read as it stands then.
+            return Fetched([Fetch(fetch.channel, fetch.ref)])
+
+    async def _look_up(self, shard: Shard, channel: Channel) -> Channel:
+        if channel.id not in self._looked_up:
+            out_of_reach = dict.fromkeys((UNKNOWN_CHANNEL, MISSING_ACCESS), Gone)
+            try:
+                request = shard.fetch_channel(int(channel.id))
+                place = await within(LOOK_UP_SECONDS, request, out_of_reach)
+                self._looked_up[channel.id] = channel_of(place, int(channel.chat))
+            except Gone:
+                raise
+            except (Refused, discord.InvalidData, *MALFORMED):  # this API cannot tell, now or later
+                self._looked_up[channel.id] = channel
+        return self._looked_up[channel.id]
 
 
-def active_channels(shard: Shard, guild: discord.Guild, since: int) -> list[Channel]:
+def _guild(shard: Shard, channel: Channel) -> discord.Guild:
+    if not (guild := shard.get_guild(int(channel.chat))):
+        raise Refused("the bot is no longer in the server")
+    if guild.unavailable:
+        raise TryLater("the server is in an outage, or has not been described yet")
+    return guild
+
+
+def _active_channels(shard: Shard, guild: discord.Guild, since: int) -> list[Fetch]:
     """The readable channels and open threads with a message since then, the latest first."""
     places: list[Talking] = [
         *guild.text_channels,
@@ -54,32 +191,20 @@ def active_channels(shard: Shard, guild: discord.Guild, since: int) -> list[Chan
     ]
     places.sort(key=lambda place: place.last_message_id or 0, reverse=True)
     active = (channel_of(p, guild.id) for p in places if _is_active(shard, p, since))
-    return [channel for channel in active if can_read(granted(shard, channel))]
+    return [Fetch(channel, since=since) for channel in active if can_read(granted(shard, channel))]
 
 
-async def archived_threads(
-    shard: Shard, guild: discord.Guild, since: int
-) -> AsyncIterator[Channel]:
-    """Those with a message since then. Discord lists them only channel by channel."""
-    parents: list[Parent] = [*guild.text_channels, *guild.forums]
+def _archives(shard: Shard, guild: discord.Guild, since: int) -> list[Fetch]:
+    """Discord lists archived threads only channel by channel."""
+    parents: list[discord.abc.GuildChannel] = [*guild.text_channels, *guild.forums]
+    fetches = []
     for place in parents:
-        if can_read(granted(shard, channel_of(place, guild.id))):
-            with suppress(Refused):
-                for thread in await _archive_of(shard, place, since):
-                    yield channel_of(thread, guild.id)
-
-
-async def _archive_of(shard: Shard, place: Parent, since: int) -> list[discord.Thread]:
-    threads = []
-    with translated():
-        async for thread in place.archived_threads(limit=None):  # the last to be archived first
-            if thread.archive_timestamp.timestamp() * 1000 < since:
-                break
-            threads.append(thread)
-        if isinstance(place, discord.TextChannel) and not place.is_news():
-            joined = place.archived_threads(private=True, joined=True, limit=None)
-            threads += [thread async for thread in joined]
-    return [thread for thread in threads if _is_active(shard, thread, since)]
+        if can_read(granted(shard, channel := channel_of(place, guild.id))):
+            has_private = place.type is discord.ChannelType.text
+            kinds = [PUBLIC_ARCHIVE, PRIVATE_ARCHIVE] if has_private else [PUBLIC_ARCHIVE]
+            # As part of the whole chat, it is listed even where the channel itself is `off`.
+            fetches += [Fetch(channel, kind, since=since, whole_chat=True) for kind in kinds]
+    return fetches
 
 
 def _is_active(shard: Shard, place: Talking, since: int) -> bool:

@@ -3,17 +3,22 @@
 tests/discord_adapter/test_internals.py fails when an upgrade changes any of it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import aiohttp
 import discord
 from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from discord.http import Route
 from yarl import URL
 
+from adapters.discord.errors import translated
+from bot.ports import TryLater
+
 Socket = DiscordWebSocket
 Reconnect = ReconnectWebSocket
 DISCORD_GATEWAY = DiscordWebSocket.DEFAULT_GATEWAY
+_MESSAGE = "/channels/{channel_id}/messages/{message_id}"
 
 
 def set_up(api_url: str) -> None:
@@ -22,14 +27,50 @@ def set_up(api_url: str) -> None:
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 
 
-async def call(
-    client: discord.Client, method: str, path: str, ids: Mapping[str, Any] = {}, **request: Any
-) -> Any:
-    """A request that has no method of its own, within the library's rate limits.
+# Requests, which stay within the library's rate limits
 
-    `ids` fill the braces in the path, and `request` goes on to aiohttp.
+
+async def gateway_advice(client: discord.Client) -> Any:
+    """The documented call leaves out the gateway's address and the number of shards."""
+    return await client.http.request(Route("GET", "/gateway/bot"))
+
+
+async def declare_commands(client: discord.Client, commands: list[dict[str, Any]]) -> None:
+    """A `CommandTree` could declare them, but would also take over their handling."""
+    route = Route("PUT", f"/applications/{client.application_id}/commands")
+    await client.http.request(route, json=commands)
+
+
+async def hide_embeds(client: discord.Client, message: discord.PartialMessage) -> None:
+    """The documented way fetches the message first, which needs one more permission."""
+    flags = discord.MessageFlags(suppress_embeds=True).value
+    await client.http.request(_route_to(message, "PATCH"), json={"flags": flags})
+
+
+async def delete_once(client: discord.Client, message: discord.PartialMessage) -> None:
+    """A second attempt could find the message gone by our own doing, and blame someone else.
+
+    discord.py would make one after a server error, and aiohttp after a lost connection.
     """
-    return await client.http.request(Route(method, path, **ids), **request)
+
+    async def give_up_in_doubt(
+        request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        with translated():
+            response = await send(request)
+        if response.status >= 500:
+            response.close()
+            raise TryLater(f"the API answered {response.status}")
+        return response
+
+    await client.http.request(_route_to(message, "DELETE"), middlewares=[give_up_in_doubt])
+
+
+def _route_to(message: discord.PartialMessage, method: str) -> Route:
+    return Route(method, _MESSAGE, channel_id=message.channel.id, message_id=message.id)
+
+
+# The gateway
 
 
 async def open_socket(client: discord.Client, gateway: URL, resumed: Socket | None) -> Socket:
@@ -52,6 +93,9 @@ def session_of(socket: Socket) -> tuple[URL | None, int | None]:
 
 async def dispatch_next_event(socket: Socket) -> None:
     await socket.poll_event()
+
+
+# What the library's objects leave out
 
 
 def overwrites_of(place: discord.abc.GuildChannel) -> Iterator[tuple[int, bool, int, int]]:
@@ -78,18 +122,7 @@ def watch_channels(client: discord.Client, seen: Callable[[int, dict[str, Any]],
         parsers[event] = watching(parsers[event])
 
 
-def skip_own_messages(client: discord.Client) -> None:
-    """Every answer comes back as an event, which is not worth building a message from."""
-    parsers = client._connection.parsers
-    parse = parsers["MESSAGE_CREATE"]
-
-    def unless_own(data: Any) -> None:
-        if not (client.user and int(data["author"]["id"]) == client.user.id):
-            parse(data)
-
-    parsers["MESSAGE_CREATE"] = unless_own
-
-
 def message_from(client: discord.Client, data: Any) -> discord.Message:
+    """The one that a menu entry was chosen on. The library builds it only for a `CommandTree`."""
     place = client.get_partial_messageable(int(data["channel_id"]))
     return discord.Message(state=client._connection, channel=place, data=data)

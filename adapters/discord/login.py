@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import discord
@@ -14,6 +14,7 @@ from adapters.discord.errors import translated
 from adapters.discord.internals import DISCORD_GATEWAY
 from bot.model import UserError
 from bot.ports import Refused, TryLater
+from bot.settings import Settings
 
 DISCORD_API = "https://discord.com/api/v10"
 ADVICE_SECONDS = 60
@@ -31,15 +32,6 @@ MISSING_INTENT = (
 
 
 @dataclass(frozen=True, slots=True)
-class Config:
-    token: str = field(repr=False)
-    api_url: str | None = None
-    gateway_url: str | None = None
-    shard_count: int | None = None
-    shard_ids: tuple[int, ...] | None = None
-
-
-@dataclass(frozen=True, slots=True)
 class Plan:
     gateway: URL
     shard_count: int
@@ -47,21 +39,16 @@ class Plan:
     wait_seconds: float  # until Discord allows new sessions again
 
 
-def set_up_library(config: Config) -> None:
-    internals.set_up(config.api_url or DISCORD_API)
-
-
 def plain_client() -> discord.Client:
     return discord.Client(intents=discord.Intents(guilds=True))
 
 
-async def log_in(client: discord.Client, config: Config) -> discord.AppInfo:
+async def log_in(client: discord.Client, settings: Settings) -> discord.AppInfo:
     """Raises TryLater or UserError."""
-    if not (config.token.isascii() and config.token.strip().isprintable()):
-        raise UserError(WRONG_TOKEN)
+    internals.set_up(settings.discord_api_url or DISCORD_API)
     try:
         with translated():
-            await client.login(config.token)
+            await client.login(settings.discord_bot_token or "")
     except discord.LoginFailure:
         raise UserError(WRONG_TOKEN) from None
     except (Refused, KeyError, TypeError, ValueError):
@@ -73,7 +60,7 @@ async def log_in(client: discord.Client, config: Config) -> discord.AppInfo:
     return client.application
 
 
-async def make_plan(client: discord.Client, config: Config) -> Plan:
+async def make_plan(client: discord.Client, settings: Settings) -> Plan:
     """Discord's advice on the gateway and the shards is taken if it can be had.
 
     Without it, one shard is tried. If that is too few, the gateway says so and we ask again.
@@ -82,27 +69,23 @@ async def make_plan(client: discord.Client, config: Config) -> Plan:
     try:
         with suppress(Refused), translated():
             async with asyncio.timeout(ADVICE_SECONDS):
-                answer = await internals.call(client, "GET", "/gateway/bot")
+                answer = await internals.gateway_advice(client)
             advice = answer if isinstance(answer, dict) else {}
     except TryLater:
-        if config.api_url and not config.gateway_url:
+        if settings.discord_api_url and not settings.discord_gateway_url:
             raise  # nothing else says where the gateway is
-    count = config.shard_count or advice.get("shards") or 1
-    ids = config.shard_ids or tuple(range(count))
-    if (config.shard_ids and not config.shard_count) or max(ids) >= count:
-        raise UserError(
-            "DEJALINK_DISCORD_SHARDS needs a DEJALINK_DISCORD_SHARD_COUNT above its highest shard."
-        )
+    count = settings.discord_shard_count or advice.get("shards") or 1
+    ids = settings.discord_shards or tuple(range(count))
     limit = advice.get("session_start_limit") or {}
     used_up = limit.get("remaining", float("inf")) < len(ids) + SPARE_IDENTIFIES
     wait = limit.get("reset_after", 0) / 1000 if used_up else 0
-    return Plan(choose_gateway(config, advice.get("url")), count, ids, wait)
+    return Plan(choose_gateway(settings, advice.get("url")), count, ids, wait_seconds=wait)
 
 
-def choose_gateway(config: Config, advised: str | None) -> URL:
-    if config.gateway_url:
-        return URL(config.gateway_url)
-    if not config.api_url:
+def choose_gateway(settings: Settings, advised: str | None) -> URL:
+    if settings.discord_gateway_url:
+        return URL(settings.discord_gateway_url)
+    if not settings.discord_api_url:
         return DISCORD_GATEWAY
     # Whoever set another API may not mean the token to reach Discord at all.
     if advised and not is_discords_own(URL(advised)):

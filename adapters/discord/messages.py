@@ -13,7 +13,7 @@ _WRITTEN = (None, "rich")
 
 
 class Body(NamedTuple):
-    """A `Post.body`: what it takes to write a message again."""
+    """A `Post.handle`: what it takes to write a message again."""
 
     content: str
     previews: bool
@@ -55,12 +55,12 @@ def post_of(message: discord.Message, channel: Channel, from_history: bool = Fal
     automated = message.author.bot or message.webhook_id is not None
     return Post(
         channel,
-        message.id,
+        str(message.id),
         author_of(message.author),
         time_of(message.id),
         links,
         edited_at=round(message.edited_at.timestamp() * 1000) if message.edited_at else None,
-        reply_to=replied.message_id if replied else None,
+        reply_to=str(replied.message_id) if replied and replied.message_id else None,
         automated=automated,
         previews=tuple(
             Preview(embed.url, embed.title, embed.provider.name)
@@ -70,7 +70,7 @@ def post_of(message: discord.Message, channel: Channel, from_history: bool = Fal
         ),
         forwarded=bool(message.message_snapshots),
         from_history=from_history,
-        body=_body(message) if links and not automated and not from_history else None,
+        handle=_body(message) if links and not automated and not from_history else None,
     )
 
 

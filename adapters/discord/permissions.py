@@ -15,7 +15,7 @@ ASKED = discord.Permissions(
     embed_links=True,
     add_reactions=True,
 )
-ALL_ABILITIES = ~Ability(0)
+ALL_ABILITIES = ~Ability.NONE
 
 
 def invite_url(application_id: int) -> str:

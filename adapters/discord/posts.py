@@ -23,7 +23,7 @@ def channel_at(
     return Channel(
         PLATFORM,
         id=str(channel_id),
-        space=str(guild_id or channel_id),
+        chat=str(guild_id or channel_id),
         parent=str(parent_id) if parent_id else None,
         private=not guild_id,
         jump_prefix=f"https://discord.com/channels/{guild_id or '@me'}/{channel_id}/",

@@ -1,89 +1,94 @@
-"""Puts a message into a channel: silent, with no mentions, and once.
+"""Puts a message into a channel: silent, with no mentions, and once."""
 
-The requests are written out here. discord.py's own methods cannot switch a message's previews
-without fetching it, and build a whole message from each response.
-"""
-
-import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import discord
 
-from adapters.discord import internals, replies
+from adapters.discord import render
 from adapters.discord.errors import THREAD_ARCHIVED, UNKNOWN_MESSAGE, translated
 from adapters.discord.permissions import can_read, can_send, granted
 from adapters.discord.shard import Shard
 from bot.model import Channel
-from bot.ports import AnswerGone, Refused
+from bot.ports import Gone, Refused
 from bot.text import Message
 
-MESSAGES = "/channels/{channel_id}/messages"
-NO_PREVIEWS = discord.MessageFlags(suppress_embeds=True).value
-SILENT = discord.MessageFlags(suppress_notifications=True).value
+MAX_BUTTON_DATA = 100
+MAX_BUTTON_LABEL = 80
 
 
 class Archived(Refused):
     """Nothing in the thread can be edited."""
 
 
-class Target(NamedTuple):
-    """What a message replies to."""
+class Outgoing(NamedTuple):
+    content: str | None
+    embeds: Sequence[discord.Embed] = ()
+    view: discord.ui.View | None = None
+    previews: bool = False  # without them, Discord hides our own embeds too
 
-    message_id: str | None
-    needed: bool = True  # so that Discord refuses the reply once that message has gone
-
-
-async def send_text(
-    shard: Shard, channel: Channel, content: str, target: Target, nonce: str, previews: bool
-) -> int:
-    sent = await _send(shard, channel, target, nonce, _body(content, previews))
-    if sent["content"] != content:  # the nonce brought back what was sent before a crash
-        with suppress(Refused):  # the core must learn its id all the same
-            await edit_text(shard, channel, int(sent["id"]), content, previews)
-    return int(sent["id"])
+    def arguments(self) -> dict[str, Any]:
+        """For discord.py's calls that make a new message, which take no None for a view."""
+        view = {"view": self.view} if self.view else {}
+        return {"content": self.content, "embeds": self.embeds, **view}
 
 
-async def send_reply(
-    shard: Shard, channel: Channel, reply: Message, reply_to: str | None = None
-) -> None:
-    message = replies.message_for(reply)
-    body = _body(message["content"], previews=bool(message["embeds"]))
-    body["embeds"] = [embed.to_dict() for embed in message["embeds"]]
-    body["components"] = message["view"].to_components()
-    await _send(shard, channel, Target(reply_to), secrets.token_hex(8), body)
+def lay_out(message: Message) -> Outgoing:
+    """A text that is too long for a message goes into embeds."""
+    content, view = render.render(message.text), _view(message) if message.buttons else None
+    if render.length(content) > render.MAX_LENGTH and (parts := render.in_embeds(content)):
+        embeds = [discord.Embed(description=part) for part in parts]
+        return Outgoing(None, embeds, view, previews=True)
+    return Outgoing(content, view=view, previews=any(line.preview for line in message.text))
 
 
-async def edit_text(
-    shard: Shard, channel: Channel, message_id: int, content: str, previews: bool
-) -> None:
-    with translated({UNKNOWN_MESSAGE: AnswerGone, THREAD_ARCHIVED: Archived}):
-        await call_on(shard, channel, message_id, "PATCH", json=_body(content, previews))
+def _view(message: Message) -> discord.ui.View:
+    view = discord.ui.View(timeout=None)
+    taken: set[str] = set()
+    for row, buttons in enumerate(message.rows):
+        for button in buttons:
+            label, data = button.label[:MAX_BUTTON_LABEL], button.data
+            while data in taken:  # Discord refuses two buttons with the same data
+                data += " "
+            taken.add(data)
+            if button.url:
+                view.add_item(discord.ui.Button(label=label, url=button.url, row=row))
+            elif len(data) <= MAX_BUTTON_DATA:
+                view.add_item(discord.ui.Button(label=label, custom_id=data, row=row))
+    view.stop()  # or discord.py would keep it for ever
+    return view
 
 
-async def call_on(
-    shard: Shard, channel: Channel, message_id: int, method: str, **request: Any
-) -> None:
-    ids = {"channel_id": int(channel.id), "message_id": message_id}
-    await internals.call(shard, method, MESSAGES + "/{message_id}", ids, **request)
-
-
-def _body(content: str | None, previews: bool) -> dict[str, Any]:
-    flags = 0 if previews else NO_PREVIEWS
-    return {"content": content, "flags": flags, "allowed_mentions": {"parse": []}}
-
-
-async def _send(
-    shard: Shard, channel: Channel, target: Target, nonce: str, body: dict[str, Any]
-) -> Any:
+async def send(
+    shard: Shard,
+    channel: Channel,
+    message: Outgoing,
+    nonce: str,
+    reply_to: str | None = None,
+    *,
+    needs_target: bool = True,  # so that Discord refuses a reply to a message that has gone
+) -> str:
     permissions = granted(shard, channel)
     if not can_send(permissions, channel):
         raise Refused("no permission to send messages")
-    body |= {"flags": body["flags"] | SILENT, "nonce": nonce, "enforce_nonce": True}
-    if target.message_id and can_read(permissions):  # replying needs the history
-        reference = {"message_id": str(target.message_id), "fail_if_not_exists": target.needed}
-        body["message_reference"] = reference
+    arguments = message.arguments()
+    if reply_to and can_read(permissions):  # replying needs the history
+        target = shard.message(channel, reply_to)
+        arguments["reference"] = target.to_reference(fail_if_not_exists=needs_target)
     with translated():
-        return await internals.call(
-            shard, "POST", MESSAGES, {"channel_id": int(channel.id)}, json=body
+        sent = await shard.get_partial_messageable(int(channel.id)).send(
+            **arguments, nonce=nonce, silent=True, suppress_embeds=not message.previews
         )
+    if message.content and sent.content != message.content:
+        # The nonce brought back what was sent before a crash. The core must learn its id even if
+        # it cannot be brought up to date.
+        with suppress(Refused):
+            await edit(shard.message(channel, str(sent.id)), message.content)
+    return str(sent.id)
+
+
+async def edit(message: discord.PartialMessage, content: str) -> None:
+    """Its previews stay as they are. A whole `Message`'s `edit` would turn them back on."""
+    with translated({UNKNOWN_MESSAGE: Gone, THREAD_ARCHIVED: Archived}):
+        await message.edit(content=content)

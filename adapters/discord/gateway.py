@@ -1,7 +1,7 @@
 """Keeps one shard on the gateway.
 
-This replaces `Client.connect`, which reconnects without a pause, has no setting for the gateway's
-address, and ends for good on an event that it cannot parse.
+This replaces the loops of discord.py's `Client` and `AutoShardedClient`. They reconnect without a
+pause, resume around a gateway proxy, and end for good on an event that they cannot parse.
 """
 
 import asyncio
@@ -10,7 +10,6 @@ from contextlib import suppress
 
 import aiohttp
 import discord
-from bot.chat.service import Backoff
 from yarl import URL
 
 from adapters.discord import internals
@@ -20,10 +19,12 @@ from adapters.discord.internals import Socket
 from adapters.discord.login import MISSING_INTENT, WRONG_TOKEN, is_discords_own
 from adapters.discord.shard import Shard
 from bot.model import UserError
+from bot.ports import TryLater
+from bot.runtime.retry import pause_after, retry
 
 log = logging.getLogger(__name__)
 
-FIRST_PAUSE = 0.25
+TRIES_AT_THE_RESUME_HOST = 4
 OPEN_SECONDS = 30
 CLOSE_SECONDS = 2
 _NORMAL_CLOSE = 1000
@@ -44,25 +45,33 @@ class TooFewShards(UserError):
     """The bot is in more servers than this number of shards may serve."""
 
 
-async def stay_connected(shard: Shard, gateway: URL, identifies: Identifies) -> None:
-    """Runs until cancelled, or raises UserError."""
-    session: Socket | None = None  # the last socket, while its session may be resumed
-    may_identify = False
-    resume_at = gateway
-    backoff = Backoff(FIRST_PAUSE)
-    while True:
-        if session is None and not may_identify:
-            await identifies.take(shard.number)
-            may_identify = True  # and it stays so while the gateway cannot be reached
-        # Discord names a host to resume on. That must not lead around a proxy, and it may be down.
-        goes_there = session and is_discords_own(gateway) and backoff.failures <= 3
-        socket = None
+class Connection:
+    def __init__(self, shard: Shard, gateway: URL, identifies: Identifies) -> None:
+        self._shard = shard
+        self._gateway = gateway
+        self._identifies = identifies
+        self._session: Socket | None = None  # the last socket, while its session may be resumed
+        self._resume_at = gateway
+        self._may_identify = False  # and it stays so while the gateway cannot be reached
+        self._failures = 0  # since it was last live
+
+    async def run(self) -> None:
+        """Until cancelled, or it raises UserError."""
+        name = f"Discord, shard {self._shard.number}"
+        while True:
+            await retry(self._listen_until_lost, attempts=None, report_as=name)
+            await asyncio.sleep(pause_after(failures=1))
+
+    async def _listen_until_lost(self) -> None:
+        """Raises TryLater if it never got as far as being live."""
+        shard, socket = self._shard, None
+        if self._session is None and not self._may_identify:
+            await self._identifies.take(shard.number)
+            self._may_identify = True
         try:
             async with asyncio.timeout(OPEN_SECONDS):
-                socket = await internals.open_socket(
-                    shard, resume_at if goes_there else gateway, session
-                )
-            may_identify = False
+                socket = await internals.open_socket(shard, self._address(), self._session)
+            self._may_identify = False
             await _listen(shard, socket)
         except _LOST as error:
             if isinstance(error, discord.ConnectionClosed) and error.code in _FATAL:
@@ -70,19 +79,23 @@ async def stay_connected(shard: Shard, gateway: URL, identifies: Identifies) -> 
                 raise kind(_FATAL[error.code]) from None
             if socket:
                 named, code = internals.session_of(socket)
-                session = socket if named and code not in _SESSION_ENDED else None
-                resume_at = named or gateway
+                self._session = socket if named and code not in _SESSION_ENDED else None
+                self._resume_at = named or self._gateway
         finally:
             was_live = shard.live
             shard.set_live(False)
             if socket:
                 await _close(socket)
-        if was_live:
-            backoff.reset()
-        pause = backoff.next()
+        self._failures = 0 if was_live else self._failures + 1
         if not was_live:
-            log.warning("Discord: no gateway connection; trying again in %.0f s.", pause)
-        await asyncio.sleep(pause)
+            raise TryLater("no gateway connection")
+
+    def _address(self) -> URL:
+        """Discord names a host to resume on. It may be down, and must not lead around a proxy."""
+        is_worth_a_try = self._session and self._failures < TRIES_AT_THE_RESUME_HOST
+        return (
+            self._resume_at if is_worth_a_try and is_discords_own(self._gateway) else self._gateway
+        )
 
 
 async def _listen(shard: Shard, socket: Socket) -> None:

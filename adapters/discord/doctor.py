@@ -1,0 +1,37 @@
+"""Checks the set-up for `dejalink doctor`, without using up a gateway session."""
+
+import asyncio
+
+from adapters.discord import login
+from adapters.discord.permissions import invite_url
+from bot.model import Finding, UserError
+from bot.ports import TryLater
+from bot.settings import Settings
+
+SECONDS = 10
+
+
+async def check(settings: Settings) -> list[Finding]:
+    findings = []
+    subject = "Discord token"
+    try:
+        async with login.plain_client() as client, asyncio.timeout(SECONDS):
+            application = await login.log_in(client, settings)
+            invite = f"To add {client.user} to a server, open {invite_url(application.id)}"
+            findings.append(Finding(subject, True, f"Accepted. {invite}"))
+            flags = application.flags
+            is_on = flags.gateway_message_content or flags.gateway_message_content_limited
+            detail = "Turned on." if is_on else login.MISSING_INTENT
+            findings.append(Finding("Discord message content intent", is_on, detail))
+            if application.interactions_endpoint_url:
+                detail = "Clear Interactions Endpoint URL in the developer portal; it diverts them."
+                findings.append(Finding("Discord commands", False, detail))
+            subject = "Discord gateway"
+            if (await login.make_plan(client, settings)).wait_seconds:
+                raise UserError("Today's sessions are used up. Look for a restart loop, then wait.")
+    except UserError as error:
+        findings.append(Finding(subject, False, str(error)))
+    except (TryLater, TimeoutError):
+        detail = "Discord cannot be reached. Check the network and DEJALINK_DISCORD_API_URL."
+        findings.append(Finding(subject, False, detail))
+    return findings
