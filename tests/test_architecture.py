@@ -1,7 +1,9 @@
 """Which module may import which, and where members' sentences may stand."""
 
 import ast
+import asyncio
 import re
+from collections import Counter
 from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -13,11 +15,14 @@ WIRING = ("bot.app", "bot.cli")
 LIBRARIES = {"telegram": "telegram", "discord": "discord", "matrix": "nio"}
 SQL = ("sqlalchemy", "sqlmodel", "alembic", "sqlite3", "psycopg")
 IO = ("asyncio", "aiohttp", "socket", "selectolax")
+EXPORTS = "adapters.exports"  # it names chats and links as their adapters do
 FOR_ADAPTERS = {
     "bot.model",
     "bot.ports",
     "bot.text",
-    "bot.chat.service",
+    "bot.settings",
+    "bot.runtime.retry",
+    "bot.runtime.tasks",
     "bot.chat.commands",
     "bot.links.scan",
 }
@@ -36,9 +41,10 @@ RULES = [
     ("storage", tuple(LIBRARIES.values()), ()),
     ("adapters", ("storage", *SQL), ()),
     *(
-        ("adapters", (library, f"adapters.{platform}"), (f"adapters.{platform}",))
+        ("adapters", (library, f"adapters.{platform}"), (f"adapters.{platform}", EXPORTS))
         for platform, library in LIBRARIES.items()
     ),
+    (EXPORTS, tuple(LIBRARIES.values()), ()),
 ]
 
 
@@ -97,13 +103,43 @@ def test_adapters_see_only_the_cores_door():
     ]
 
 
+def nodes_in(*packages):
+    return [(name, node) for name in modules_in(*packages) for node in ast.walk(trees()[name])]
+
+
+def test_no_adapter_has_a_queue_or_a_back_off_of_its_own():
+    named = {
+        (module, getattr(node, "attr", None) or getattr(node, "id", None))
+        for module, node in nodes_in("adapters")
+    }
+    assert not {pair for pair in named if pair[1] in ("Queue", "deque", "pause_after")}
+    assert not [module for module in modules_in("adapters") if "queue" in imports(module)]
+
+
+def test_no_two_classes_share_a_name():
+    nodes = nodes_in("bot", "adapters", "storage")
+    names = Counter(node.name for _, node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
 def test_no_files_import_each_other_in_a_circle():
     graph = {module: imports(module) & trees().keys() for module in trees()}
     assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
 
 
 # What builds a member's text, and errors whose text a member would read.
-SPEAKS = {"Span", "Line", "line", "say", "plain", "Reply", "Button", "foreign", "dotted", "Refusal"}
+SPEAKS = {
+    "Span",
+    "Line",
+    "line",
+    "say",
+    "plain",
+    "Message",
+    "Button",
+    "foreign",
+    "dotted",
+    "Refusal",
+}
 
 
 def literals(node):
@@ -131,11 +167,25 @@ def test_members_sentences_stand_only_in_the_wording():
 def test_the_architecture_page_names_every_file_on_a_posts_path_and_no_file_that_is_gone():
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     named = set(re.findall(r"`([\w/]+\.py)`", page))
-    on_the_path = {path.name for path in (ROOT / "bot/chat/answering").glob("[a-z]*.py")}
+    on_the_path = {
+        path.name
+        for folder in ("inbox", "answering")
+        for path in (ROOT / "bot/chat" / folder).glob("[a-z]*.py")
+    }
     assert on_the_path <= {Path(name).name for name in named}
     everything = [
         path.as_posix()
-        for top in ("bot", "adapters", "storage", "tests")
+        for top in ("bot", "adapters", "storage", "tests", "tools")
         for path in (ROOT / top).rglob("*.py")
     ]
     assert not [name for name in named if not any(path.endswith(f"/{name}") for path in everything)]
+
+
+async def test_the_pages_toy_platform_works(tmp_path):
+    page, toy = (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)), toy)
+    link = "https://news.example/tides"
+    platform = toy["Toy"]([("ana", "/settings fetch off"), ("ana", link), ("ben", link)])
+    platform.is_admin = lambda *_: asyncio.sleep(0, True)
+    await toy["play"](platform, {"DEJALINK_DATABASE_URL": f"sqlite:///{tmp_path}/toy.db"})
+    assert platform.shown["3-0"] == [f"{link} · Same link as ana's post, moments ago"]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bot.model import Reading
+from bot.ports import Caveat
 from tests.support.chat import BASIC_GROUP, ELSEWHERE, OTHER_ROOM, THREAD, links_in
 
 LINK = "https://news.example/tides"
@@ -117,8 +118,9 @@ async def test_check_names_what_is_wrong_with_its_argument(chat, argument, said)
 
 
 async def test_help_lists_commands_and_lacking_permissions(chat):
-    text = await chat.command("ana", "/help", lacking=("I cannot read history here.",))
-    assert all(word in text for word in ("/check", "/forget", "never store", "cannot read history"))
+    chat.platform.hindrances = [Caveat.CANNOT_READ_HISTORY]
+    text = await chat.command("ana", "/help")
+    assert all(word in text for word in ("/check", "/forget", "never store", "Message History"))
 
 
 async def test_check_takes_several_links_with_or_without_a_scheme(chat):

@@ -55,8 +55,8 @@ async def test_a_slow_command_is_acknowledged_and_holds_up_no_post(chat, monkeyp
     monkeypatch.setattr(dispatch, "QUICK", 0)
     slow = chat.web.hold(LINK)
     asker = await chat.ask("ana", f"/check {LINK}")
-    assert chat.answer(await chat.post("ben", f"{LINK}/2?fbclid=1"))
-    await eventually(lambda: asker.calls)
+    post = await chat.post("ben", f"{LINK}/2?fbclid=1", wait=False)
+    await eventually(lambda: chat.answer(post) and asker.calls)
     slow.set()
     await reply_to(asker)
     assert [kind for kind, _ in asker.calls] == ["acknowledge", "reply"]

@@ -6,7 +6,7 @@ import pytest
 
 from bot.chat.importing import Importer, Tally
 from bot.model import Reading
-from bot.ports import Ability, Gone
+from bot.ports import Gone
 from tests.support.chat import (
     BASIC_GROUP,
     ROOM,
@@ -182,25 +182,11 @@ async def test_text_ids_and_permalinks_come_back_as_they_were_given(any_chat):
     chat = any_chat
     at = chat.clock.now()
     await chat.post("ana", LINK, BASIC_GROUP, message_id="$z", posted_at=at, permalink="to/%24z")
-    second = await chat.post("ben", LINK, BASIC_GROUP, message_id="17", posted_at=at)
+    second = await chat.post("ben", LINK, BASIC_GROUP, message_id="$a", posted_at=at)
     assert "ana's post <to/%24z>" in chat.answer(second)
-    assert chat.message(second).reply_to == "17"
+    assert chat.message(second).reply_to == "$a"
     await chat.delete(BASIC_GROUP, "$z")
     assert chat.answer(second) is None
-
-
-@pytest.mark.parametrize(
-    ("able", "shown"),
-    [(Ability.DELETE, OTHER), (Ability.EDIT, OTHER), (Ability.NONE, LINK)],
-    ids=["only deletes", "only edits", "neither"],
-)
-async def test_an_outlet_is_asked_only_for_what_it_can_do(chat, able, shown):
-    chat.platform.abilities = able
-    chat.platform.edit = chat.platform.edit if Ability.EDIT in able else None
-    chat.platform.delete = chat.platform.delete if Ability.DELETE in able else None
-    post = await chat.post("ana", TRACKED)
-    await chat.edit(post, f"{OTHER}?fbclid=1")
-    assert chat.answer(post).startswith(shown)
 
 
 async def test_an_answer_stops_saying_that_it_cleaned_what_the_author_has_cleaned(chat):

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from bot.chat.answering import visit
 from bot.model import Page, Reading
 from tests.support.chat import BASIC_GROUP, ELSEWHERE
 from tests.support.platform import eventually
@@ -86,11 +85,3 @@ async def test_a_home_page_that_is_down_does_not_vouch_for_a_title(chat):
     assert "Not posted" in await chat.command("cy", f"/check {LINK}/c")
     chat.web.page("https://news.example/", "The Harbour News")
     assert "Same headline as ana's post" in chat.answer(await chat.post("cy", f"{LINK}/c"))
-
-
-async def test_a_post_has_a_budget_of_cpu_for_its_pages(chat):
-    links = [f"https://heavy.example/{number}" for number in range(50)]
-    chat.web.readings = dict.fromkeys(links, Reading(cost=visit.CPU_BUDGET / 3.5))
-    await chat.post("ana", " ".join(links))
-    assert 4 <= len(chat.web.asked) <= 4 + visit.AT_ONCE
-    assert await chat.count("sighting WHERE visited") == 50

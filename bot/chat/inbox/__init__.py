@@ -1,1 +1,1 @@
-"""The one place through which every event passes: it is accepted, waits its turn, and is handled."""
+"""The one place through which every event passes: it is accepted, and handled in its turn."""

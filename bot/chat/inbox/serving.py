@@ -41,7 +41,7 @@ class StoredInbox:
     def __init__(self, core: Core, platform: Platform) -> None:
         self._core = core
         self._platform = platform
-        self._workers = Workers(core, platform, self._handle)
+        self._workers = Workers(core, platform, self._admit, self._handle)
         self._scheduler = Scheduler(core, platform, self._in_turn, self.serves)
         self._dispatcher = Dispatcher(core, platform, self._in_turn)
         self._handling = Handling(core, self._scheduler, self._dispatcher, self._in_turn)
@@ -53,12 +53,7 @@ class StoredInbox:
     async def accept(
         self, events: Sequence[Event], cursors: Mapping[str, str] | None = None
     ) -> None:
-        wanted = [
-            event
-            for event in events
-            if self._is_wanted(event)
-            and (not isinstance(event, Command) or self._dispatcher.admit(event))
-        ]
+        wanted = list(filter(self._admit, events))
         if wanted or cursors:
             await self._gate.accept(wanted, cursors or {})
 
@@ -117,6 +112,11 @@ class StoredInbox:
         await self._workers.stop()
         await self._dispatcher.stop()
 
+    def _admit(self, event: Event) -> bool:
+        """Asked once for each event, as it arrives or is fetched."""
+        is_wanted = self._is_wanted(event)
+        return is_wanted and (not isinstance(event, Command) or self._dispatcher.admit(event))
+
     def _is_wanted(self, event: Event) -> bool:
         if isinstance(event, Post) and not event.links and event.edited_at is None:
             return False
@@ -126,7 +126,7 @@ class StoredInbox:
         return isinstance(event, Left) or self.serves(event.channel.chat)
 
     async def _handle(self, event: Event, row_id: int | None) -> None:
-        """What was fetched has not come through `accept`, and a row may be older than the list."""
+        """A row may be older than the list of allowed chats."""
         if self._is_wanted(event):
             await self._handling.handle(event, row_id)
         elif row_id:

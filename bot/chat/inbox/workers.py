@@ -44,9 +44,12 @@ class _Worker:
 
 
 class Workers:
-    def __init__(self, core: Core, platform: Platform, handle: Handler) -> None:
+    def __init__(
+        self, core: Core, platform: Platform, admit: Callable[[Event], bool], handle: Handler
+    ) -> None:
         self._core = core
         self._platform = platform
+        self._admit = admit
         self._handle = handle
         self._workers: dict[str, _Worker] = {}
         self._tasks = Tasks()
@@ -174,6 +177,6 @@ class Workers:
                 store.queue.update(Waiting(row.id, rest, None if fetch.in_order else clock.now()))
 
         for event in page.events:
-            if not isinstance(event, Fetch):
+            if not isinstance(event, Fetch) and self._admit(event):
                 await contained(self._handle(event, None), "handle an event")
         await db.write_progress(fetch.channel, turn_the_page)
