@@ -1,15 +1,15 @@
 """The connection to the Bot API, and what its errors mean."""
 
-import asyncio
-import logging
 import os
 import re
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
-from bot.chat.service import Backoff
+from telegram import Bot
 from telegram.error import (
     BadRequest,
     ChatMigrated,
@@ -18,14 +18,12 @@ from telegram.error import (
     RetryAfter,
     TelegramError,
 )
+from telegram.warnings import PTBUserWarning
 
-from adapters.telegram.config import Config
-from adapters.telegram.internals import Api as Api
-from adapters.telegram.transport import Transport
+from adapters.telegram.transport import READ_SECONDS, Transport
 from bot.model import UserError
 from bot.ports import Refused, TryLater
-
-log = logging.getLogger(__name__)
+from bot.settings import Settings
 
 Json = dict[str, Any]
 
@@ -46,57 +44,78 @@ FAILURES = (TelegramError, TimeoutError, *MALFORMED)
 _PLAIN_WORDS = re.compile(r"(?:[A-Za-z_]+(?:'t)?:?(?: |$))+")
 
 
-@asynccontextmanager
-async def open_api(config: Config) -> AsyncIterator[Api]:
-    """Makes no call yet."""
-    if not re.fullmatch(r"[A-Za-z0-9:_-]+", config.token):
-        raise UserError(
-            "TELEGRAM_BOT_TOKEN holds characters that no token has. Copy it again from @BotFather."
+class Api:
+    """It is set up at its first use, which raises `UserError` for a bad token or proxy."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._transport: Transport | None = None
+
+    @cached_property
+    def bot(self) -> Bot:
+        token = self._settings.telegram_bot_token or ""
+        if not re.fullmatch(r"[A-Za-z0-9:_-]+", token):
+            raise UserError(
+                "TELEGRAM_BOT_TOKEN holds characters that no token has. "
+                "Copy it again from @BotFather."
+            )
+        os.environ.setdefault("PTB_TIMEDELTA", "1")  # or the library warns at every rate limit
+        warnings.filterwarnings("ignore", "Please use .*do_api_request", PTBUserWarning)
+        root = (self._settings.telegram_api_url or DEFAULT_API_URL).rstrip("/")
+        self._transport = transport = Transport(root)
+        return Bot(token, f"{root}/bot", request=transport, get_updates_request=transport)
+
+    async def json(self, method: str, **parameters: Any) -> Any:
+        """For a result that holds messages or members. Parameters that are None are left out.
+
+        A typed method refuses a whole result if one part is newer than the library. One odd message
+        would then block every poll, or lose the id of the answer that replies to it.
+        """
+        seconds = READ_SECONDS + parameters.get("timeout", 0)
+        return await self.bot.do_api_request(method, parameters, read_timeout=seconds)
+
+    def rejected_token(self) -> UserError:
+        also = ", and check DEJALINK_TELEGRAM_API_URL" if self._settings.telegram_api_url else ""
+        return UserError(
+            f"Telegram rejected TELEGRAM_BOT_TOKEN. Get the token again from @BotFather{also}."
         )
-    os.environ.setdefault("PTB_TIMEDELTA", "1")  # or the library warns at every rate limit
-    root = (config.api_url or DEFAULT_API_URL).rstrip("/")
-    async with Transport(root) as transport:
-        yield Api(config.token, f"{root}/bot", request=transport, get_updates_request=transport)
 
-
-def rejected_token(config: Config) -> UserError:
-    also = ", and check DEJALINK_TELEGRAM_API_URL" if config.api_url else ""
-    return UserError(
-        f"Telegram rejected TELEGRAM_BOT_TOKEN. Get the token again from @BotFather{also}."
-    )
+    async def close(self) -> None:
+        if self._transport:
+            await self._transport.shutdown()
 
 
 def describe(error: BaseException) -> str:
     """Safe to log: an error's text is cut before anything that it quotes."""
+    error = _as_telegram_put_it(error)
     words = _PLAIN_WORDS.match(str(error)) if isinstance(error, TelegramError) else None
     return words[0].rstrip(": ") if words else type(error.__cause__ or error).__name__
 
 
-def says(error: BaseException | None, *phrases: str) -> bool:
+def says(error: BaseException, *phrases: str) -> bool:
     """Telegram tells one refusal from another only in words."""
-    return any(phrase in str(error).lower() for phrase in phrases)
+    return any(phrase in str(_as_telegram_put_it(error)).lower() for phrase in phrases)
+
+
+def try_later(error: Exception, advice: str = "") -> TryLater:
+    wait = error.retry_after if isinstance(error, RetryAfter) else None
+    seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
+    return TryLater(describe(error) + advice, seconds=seconds)
 
 
 @contextmanager
 def port_errors() -> Iterator[None]:
-    """Turn the library's errors into the core's. The original stays as `__cause__`."""
+    """Turn the library's errors into the core's."""
     try:
         yield
     except (BadRequest, ChatMigrated, Forbidden, InvalidToken, *MALFORMED) as error:
         raise Refused(describe(error)) from error
     except TelegramError as error:
-        raise TryLater(_asked_to_wait(error)) from error
+        raise try_later(error) from error
 
 
-async def wait_out(error: Exception, backoff: Backoff, advice: str = "") -> None:
-    """Tell the operator that a call failed, and pause before the next attempt."""
-    pause = backoff.next(_asked_to_wait(error))
-    log.warning("Telegram: %s. %sTrying again in %g s.", describe(error), advice, pause)
-    await asyncio.sleep(pause)
-
-
-def _asked_to_wait(error: Exception) -> float | None:
-    if not isinstance(error, RetryAfter):
-        return None
-    wait = error.retry_after
-    return wait.total_seconds() if isinstance(wait, timedelta) else wait
+def _as_telegram_put_it(error: BaseException) -> BaseException:
+    """`port_errors` shortens an error, and `do_api_request` rewords one about the token."""
+    while isinstance(error, Refused | InvalidToken) and isinstance(error.__cause__, TelegramError):
+        error = error.__cause__
+    return error

@@ -48,7 +48,7 @@ class Formatted:
         return Formatted(self.text + other.text, (*self.entities, *moved))
 
     def changed(self, changes: Iterable[Change]) -> "Formatted":
-        """Exchange stretches that do not overlap. An entity on part of one gets all of the new."""
+        """Exchange parts that do not overlap. An entity on part of one gets all of the new."""
         ordered = sorted(changes)
         text, position = "", 0
         for change in ordered:

@@ -1,87 +1,91 @@
-"""Turns each update into a call of the service, which keeps a chat's events in order."""
+"""Turns updates into events, and hands them to the inbox."""
 
+import asyncio
+import logging
+import traceback
+from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.chat.service import Core, Service
 from cachetools import LRUCache
+from telegram import User
 
 from adapters.telegram.api import Api, Json
-from adapters.telegram.arrivals import Arrivals
-from adapters.telegram.backlog import Backlog, Event
-from adapters.telegram.commands import (
-    Asked,
-    TelegramResponder,
-    pressed_request,
-    request_for,
-    typed_request,
-)
-from adapters.telegram.inline import answer_inline
+from adapters.telegram.arrivals import INVITED, Arrivals
+from adapters.telegram.commands import command_for, pressed_command, typed_command
+from adapters.telegram.inline import InlineQueries
+from adapters.telegram.membership import Rights
 from adapters.telegram.messages import Incoming, Typed
-from adapters.telegram.outlet import INVITED, TelegramOutlet
-from adapters.telegram.tasks import Handling, Tasks, Work, is_put_off, log_skipped
-from bot.model import Post, Request
+from bot.model import Command, Event, Post
+from bot.ports import Inbox
+from bot.runtime.tasks import Tasks
 
-_REMEMBERED = 1000
+log = logging.getLogger(__name__)
+
+_TAKEN = "taken"  # the cursor that names the latest updates which must not be taken twice
+_MOST_TAKEN = 200  # a poll leaves 100 updates unconfirmed at most, and a webhook 40
 _MESSAGES = ("message", "edited_message", "channel_post", "edited_channel_post")
 _SAID = ("text", "rich_message", "photo", "video", "document", "sticker", "voice")
 
 
 class Receiver:
-    def __init__(self, api: Api, me: Json, core: Core, tasks: Tasks) -> None:
-        def on_upgraded(old_id: int, new_id: int) -> None:
-            tasks.start(self._arrivals.upgraded(old_id, new_id))
-
-        self._outlet = TelegramOutlet(api, me, on_upgraded)
-        self.service = Service(core, self._outlet)
-        self.backlog = Backlog(self.service, tasks, self._handle)
-        self._arrivals = Arrivals(self.service, me, tasks)
-        self._api, self._tasks, self._clock = api, tasks, core.clock
-        self._own_id, self._username = me["id"], me.get("username", "").lower()
-        # By update id, so that a command that is delivered again is not run again.
-        self._seen: LRUCache[int, Handling | None] = LRUCache(_REMEMBERED)
+    def __init__(self, api: Api, inbox: Inbox, *, me: User, rights: Rights, tasks: Tasks) -> None:
+        self._inbox = inbox
+        self._rights = rights
+        self._own_id, self._username = me.id, (me.username or "").lower()
+        self._arrivals = Arrivals(inbox, me, tasks)
+        self._inline = InlineQueries(api, inbox, tasks)
+        self._changing_taken = asyncio.Lock()
         # Topics' new titles. Posts go on naming the one that their topic was opened under.
-        self._renamed: LRUCache[str, str] = LRUCache(_REMEMBERED)
+        self._renamed: LRUCache[str, str] = LRUCache(1000)
 
-    def accept(self, update: Json) -> Handling | None:
-        """Return what must finish before the update may be confirmed, if anything."""
-        update_id = update["update_id"]
-        if update_id not in self._seen or is_put_off(self._seen[update_id]):
-            try:
-                self._seen[update_id] = self._start(self._route(update))
-            except Exception as error:  # Telegram would send it again for a day, before all others
-                log_skipped(error)
-                self._seen[update_id] = None
-        return self._seen[update_id]
+    async def take(self, updates: Sequence[Json]) -> None:
+        """Once this returns, they may be confirmed.
 
-    def _start(self, work: Event | Work | None) -> Handling | None:
-        if isinstance(work, Post | Asked):
-            return self.backlog.start(work) if self.service.allows(work.channel.chat) else None
-        return self._tasks.start(work) if work else None
+        After a crash before that, Telegram delivers them again. A post can bear it, but a command
+        would run twice. So all but posts are named in a cursor, which is stored along with them.
+        """
+        events = {_name(update): event for update in updates if (event := self._read(update))}
+        once_only = [name for name, event in events.items() if not isinstance(event, Post)]
+        if not once_only:
+            await self._inbox.accept([*events.values()])
+            return
+        async with self._changing_taken:
+            # Read each time: behind a webhook, the process that crashed may be another one.
+            taken = dict.fromkeys((await self._inbox.cursor(_TAKEN) or "").split())
+            fresh = [event for name, event in events.items() if name not in taken]
+            latest = [*taken | dict.fromkeys(once_only)][-_MOST_TAKEN:]
+            await self._inbox.accept(fresh, {_TAKEN: " ".join(latest)})
 
-    async def _handle(self, event: Event) -> None:
-        if isinstance(event, Post):
-            await self.service.post(event)
-        else:
-            responder = TelegramResponder(self._api, self._outlet, self._tasks, event)
-            responder.look_ahead()
-            await self.service.command(event.request, responder)
+    async def follow_upgrade(self, old_id: int, new_id: int) -> None:
+        """For one that a refused call has shown."""
+        await self._inbox.accept([self._arrivals.upgraded(old_id, new_id)])
 
-    def _route(self, update: Json) -> Event | Work | None:
+    def _read(self, update: Json) -> Event | None:
+        try:
+            return self._event(update)
+        except Exception as error:  # Telegram would send it again for a day, before all others
+            # Say where, and not what: an error's text may quote the message.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            log.warning(
+                "Skipped a Telegram update that could not be handled (%s in %s, line %s).",
+                *(type(error).__name__, place.name, place.lineno),
+            )
+            return None
+
+    def _event(self, update: Json) -> Event | None:
         if kind := next((kind for kind in _MESSAGES if kind in update), None):
             incoming = Incoming(update[kind])
             return self._notice(incoming) or self._message(incoming, kind.startswith("edited"))
         if change := update.get("my_chat_member"):
-            self._outlet.note_rights(change["chat"]["id"], change["new_chat_member"])
+            self._rights.remember(int(change["chat"]["id"]), change["new_chat_member"])
             return self._arrivals.status_changed(change)
         if query := update.get("callback_query"):
-            request = pressed_request(query, self._clock.now())
-            return Asked(request, int(query["message"]["message_id"]), str(query["id"]))
+            return pressed_command(query)
         if query := update.get("inline_query"):
-            answering = answer_inline(self._api, self.service, query)
-            self._tasks.start(answering, ("inline", query.get("from", {}).get("id")))
+            self._inline.answer_soon(query)
         return None
 
-    def _notice(self, incoming: Incoming) -> Work | None:
+    def _notice(self, incoming: Incoming) -> Event | None:
         """One of Telegram's own messages about the chat."""
         raw = incoming.raw
         if "migrate_to_chat_id" in raw:
@@ -94,42 +98,47 @@ class Receiver:
             self._renamed[incoming.channel.id] = title
         return None
 
-    def _message(self, incoming: Incoming, edited: bool) -> Event | None:
+    def _message(self, incoming: Incoming, edited: bool) -> Post | Command | None:
         raw = incoming.raw
         # A channel's direct messages look like one group, but each person sees only their own.
         if raw["chat"].get("is_direct_messages") or incoming.author.id == str(self._own_id):
             return None
         # An edit runs no command, but it takes back the links of a post that became one.
         if not edited and (typed := incoming.command()):
-            request = self._command(incoming, typed)
+            command = self._command(incoming, typed)
         elif edited or incoming.links:
             post = incoming.post()
             if title := self._renamed.get(post.channel.id):
                 post = replace(post, channel=replace(post.channel, title=title))
             return post
         else:
-            request = self._hint(incoming)
-        if not request or incoming.automated or incoming.broadcast:
-            return None
-        return Asked(request, incoming.id, spoiler=incoming.has_spoiler)
+            command = self._hint(incoming)
+        return None if incoming.automated or incoming.broadcast else command
 
-    def _command(self, incoming: Incoming, typed: Typed) -> Request | None:
+    def _command(self, incoming: Incoming, typed: Typed) -> Command | None:
         if typed.addressee not in ("", self._username) or incoming.forwarded:
             return None
         # Telegram's apps send /start for whoever adds the bot by a link. The greeting answers it.
         invited = typed.argument == INVITED or self._arrivals.is_new_in(incoming.chat_id)
         if typed.name == "start" and incoming.chat_id < 0 and invited:
             return None
-        return typed_request(incoming, typed)
+        return typed_command(incoming, typed)
 
-    def _hint(self, incoming: Incoming) -> Request | None:
+    def _hint(self, incoming: Incoming) -> Command | None:
         """Telegram's own messages get none, and nor does each picture of an album."""
         said = not incoming.raw.keys().isdisjoint(_SAID) and "media_group_id" not in incoming.raw
         mentioned = incoming.mentions(self._username) and not incoming.forwarded
         return (
-            request_for(incoming, "hint") if mentioned or (said and incoming.chat_id > 0) else None
+            command_for(incoming, "hint") if mentioned or (said and incoming.chat_id > 0) else None
         )
 
 
 def is_update(value: object) -> bool:
     return isinstance(value, dict) and isinstance(value.get("update_id"), int)
+
+
+def _name(update: Json) -> str:
+    """Its id is not enough: after a week without updates, Telegram starts them again anywhere."""
+    content = next(value for value in update.values() if isinstance(value, dict))
+    number = content.get("message_id") or content.get("id")  # a press has an id, and no date
+    return f"{update['update_id']}:{number}:{content.get('date')}"

@@ -3,12 +3,14 @@
 import asyncio
 import logging
 
-from bot.chat.service import Service
-from telegram import ChatMember
+from cachetools import TTLCache
+from telegram import ChatMember, User
 from telegram.error import ChatMigrated, Forbidden, TelegramError
 
 from adapters.telegram.api import FAILURES, Api, Json, describe, says
-from adapters.telegram.naming import SUPERGROUP_BASE, channel_for
+from adapters.telegram.naming import SUPERGROUP_BASE, channel_for, chat_of
+from bot.model import Channel, Left, Moved
+from bot.ports import Inbox
 
 log = logging.getLogger(__name__)
 
@@ -18,13 +20,33 @@ PRIVACY_MODE = (
     "admin, or turn privacy mode off in BotFather (Bot Settings, Group Privacy) and then remove "
     "the bot from each group and add it again."
 )
-LOOKUP_SECONDS = 5  # the chat's later updates wait for a lookup
-_ROLL_CALL_PAUSE = 1.0
+LOOKUP_SECONDS = 5  # the chat's later events wait for a lookup
+ROLL_CALL_PAUSE = 1.0
+_RIGHTS_SECONDS = 60  # behind a webhook, news of a promotion may go to another process
 _ADMINS = (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
 
 
-def in_privacy_mode(me: Json) -> bool:
-    return me.get("can_read_all_group_messages") is False
+class Rights:
+    """Where the bot may delete members' messages, as far as it has lately heard."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._may_delete: TTLCache[int, bool] = TTLCache(1000, _RIGHTS_SECONDS)  # by chat
+
+    def may_delete(self, chat_id: int) -> bool:
+        """In a private chat it may always delete what it is sent."""
+        return chat_id > 0 or self._may_delete.get(chat_id, True)
+
+    def remember(self, chat_id: int, own_membership: Json) -> None:
+        self._may_delete[chat_id] = bool(own_membership.get("can_delete_messages"))
+
+    async def learn(self, chat_id: int) -> None:
+        if chat_id < 0:
+            self.remember(chat_id, await _own_membership(self._api, chat_id))
+
+
+def in_privacy_mode(me: User) -> bool:
+    return me.can_read_all_group_messages is False
 
 
 def has_admin_status(member: Json) -> bool:
@@ -45,10 +67,10 @@ async def is_admin(api: Api, chat_id: int, sender_id: int) -> bool:
     try:
         async with asyncio.timeout(LOOKUP_SECONDS):
             try:
-                member = await api.raw("getChatMember", chat_id=chat_id, user_id=sender_id)
+                member = await api.json("getChatMember", chat_id=chat_id, user_id=sender_id)
                 return has_admin_status(member)
             except TelegramError:  # it is only sure to work for a bot that is an admin itself
-                admins = await api.raw("getChatAdministrators", chat_id=chat_id)
+                admins = await api.json("getChatAdministrators", chat_id=chat_id)
                 return any(admin["user"]["id"] == sender_id for admin in admins)
     except FAILURES as error:
         log.warning("Could not learn the admins of Telegram chat %s: %s.", chat_id, describe(error))
@@ -61,27 +83,37 @@ async def is_blind(api: Api, chat_id: int) -> bool:
         return False
     try:
         async with asyncio.timeout(LOOKUP_SECONDS):
-            me = await api.raw("getMe")
-        return in_privacy_mode(me) and not await is_admin(api, chat_id, me["id"])
+            me = await api.bot.get_me()
+        return in_privacy_mode(me) and not await is_admin(api, chat_id, me.id)
     except FAILURES:
         return False
 
 
-async def roll_call(api: Api, service: Service, bot_id: int) -> None:
+async def roll_call(api: Api, inbox: Inbox) -> None:
     """Find the removals and upgrades whose updates expired while the bot was down."""
-    for space in await service.spaces():
-        chat_id = int(space)
-        if chat_id > 0 or not service.allows(space):
-            continue
-        try:
-            if chat_id > SUPERGROUP_BASE:
-                # Only this reports an upgrade: asked about itself, a bot hears of the old group.
-                await api.raw("getChatAdministrators", chat_id=chat_id)
-            elif not is_present(await api.raw("getChatMember", chat_id=chat_id, user_id=bot_id)):
-                await service.presence(space, False)
-        except ChatMigrated as error:
-            await service.moved(space, channel_for(error.new_chat_id))
-        except FAILURES as error:
-            if isinstance(error, Forbidden) and says(error, "kicked", "not a member", "deleted"):
-                await service.presence(space, False)
-        await asyncio.sleep(_ROLL_CALL_PAUSE)
+    for channel in await inbox.chats():
+        if chat_of(channel) < 0 and inbox.serves(channel.chat):
+            if missed := await _missed_in(api, channel):
+                await inbox.accept([missed])
+            await asyncio.sleep(ROLL_CALL_PAUSE)
+
+
+async def _missed_in(api: Api, channel: Channel) -> Left | Moved | None:
+    chat_id = chat_of(channel)
+    try:
+        if chat_id > SUPERGROUP_BASE:
+            # Only this reports an upgrade: asked about itself, a bot hears of the old group.
+            await api.json("getChatAdministrators", chat_id=chat_id)
+        elif not is_present(await _own_membership(api, chat_id)):
+            return Left(channel)
+    except ChatMigrated as error:
+        return Moved(channel_for(error.new_chat_id), channel.chat)
+    except FAILURES as error:
+        if isinstance(error, Forbidden) and says(error, "kicked", "not a member", "deleted"):
+            return Left(channel)
+    return None
+
+
+async def _own_membership(api: Api, chat_id: int) -> Json:
+    member: Json = await api.json("getChatMember", chat_id=chat_id, user_id=api.bot.id)
+    return member

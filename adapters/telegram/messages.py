@@ -29,7 +29,7 @@ class Incoming:
 
     def __init__(self, raw: Json) -> None:
         self.raw = raw
-        self.id = int(raw["message_id"])
+        self.id = _text_id(raw["message_id"])
         self.at = int(raw["date"]) * SECOND
         self.chat_id = int(raw["chat"]["id"])
         self.forwarded = "forward_origin" in raw
@@ -57,10 +57,10 @@ class Incoming:
         return language_of(self.raw.get("from", {}))
 
     @property
-    def reply_to(self) -> int | None:
+    def reply_to(self) -> str | None:
         """In a topic, a message that replies to nothing is shown as replying to its opening."""
         replied = self.raw.get("reply_to_message", {}).get("message_id")
-        return None if replied in (None, self.topic) else int(replied)
+        return None if replied in (None, self.topic) else _text_id(replied)
 
     @property
     def broadcast(self) -> bool:
@@ -95,7 +95,7 @@ class Incoming:
             album=str(raw["media_group_id"]) if "media_group_id" in raw else None,
             forwarded=self.forwarded,
             broadcast=self.broadcast,
-            body=self if copyable else None,
+            handle=self if copyable else None,
         )
 
     def command(self) -> Typed | None:
@@ -151,8 +151,13 @@ class Incoming:
         origin = self.raw.get("forward_origin", {})
         if origin.get("type") == "channel" and origin["chat"]["id"] < SUPERGROUP_BASE:
             source = channel_for(origin["chat"]["id"], username=origin["chat"].get("username"))
-            if url := source.jump(int(origin["message_id"])):
+            if url := source.jump(_text_id(origin["message_id"])):
                 yield PostedLink(url, implied=True)
+
+
+def _text_id(message_id: int) -> str | None:
+    """Telegram gives 0 to a message that has no id of its own."""
+    return str(message_id) if int(message_id) > 0 else None
 
 
 def author_of(sender: Json) -> Author:

@@ -61,7 +61,7 @@ def _preview(original: Incoming, links: Mapping[str, str]) -> Json | None:
 def _reply_target(original: Incoming) -> Json | None:
     if not original.reply_to:
         return None
-    target: Json = {"message_id": original.reply_to, "allow_sending_without_reply": True}
+    target: Json = {"message_id": int(original.reply_to), "allow_sending_without_reply": True}
     if quote := original.raw.get("quote"):
         target |= {"quote": quote["text"], "quote_position": quote["position"]}
         target["quote_entities"] = quote.get("entities", [])

@@ -13,6 +13,7 @@ from telegram.request import BaseRequest, RequestData
 
 from bot.model import UserError
 
+READ_SECONDS = 30  # long, because a send that is given up on may still arrive, and then twice
 _CONNECTIONS = 256  # a call that hangs holds one; other chats must still find theirs
 _KEEP_ALIVE_SECONDS = 50  # saves most answers a TLS handshake
 _CONNECT_SECONDS = 5
@@ -20,33 +21,33 @@ _FORM = {"Content-Type": "application/x-www-form-urlencoded", "User-Agent": Base
 
 
 class Transport(BaseRequest):
-    """Use with `async with`. It sends no files."""
+    """Make it in a running loop, and shut it down. It sends no files."""
 
     def __init__(self, root: str) -> None:
-        self._proxy = _proxy_for(root)
-        self._uses_tls = any(url.startswith("https:") for url in (root, self._proxy or ""))
-
-    @property
-    def read_timeout(self) -> None:
-        return None  # each call names its own
-
-    async def initialize(self) -> None:
+        proxy = _proxy_for(root)
+        uses_tls = any(url.startswith("https:") for url in (root, proxy or ""))
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 limit=_CONNECTIONS,
                 keepalive_timeout=_KEEP_ALIVE_SECONDS,
                 # The library's own trust: SSL_CERT_FILE, else SSL_CERT_DIR, else certifi's list.
-                ssl=httpx.create_ssl_context() if self._uses_tls else True,
+                ssl=httpx.create_ssl_context() if uses_tls else True,
             ),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers=_FORM,
-            proxy=self._proxy,
+            proxy=proxy,
             timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
         )
 
+    @property
+    def read_timeout(self) -> float:
+        return READ_SECONDS
+
+    async def initialize(self) -> None:
+        """It is ready once it is made."""
+
     async def shutdown(self) -> None:
-        if hasattr(self, "_session"):  # it is also called if `initialize` failed
-            await self._session.close()
+        await self._session.close()
 
     async def do_request(
         self,
@@ -58,6 +59,8 @@ class Transport(BaseRequest):
         connect_timeout: Any = None,
         pool_timeout: Any = None,
     ) -> tuple[int, bytes]:
+        if read_timeout is self.DEFAULT_NONE:  # the call names none
+            read_timeout = self.read_timeout
         body = request_data.url_encoded_parameters().encode() if request_data else b""
         try:
             async with (

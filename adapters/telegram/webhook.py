@@ -5,15 +5,17 @@ import hmac
 import json
 import logging
 from contextlib import suppress
+from functools import partial
 
 from aiohttp import web
-from bot.chat.service import Backoff, Service
 from telegram.error import BadRequest, InvalidToken
 
-from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, describe, wait_out
-from adapters.telegram.config import Config
+from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, describe, try_later
 from adapters.telegram.events import Receiver, is_update
 from bot.model import UserError
+from bot.ports import Inbox
+from bot.runtime.retry import retry
+from bot.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -23,19 +25,19 @@ _SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 _GRACE_SECONDS = 1.0  # on stopping; Telegram sends again whatever got no 200
 
 
-async def listen(api: Api, receiver: Receiver, config: Config) -> None:
+async def listen(api: Api, inbox: Inbox, receiver: Receiver, settings: Settings) -> None:
     """Runs until cancelled. The webhook stays set, for the other processes and the next start."""
-    if not config.webhook_secret:
-        raise UserError("A Telegram webhook needs DEJALINK_TELEGRAM_WEBHOOK_SECRET.")
+    url, secret = settings.telegram_webhook_url, settings.telegram_webhook_secret
+    assert url and secret, "the settings refuse an address without a secret"
     runner = web.AppRunner(
-        _application(receiver, config.webhook_secret),
+        _application(receiver, secret),
         access_log=None,
         auto_decompress=False,
         shutdown_timeout=_GRACE_SECONDS,
     )
     await runner.setup()
     try:
-        host, port = config.webhook_listen
+        host, port = settings.telegram_webhook_listen
         try:
             await web.TCPSite(runner, host, port).start()
         except OSError as error:
@@ -43,10 +45,8 @@ async def listen(api: Api, receiver: Receiver, config: Config) -> None:
                 f"Cannot listen on {host}:{port} ({error.strerror}). "
                 "Change DEJALINK_TELEGRAM_WEBHOOK_LISTEN."
             ) from None
-        await _register(api, config)
-        receiver.service.connected(True)
         log.info("Taking Telegram's updates on %s:%s.", host, port)
-        await _watch(api, receiver.service, config)
+        await _keep_registered(api, inbox, url, secret)
     finally:
         await runner.cleanup()
 
@@ -62,8 +62,7 @@ def _application(receiver: Receiver, secret: str) -> web.Application:
             update = None
         if not is_update(update):
             raise web.HTTPBadRequest(text="Not a Telegram update.")
-        if (storing := receiver.accept(update)) and not await asyncio.shield(storing):
-            raise web.HTTPServiceUnavailable(text="This chat is too busy.")
+        await receiver.take([update])
         return web.Response()
 
     application = web.Application(client_max_size=MAX_BODY_BYTES)
@@ -71,39 +70,36 @@ def _application(receiver: Receiver, secret: str) -> web.Application:
     return application
 
 
-async def _watch(api: Api, service: Service, config: Config) -> None:
+async def _keep_registered(api: Api, inbox: Inbox, url: str, secret: str) -> None:
     """Nothing tells a process that another program has deleted or changed its webhook."""
+
+    async def register() -> None:
+        # Retried here and not by the core, so that the process takes updates meanwhile.
+        await retry(partial(_register, api, url, secret), attempts=None, report_as="Telegram")
+        inbox.listening()
+
+    await register()
     while True:
         await asyncio.sleep(WATCH_SECONDS)
         with suppress(*FAILURES):
-            url = (await api.raw("getWebhookInfo"))["url"]
-            service.connected(url == config.webhook_url)
-            if not url:
+            registered = (await api.bot.get_webhook_info()).url
+            inbox.listening(registered == url)
+            if not registered:
                 log.warning("Another program deleted the bot's Telegram webhook. Setting it again.")
-                await _register(api, config)
-                service.connected(True)
-            elif url != config.webhook_url:
+                await register()
+            elif registered != url:
                 log.warning("Telegram sends this bot's updates to another program's webhook.")
 
 
-async def _register(api: Api, config: Config) -> None:
-    backoff = Backoff(longest=30.0)
-    while True:
-        try:
-            await api.raw(
-                "setWebhook",
-                url=config.webhook_url,
-                secret_token=config.webhook_secret,
-                allowed_updates=UPDATE_KINDS,
-            )
-        except BadRequest as error:
-            raise UserError(
-                f"Telegram refused the webhook ({describe(error)}). Check "
-                "DEJALINK_TELEGRAM_WEBHOOK_URL and DEJALINK_TELEGRAM_WEBHOOK_SECRET."
-            ) from None
-        except InvalidToken:  # the token has just worked, so the method is missing
-            log.warning("This Bot API server has no setWebhook: point it at the bot yourself.")
-        except FAILURES as error:
-            await wait_out(error, backoff)
-            continue
-        return
+async def _register(api: Api, url: str, secret: str) -> None:
+    try:
+        await api.bot.set_webhook(url, secret_token=secret, allowed_updates=UPDATE_KINDS)
+    except BadRequest as error:
+        raise UserError(
+            f"Telegram refused the webhook ({describe(error)}). Check "
+            "DEJALINK_TELEGRAM_WEBHOOK_URL and DEJALINK_TELEGRAM_WEBHOOK_SECRET."
+        ) from None
+    except InvalidToken:  # the token has just worked, so the method is missing
+        log.warning("This Bot API server has no setWebhook: point it at the bot yourself.")
+    except FAILURES as error:
+        raise try_later(error) from None

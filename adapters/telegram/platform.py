@@ -1,0 +1,187 @@
+"""Telegram as the core sees it: signs in, takes updates, and makes the calls."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from telegram.constants import ChatAction, ReactionEmoji
+from telegram.error import ChatMigrated, InvalidToken
+
+from adapters.telegram import membership, render, webhook
+from adapters.telegram.api import FAILURES, Api, Json, port_errors, says, try_later
+from adapters.telegram.arrivals import INVITED
+from adapters.telegram.commands import ABILITIES, declare_menus
+from adapters.telegram.doctor import diagnose
+from adapters.telegram.events import Receiver
+from adapters.telegram.messages import Incoming
+from adapters.telegram.naming import PLATFORM, chat_of, topic_of
+from adapters.telegram.polling import Poller
+from adapters.telegram.repost import copy_of
+from bot.model import HOUR, Channel, Command, Finding, Post, now
+from bot.ports import OWN_ID, Ability, Caveat, ChannelInfo, Gone, Inbox, Platform, Refused, Target
+from bot.runtime.tasks import Tasks, contained
+from bot.settings import Settings
+from bot.text import Message, Text
+
+log = logging.getLogger(__name__)
+
+_REPEAT = ReactionEmoji.EYES  # 🔁 is not among the reactions that a bot may use
+_GONE = ("to edit not found", "to delete not found", "to react not found", "message_id_invalid")
+_DELETABLE_FOR = 47 * HOUR  # Telegram allows 48
+
+
+class TelegramPlatform(Platform):
+    name = PLATFORM
+    abilities = ABILITIES
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._api = Api(settings)
+        self._poller = Poller(self._api)
+        self._rights = membership.Rights(self._api)
+        self._tasks = Tasks()
+        self._receiver: Receiver | None = None  # once it has signed in
+
+    async def run(self, inbox: Inbox) -> None:
+        self._receiver = self._receiver or await self._sign_in(inbox)
+        if self._settings.telegram_webhook_url:
+            await webhook.listen(self._api, inbox, self._receiver, self._settings)
+        else:
+            await self._poller.run(inbox, self._receiver)
+
+    async def close(self) -> None:
+        await self._tasks.stop()
+        await self._api.close()
+
+    async def doctor(self) -> list[Finding]:
+        return await diagnose(self._api, self._settings)
+
+    def info(self, channel: Channel) -> ChannelInfo:
+        lacking = channel.chat and not self._rights.may_delete(chat_of(channel))
+        return ChannelInfo(
+            abilities=ABILITIES & ~Ability.REPLACE if lacking else ABILITIES,
+            messages_per_minute=60 if channel.private else 20,
+        )
+
+    def fits(self, to: Target, text: Text) -> bool:
+        return render.fits(text)
+
+    def may_cite(self, source: Channel, shown_in: Channel) -> bool:
+        return source.chat == shown_in.chat  # topics have no permissions of their own
+
+    async def is_admin(self, channel: Channel, user_id: str) -> bool:
+        deadline = asyncio.get_running_loop().time() + membership.LOOKUP_SECONDS
+        if admin := await membership.is_admin(self._api, chat_of(channel), int(user_id)):
+            with suppress(*FAILURES):  # the reply to /settings says if the bot lacks a right
+                async with asyncio.timeout_at(deadline):
+                    await self._rights.learn(chat_of(channel))
+        return admin
+
+    async def caveats(self, channel: Channel) -> Sequence[Caveat]:
+        blind = await membership.is_blind(self._api, chat_of(channel))
+        return (Caveat.PRIVACY_MODE,) if blind else ()
+
+    async def acknowledge(self, command: Command) -> None:
+        """Show "typing". A button spins by itself, and its one answer is kept for a toast."""
+        if not command.pressed:
+            async with self._calling(command.channel) as chat_id:
+                topic = topic_of(command.channel)
+                await self._api.bot.send_chat_action(chat_id, ChatAction.TYPING, topic)
+
+    async def send(self, to: Target, message: Message, nonce: str) -> str:
+        if not (to.command and to.command.pressed):
+            return await self._send(
+                to.channel, reply_parameters=_reply_target(to), **render.message(message)
+            )
+        try:
+            if to.command.message_id and not to.toast:
+                await self.edit(to.channel, to.command.message_id, message)
+        finally:
+            await self._answer_press(to.command, render.toast(message.text) if to.toast else None)
+        return ""
+
+    async def edit(self, channel: Channel, message_id: str, message: Message) -> None:
+        content = render.message(message) | {"message_id": int(message_id)}
+        async with self._calling(channel, harmless="not modified") as chat_id:
+            await self._api.json("editMessageText", chat_id=chat_id, **content)
+
+    async def delete(self, channel: Channel, message_id: str) -> None:
+        async with self._calling(channel) as chat_id:
+            await self._api.bot.delete_message(chat_id, int(message_id))
+
+    async def react(self, channel: Channel, message_id: str, nonce: str) -> str:
+        async with self._calling(channel) as chat_id:
+            await self._api.bot.set_message_reaction(chat_id, int(message_id), _REPEAT)
+        return message_id  # a bot has one reaction on a message, with no id of its own
+
+    async def unreact(self, channel: Channel, reaction_id: str) -> None:
+        with suppress(Gone):
+            async with self._calling(channel, harmless="reaction_empty") as chat_id:
+                await self._api.bot.set_message_reaction(chat_id, int(reaction_id), [])
+
+    async def repost(self, post: Post, links: Mapping[str, str], byline: Text, nonce: str) -> str:
+        if not isinstance(post.handle, Incoming) or now() - post.posted_at > _DELETABLE_FOR:
+            raise Refused("the post cannot be replaced")
+        async with self._calling(post.channel) as chat_id:
+            copy = copy_of(post.handle, links, byline)
+            await self._rights.learn(chat_id)
+        if not self._rights.may_delete(chat_id):
+            raise Refused("the bot may not delete messages")
+        return await self._send(post.channel, **copy)
+
+    async def _sign_in(self, inbox: Inbox) -> Receiver:
+        api = self._api
+        try:
+            me = await api.bot.get_me()
+        except InvalidToken:
+            raise api.rejected_token() from None
+        except FAILURES as error:
+            raise try_later(error) from None
+        log.info("Signed in to Telegram as @%s (%s).", me.username, me.id)
+        if membership.in_privacy_mode(me):
+            log.warning("Telegram: %s", membership.PRIVACY_MODE)
+        if me.username and me.can_join_groups is not False:
+            self.invite_url = f"https://t.me/{me.username}?startgroup={INVITED}"
+        await inbox.accept([], {OWN_ID: str(me.id)})
+        declaring = declare_menus(api, inbox, self._settings.default_language)
+        self._tasks.start(contained(declaring, "declare Telegram's menus"))
+        self._tasks.start(contained(membership.roll_call(api, inbox), "check Telegram's groups"))
+        return Receiver(api, inbox, me=me, rights=self._rights, tasks=self._tasks)
+
+    async def _send(self, channel: Channel, **content: Any) -> str:
+        where = {"message_thread_id": topic_of(channel), "disable_notification": True}
+        async with self._calling(channel) as chat_id:
+            sent = await self._api.json("sendMessage", chat_id=chat_id, **where, **content)
+            return str(int(sent["message_id"]))
+
+    async def _answer_press(self, press: Command, toast: str | None) -> None:
+        """Stops the button's spinner. A failure is let go: a press expires within seconds."""
+        if isinstance(press.handle, str):
+            with suppress(*FAILURES):
+                await self._api.bot.answer_callback_query(press.handle, toast)
+
+    @asynccontextmanager
+    async def _calling(self, channel: Channel, harmless: str | None = None) -> AsyncIterator[int]:
+        """Gives the chat's id, and raises the core's errors, but none that says `harmless`."""
+        try:
+            with port_errors():
+                yield chat_of(channel)
+        except Refused as error:
+            if isinstance(error.__cause__, ChatMigrated) and self._receiver:
+                await self._receiver.follow_upgrade(chat_of(channel), error.__cause__.new_chat_id)
+            if says(error, *_GONE):
+                raise Gone("the message was deleted") from error
+            if not (harmless and says(error, harmless)):
+                raise
+
+
+def _reply_target(to: Target) -> Json | None:
+    if not (message_id := to.command.message_id if to.command else to.reply_to):
+        return None
+    # Many groups have a bot that clears commands away at once. And without message links an answer
+    # may reply to the earlier post, and must outlive it. With them it replies to the post itself,
+    # and is not wanted if that is known to be gone.
+    outlives_it = bool(to.command) or not to.channel.jump_prefix
+    return {"message_id": int(message_id), "allow_sending_without_reply": outlives_it}
