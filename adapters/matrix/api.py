@@ -6,8 +6,7 @@ handled, leaves gaps unfilled, and logs the content of any event that fails its 
 
 import json
 import re
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
@@ -51,17 +50,12 @@ class Rejected(Refused):
 
 
 class Unavailable(TryLater):
-    def __init__(self, reason: str) -> None:
-        super().__init__()
-        self.reason = reason
-
-    def __str__(self) -> str:
-        return self.reason
+    """No answer, or a fault of the server's."""
 
 
 class Limited(TryLater):
-    def __str__(self) -> str:
-        return "rate limit"
+    def __init__(self, seconds: float | None) -> None:
+        super().__init__("rate limit", seconds=seconds)
 
 
 class SignedOut(Unavailable):
@@ -72,11 +66,16 @@ class SignedOut(Unavailable):
         self.keeps_device = keeps_device
 
 
-class Api:
-    def __init__(self, http: aiohttp.ClientSession, homeserver: str) -> None:
-        self._http = http
+class MatrixApi:
+    def __init__(self, homeserver: str) -> None:
         self._homeserver = homeserver
+        self._http: aiohttp.ClientSession | None = None
         self.token: str | None = None
+
+    async def close(self) -> None:
+        if self._http:
+            await self._http.close()
+            self._http = None
 
     async def get(self, *path: str, query: Mapping[str, str] | None = None) -> Json:
         return await self.call("GET", *path, query=query)
@@ -96,6 +95,12 @@ class Api:
         version: str = "v3",
         seconds: float = SECONDS_FOR_A_CALL,
     ) -> Json:
+        # Each room has only a few calls under way. In one pool, slow rooms would stop the rest.
+        self._http = self._http or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0), headers={"User-Agent": "dejalink"}
+        )
+        # The old token stays while a new one is asked for, so that other calls fail as `SignedOut`.
+        token = None if path == ("login",) else self.token
         parts = (quote(part, safe="") for part in path)
         try:
             async with self._http.request(
@@ -103,13 +108,13 @@ class Api:
                 "/".join([self._homeserver, "_matrix/client", version, *parts]),
                 params=query,
                 json=body,
-                headers={"Authorization": f"Bearer {self.token}"} if self.token else None,
+                headers={"Authorization": f"Bearer {token}"} if token else None,
                 timeout=aiohttp.ClientTimeout(total=seconds),
                 allow_redirects=False,  # a redirect would take the password along
             ) as response:
                 return _outcome(response, await response.read())
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise Unavailable(type(error).__name__) from None
+            raise Unavailable(f"no answer from the homeserver: {type(error).__name__}") from None
 
 
 def decode(raw: bytes) -> object:
@@ -145,13 +150,7 @@ def _outcome(response: aiohttp.ClientResponse, raw: bytes) -> Json:
             raise Limited(asked / 1000)
         raise Limited(int(header) if header.isdecimal() else None)
     if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-        raise Unavailable(f"status {response.status}")
+        raise Unavailable(f"the homeserver answered with status {response.status}")
     if body.get("errcode") == "M_UNKNOWN_TOKEN":
         raise SignedOut(keeps_device=body.get("soft_logout") is True)
     raise Rejected(response.status, body)
-
-
-@asynccontextmanager
-async def open_api(homeserver: str) -> AsyncIterator[Api]:
-    async with aiohttp.ClientSession(headers={"User-Agent": "dejalink"}) as http:
-        yield Api(http, homeserver)

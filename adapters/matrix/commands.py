@@ -1,16 +1,12 @@
 """Commands, which are messages that begin with the prefix or by mentioning the bot."""
 
 import re
-from dataclasses import replace
 
-from adapters.matrix import render
 from adapters.matrix.api import Json, list_at, object_at
-from adapters.matrix.events import MESSAGE, Event
-from adapters.matrix.markup import after_mention, has_spoiler, plain_of
-from adapters.matrix.rooms import Room
-from adapters.matrix.sending import Sender
+from adapters.matrix.messages import after_mention, has_spoiler, links_in, plain_of
+from adapters.matrix.rooms import Room, RoomEvent
 from bot.chat.commands import COMMANDS
-from bot.text import Message, Text
+from bot.model import Command
 
 PREFIX = "!dejalink"
 
@@ -47,36 +43,24 @@ def command_in(room: Room, content: Json, is_reply: bool) -> tuple[str, str] | N
     return (name or "hint", argument) if name in COMMANDS or not name else None
 
 
-class MatrixResponder:
-    """A bot can show nothing to one member alone, so every reply is a message in the room."""
+def command_of(room: Room, event: RoomEvent, name: str, argument: str) -> Command:
+    """A bot can show nothing to one member alone, so a reply is private only in a direct chat."""
+    channel = room.channel
+    return Command(
+        channel,
+        room.author(event.sender),
+        name,
+        argument,
+        event.at,
+        message_id=event.id,
+        admin=channel.private or room.is_admin(event.sender),
+        reply_to=event.reply_to,
+        links=links_in(event.content, event.reply_to is not None),
+        ephemeral=channel.private,
+        spoiler=has_spoiler(event.content),
+    )
 
-    def __init__(self, sender: Sender, room: Room, command: Event) -> None:
-        self._sender = sender
-        self._room = room
-        self._command = command
-        self._replies = 0
-        self._spoiler = has_spoiler(command.content)
-        self.private = room.channel.private
 
-    def fits(self, text: Text) -> bool:
-        return render.size(self._render(text)) <= render.MAX_REPLY_BYTES
-
-    async def is_admin(self) -> bool:
-        return self.private or self._room.is_admin(self._command.sender)
-
-    async def defer(self) -> None:
-        """A reply has no deadline."""
-
-    async def reply(self, reply: Message) -> None:
-        command = self._command
-        content = render.in_reply(self._render(reply.text), command.id, command.thread)
-        transaction = f"reply-{command.id}-{self._replies}"  # the same if it is read twice
-        await self._sender.send(self._room.id, MESSAGE, content, transaction)
-        self._replies += 1
-
-    replace = tell_asker = reply  # they follow a press, and there are no buttons
-
-    def _render(self, text: Text) -> Json:
-        """A reply may repeat any of its command's words, so a spoiler there hides all of it."""
-        hidden = (replace(line, spoiler=True) if line.spans else line for line in text)
-        return render.render(tuple(hidden) if self._spoiler else text)
+def needs_parent(command: Command) -> bool:
+    """Whether it is about the links of the message that it replies to."""
+    return command.name == "check" and command.reply_to is not None and not command.links

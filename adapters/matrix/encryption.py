@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from typing import ParamSpec, TypeVar
@@ -12,12 +11,12 @@ from uuid import uuid4
 
 from cachetools import TTLCache
 
-from adapters.matrix.api import Api, Json, list_at, object_at, text_at
-from adapters.matrix.events import ENCRYPTED, MESSAGE, Event
+from adapters.matrix.api import Json, MatrixApi, Unavailable, list_at, object_at, text_at
 from adapters.matrix.internals import ONE_TIME_KEY, Device, Machine
 from adapters.matrix.keyfolder import KeyFolder
-from adapters.matrix.rooms import Room
-from bot.ports import Refused, TryLater
+from adapters.matrix.rooms import ENCRYPTED, MESSAGE, Room, RoomEvent
+from bot.ports import Refused
+from bot.runtime.tasks import contained
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +31,7 @@ SECONDS_TO_TRUST_DEVICE_LISTS = 3600
 
 
 class Encryption:
-    def __init__(self, api: Api, machine: Machine, thread: ThreadPoolExecutor) -> None:
+    def __init__(self, api: MatrixApi, machine: Machine, thread: ThreadPoolExecutor) -> None:
         self._api = api
         self._machine = machine
         self._thread = thread
@@ -41,8 +40,22 @@ class Encryption:
         self._recipients: dict[str, frozenset[Device]] = {}  # of each room's present key
         self._unpublished: Json | None = None
         self._upkeep_due = asyncio.Event()
+        self._is_open = True
+
+    @classmethod
+    async def open(cls, api: MatrixApi, folder: KeyFolder, device: str) -> "Encryption":
+        thread = ThreadPoolExecutor(1, "matrix-keys")  # it ends when nothing refers to it
+        machine = await asyncio.wrap_future(thread.submit(folder.open_machine, device))
+        return cls(api, machine, thread)
+
+    def close(self) -> None:
+        self._is_open = False
+        self._thread.submit(self._machine.close)
+        self._thread.shutdown()
 
     async def _run(self, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        if not self._is_open:  # a send was under way when the session ended
+            raise Unavailable("signed out")
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._thread, partial(call, *args, **kwargs))
 
@@ -66,8 +79,8 @@ class Encryption:
         await self._run(self._machine.published)
         self._unpublished = None
 
-    async def receive(self, sync: Json) -> bool:
-        """Store the keys in a sync, which the next sync deletes. Return whether it had any."""
+    async def receive(self, sync: Json) -> None:
+        """Store the keys in a sync, which the next sync deletes."""
         lists = object_at(sync, "device_lists")
         for user in list_at(lists, "changed") + list_at(lists, "left"):
             self._listed.pop(user, None)
@@ -76,26 +89,24 @@ class Encryption:
             await self._run(self._machine.receive, events)
         if events or object_at(sync, "device_one_time_keys_count").get(ONE_TIME_KEY, 0) < LOW_STOCK:
             self._upkeep_due.set()
-        return bool(events)
 
     async def keep_up(self) -> None:
         """Runs beside the sync loop, which must not wait for other people's servers."""
         while True:
-            try:
-                await self.publish()
-                await self._claim(await self._run(self._machine.with_broken_session))
-                if messages := await self._run(self._machine.repairs):
-                    await self._to_devices({"messages": messages})
-            except (TryLater, Refused) as error:
-                log.info("Matrix: could not renew keys (%s). It will be tried again.", error)
+            await contained(self._renew(), "renew the Matrix keys")
             await self._upkeep_due.wait()
             self._upkeep_due.clear()
 
-    async def known(self, sessions: set[tuple[str, str]]) -> set[tuple[str, str]]:
-        """Of these pairs of a room and a session's id, those whose key we have."""
-        return await self._run(self._machine.known, sessions)
+    async def _renew(self) -> None:
+        await self.publish()
+        await self._claim(await self._run(self._machine.with_broken_session))
+        if messages := await self._run(self._machine.repairs):
+            await self._to_devices({"messages": messages})
 
-    async def decrypt(self, room_id: str, event: Event) -> Event:
+    async def has_key(self, room_id: str, session_id: str) -> bool:
+        return await self._run(self._machine.has_key, room_id, session_id)
+
+    async def decrypt(self, room_id: str, event: RoomEvent) -> RoomEvent:
         """Raises KeyMissing. Only a message is opened: a redaction or state in there is forged."""
         if event.type != ENCRYPTED or not event.content:
             return event
@@ -144,14 +155,3 @@ class Encryption:
 
     async def _to_devices(self, body: Json) -> None:
         await self._api.put("sendToDevice", ENCRYPTED, uuid4().hex, body=body)
-
-
-@asynccontextmanager
-async def open_encryption(api: Api, folder: KeyFolder, device: str) -> AsyncIterator[Encryption]:
-    loop = asyncio.get_running_loop()
-    with ThreadPoolExecutor(1, "matrix-keys") as thread:
-        machine = await loop.run_in_executor(thread, folder.open_machine, device)
-        try:
-            yield Encryption(api, machine, thread)
-        finally:
-            thread.submit(machine.close)

@@ -1,5 +1,9 @@
 """matrix-nio's encryption machine, which its documentation does not cover, and its key store.
 
+nio's public client can't stand in for it. That one encrypts only for rooms that its own sync loop
+has filled, decrypts only messages that name their sender's key, and lets one malformed key fail
+all that came with it.
+
 Every method blocks on SQLite or on arithmetic, so `Encryption` calls them on a thread of its own.
 """
 
@@ -82,8 +86,8 @@ class Machine:
         by_sender = self._olm.inbound_group_store[room].values()
         return next((each[session_id] for each in by_sender if session_id in each), None)
 
-    def known(self, sessions: set[tuple[str, str]]) -> set[tuple[str, str]]:
-        return {each for each in sessions if self._session(*each)}
+    def has_key(self, room: str, session_id: str) -> bool:
+        return self._session(room, session_id) is not None
 
     def decrypt(self, room: str, content: Json) -> Json:
         """The event's type and content, or nothing if it is malformed."""

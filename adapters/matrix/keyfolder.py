@@ -7,12 +7,11 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, Field, ValidationError
 
-from adapters.matrix.config import Config
 from adapters.matrix.internals import Machine
 from bot.model import UserError
 
 
-class Saved(BaseModel):
+class SavedAccount(BaseModel):
     device: str | None = None
     fingerprint: str | None = None  # the device's public key, as the key store has it
     token: str | None = Field(default=None, repr=False)  # only one that came of the password
@@ -21,15 +20,15 @@ class Saved(BaseModel):
 
 
 class KeyFolder:
-    def __init__(self, config: Config) -> None:
-        self.path = config.data_folder / "matrix" / quote(config.user.lstrip("@"), safe="")
-        self._user = config.user
+    def __init__(self, data_folder: Path, user: str) -> None:
+        self.path = data_folder / "matrix" / quote(user.lstrip("@"), safe="")
+        self._user = user
         self._account = self.path / "account.json"
         self._keys = self.path / "keys.db"
         try:
-            self.saved = Saved.model_validate_json(self._account.read_bytes())
+            self.saved = SavedAccount.model_validate_json(self._account.read_bytes())
         except FileNotFoundError:
-            self.saved = Saved()
+            self.saved = SavedAccount()
         except OSError as error:
             raise self._unusable(error) from None
         except ValidationError:

@@ -1,16 +1,19 @@
-"""Coming and going: invitations, upgraded rooms, and being removed."""
+"""Coming and going: invitations, upgraded rooms, and being removed.
+
+Joining and leaving are fetches, so the inbox keeps them and tries them again, each room by itself.
+"""
 
 import logging
+from collections.abc import Callable
 from functools import partial
 
-from bot.chat.service import Service
-
 from adapters.matrix.api import Json, list_at, object_at, text_at
-from adapters.matrix.client import Client
-from adapters.matrix.config import server_of
-from adapters.matrix.events import MEMBER, Event
-from adapters.matrix.rooms import Room
+from adapters.matrix.client import MatrixClient
+from adapters.matrix.refs import JoinRef, LeaveRef
+from adapters.matrix.rooms import MEMBER, Room, RoomEvent, server_of
+from bot.model import Event, Joined, Left, Moved
 from bot.ports import Refused
+from bot.settings import Settings
 from bot.text import printable
 
 log = logging.getLogger(__name__)
@@ -18,14 +21,26 @@ log = logging.getLogger(__name__)
 DIRECT = "m.direct"  # the account's list of direct chats, for each person
 
 
+def inviters(settings: Settings) -> tuple[str, ...]:
+    """Users and servers."""
+    return settings.matrix_inviters or (server_of(settings.matrix_user or ""),)
+
+
+def may_invite(settings: Settings, user: str) -> bool:
+    allowed = {each.lower() for each in inviters(settings)}
+    return not allowed.isdisjoint({user.lower(), server_of(user).lower(), "*"})
+
+
 class Membership:
-    def __init__(self, client: Client, service: Service) -> None:
+    def __init__(
+        self, client: MatrixClient, settings: Settings, serves: Callable[[str], bool]
+    ) -> None:
         self._client = client
-        self._service = service
-        self._user = client.config.user
+        self._settings = settings
+        self._serves = serves
         self._direct: dict[str, set[str]] = {}
 
-    def note_direct_chats(self, sync: Json) -> None:
+    def learn_direct_chats(self, sync: Json) -> None:
         for event in list_at(object_at(sync, "account_data"), "events"):
             if object_at(event).get("type") == DIRECT:
                 for person in (content := object_at(event, "content")):
@@ -34,79 +49,91 @@ class Membership:
     def is_direct(self, room_id: str) -> bool:
         return any(room_id in rooms for rooms in self._direct.values())
 
-    async def roll_call(self) -> None:
-        """The bot may have been removed at a time that no sync covers."""
-        for space in await self._service.spaces():
-            if space not in self._client.rooms:
-                await self._service.presence(space, False)
-
-    async def invited(self, room_id: str, invitation: Json) -> None:
-        """Another's invitation is ignored: declining would spend the account's rate limit."""
+    def invited(self, room_id: str, invitation: Json) -> list[Event]:
         events = map(object_at, list_at(object_at(invitation, "invite_state"), "events"))
-        ours = [e for e in events if (e.get("type"), e.get("state_key")) == (MEMBER, self._user)]
-        if ours:  # our server adds the true one last; the inviter's server wrote those before it
-            is_direct = object_at(ours[-1], "content").get("is_direct") is True
-            await self._join(room_id, text_at(ours[-1], "sender"), is_direct)
+        about_us = MEMBER, self._client.user
+        ours = [each for each in events if (each.get("type"), each.get("state_key")) == about_us]
+        if not ours:
+            return []
+        true_one = ours[-1]  # our server adds it last; the inviter's server wrote those before it
+        direct = object_at(true_one, "content").get("is_direct") is True
+        return self._accept(room_id, JoinRef(inviter=text_at(true_one, "sender"), direct=direct))
 
-    async def _join(self, room_id: str, inviter: str, is_direct: bool) -> None:
-        client, name = self._client, printable(room_id, 255)
-        if not client.config.may_invite(inviter):
-            log.info(
-                "Matrix: not joining %s, as %s is not in DEJALINK_MATRIX_INVITERS.",
-                name,
-                printable(inviter, 255),
-            )
-            return
-        if not self._service.allows(room_id):
-            return
-        via = dict.fromkeys(("via", "server_name"), server_of(inviter))  # the new name, the old
+    def upgraded(self, old: Room, tombstone: RoomEvent) -> list[Event]:
+        """The tombstone counts as its sender's invitation. A private room takes a real one."""
+        ref = JoinRef(inviter=tombstone.sender, direct=old.direct)
+        if new := self._client.rooms.get(old.successor):  # the move is for that room's worker
+            return [ref.fetch(new.id, in_order=False)] if self._predecessor(new) is old else []
+        return self._accept(old.successor, ref) if old.successor else []
+
+    def arrived(self, room: Room) -> list[Event]:
+        old = self._predecessor(room)
+        was_greeted = old is not None and old.encrypted == room.encrypted
+        return [*self._move(room), Joined(room.channel, greet=not was_greeted)]
+
+    def departure(self, room: Room) -> list[Event]:
+        """After a room's events: its data is erased in time if the bot is out, or is left alone."""
+        if not room.joined:
+            return [Left(room.channel)]
+        if room.direct and list(room.members) == [room.bot]:
+            return [LeaveRef(leave=room.id).fetch(room.id, in_order=False)]
+        return []
+
+    async def join(self, room_id: str, ref: JoinRef) -> list[Event]:
+        client = self._client
+        if room_id in client.rooms:
+            return self._move(client.rooms[room_id])
+        if not self._is_welcome(room_id, ref.inviter):  # the settings may be newer than the ref
+            return []
+        via = dict.fromkeys(("via", "server_name"), server_of(ref.inviter))  # the new name, the old
         try:
-            if is_direct:
-                self._direct.setdefault(inviter, set()).add(room_id)
+            if ref.direct:
+                self._direct.setdefault(ref.inviter, set()).add(room_id)
                 await client.insist(self._save_direct_chats)
             await client.insist(
                 partial(client.api.call, "POST", "join", room_id, body={}, query=via)
             )
         except Refused as error:
+            name = printable(room_id, 255)
             log.info("Matrix: could not join %s (%s). Invite the bot there.", name, error)
+        return []
+
+    async def leave(self, room_id: str) -> None:
+        leave = partial(self._client.api.post, "rooms", room_id, "leave", body={})
+        try:
+            if room_id in self._client.rooms:
+                await self._client.insist(leave)
+        except Refused as error:
+            log.info("Matrix: could not leave %s (%s).", room_id, error)
+
+    def _accept(self, room_id: str, ref: JoinRef) -> list[Event]:
+        """Another's invitation is ignored: declining would spend the account's rate limit."""
+        is_welcome = self._is_welcome(room_id, ref.inviter)
+        return [ref.fetch(room_id, in_order=False)] if is_welcome else []
+
+    def _is_welcome(self, room_id: str, inviter: str) -> bool:
+        if may_invite(self._settings, inviter):
+            return self._serves(room_id)
+        log.info(
+            "Matrix: not joining %s, as %s is not in DEJALINK_MATRIX_INVITERS.",
+            printable(room_id, 255),
+            printable(inviter, 255),
+        )
+        return False
 
     async def _save_direct_chats(self) -> None:
         chats = {person: sorted(rooms) for person, rooms in self._direct.items()}
-        await self._client.api.put("user", self._user, "account_data", DIRECT, body=chats)
+        await self._client.api.put("user", self._client.user, "account_data", DIRECT, body=chats)
 
-    async def arrived(self, room: Room) -> None:
-        old = self._client.rooms.get(room.predecessor)
-        if old and await self._move(old, room) and old.encrypted == room.encrypted:
-            await self._service.presence(room.id, True)  # its members have been greeted
-        else:
-            await self._service.joined(room.channel)
-
-    async def upgraded(self, old: Room, tombstone: Event) -> None:
-        """The tombstone counts as its sender's invitation. A private room takes a real one."""
-        if new := self._client.rooms.get(old.successor):
-            await self._move(old, new)
-        elif old.successor:
-            await self._join(old.successor, tombstone.sender, old.direct)
-
-    async def _move(self, old: Room, new: Room) -> bool:
+    def _predecessor(self, new: Room) -> Room | None:
         """Each must name the other, or anyone could make a room that inherits another's links."""
-        if (old.successor, new.predecessor) != (new.id, old.id) or not self._service.allows(new.id):
-            return False
-        await self._service.moved(old.id, new.channel)
-        await self._leave(old)
-        return True
+        old = self._client.rooms.get(new.predecessor)
+        return old if old and old.successor == new.id and self._serves(new.id) else None
 
-    async def check(self, room: Room) -> None:
-        """After a room's events: its data is erased in time if the bot is out, or is left alone."""
-        if not room.joined:
-            await self._service.presence(room.id, False)
-        elif room.direct and list(room.members) == [self._user]:
-            await self._leave(room)
-
-    async def _leave(self, room: Room) -> None:
-        try:
-            if room.joined:
-                leave = partial(self._client.api.post, "rooms", room.id, "leave", body={})
-                await self._client.insist(leave)
-        except Refused as error:
-            log.info("Matrix: could not leave %s (%s).", room.id, error)
+    def _move(self, new: Room) -> list[Event]:
+        if old := self._predecessor(new):
+            return [
+                Moved(new.channel, old.id),
+                LeaveRef(leave=old.id).fetch(new.id, in_order=False),
+            ]
+        return []

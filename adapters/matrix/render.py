@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from html import escape
 
 from adapters.matrix.api import Json
-from adapters.matrix.events import Event
-from adapters.matrix.markup import HTML, exchange_in_html, exchange_in_text, html_of, plain_of
+from adapters.matrix.messages import HTML, exchange_in_html, exchange_in_text, html_of, plain_of
+from adapters.matrix.rooms import RoomEvent
 from bot.text import Line, Span, Style, Text
 
 # An event may take 65,536 bytes. An edit holds its content twice, and encryption adds a third.
@@ -85,7 +85,7 @@ def as_edit(content: Json, event_id: str) -> Json:
     return fallback | {"m.new_content": content, "m.relates_to": relation}
 
 
-def repost(content: Json, original: Event, links: Mapping[str, str], byline: Text) -> Json:
+def repost(content: Json, original: RoomEvent, links: Mapping[str, str], byline: Text) -> Json:
     """A member's message under the byline, in the place of the original."""
     plain = plain_of(content, original.reply_to is not None)
     source = html_of(content) or escape(plain, quote=False).replace("\n", "<br>")

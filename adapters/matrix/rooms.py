@@ -1,23 +1,141 @@
-"""What the bot knows of a room's present state."""
+"""A room's events and its present state, read without trust in their shape or in others' clocks."""
 
 import math
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote, urlencode
 
 from adapters.matrix.api import Json, list_at, object_at, text_at
-from adapters.matrix.config import server_of
-from adapters.matrix.events import MEMBER, REDACTION, TOMBSTONE, Event, event_id_at
-from adapters.matrix.markup import PERMALINK
 from bot.model import Author, Channel
 
 PLATFORM = "matrix"
+PERMALINK = "https://matrix.to/#/"
 MODERATOR = 50  # the default level for changing a room's state, and for redacting
 
+MESSAGE = "m.room.message"
+ENCRYPTED = "m.room.encrypted"
+REDACTION = "m.room.redaction"
+MEMBER = "m.room.member"
+TOMBSTONE = "m.room.tombstone"
 _CREATE = "m.room.create"
 _POWER = "m.room.power_levels"
 _NAME = "m.room.name"
 _ENCRYPTION = "m.room.encryption"
 STATE_TYPES = (_CREATE, _POWER, _NAME, _ENCRYPTION, MEMBER, TOMBSTONE)
+TYPES = (MESSAGE, ENCRYPTED, REDACTION, *STATE_TYPES)  # all that the bot asks for
+
+_EVENT_ID = re.compile(r"\$[!-~]{1,254}")
+_ROOM_ID = re.compile(r"![!-~]{1,254}")
+
+
+def server_of(user: str) -> str:
+    return user.partition(":")[2]
+
+
+def event_id_at(value: Json, key: str = "event_id") -> str | None:
+    return found if _EVENT_ID.fullmatch(found := text_at(value, key)) else None
+
+
+@dataclass(frozen=True, slots=True)
+class RoomEvent:
+    id: str
+    type: str
+    sender: str
+    at: int
+    content: Json = field(repr=False)
+    raw: Json = field(repr=False)  # as the server sent it, so still encrypted
+
+    @property
+    def state_key(self) -> str | None:
+        return key if isinstance(key := self.raw.get("state_key"), str) else None
+
+    @property
+    def redacted_by(self) -> str | None:
+        because = object_at(self.raw, "unsigned", "redacted_because")
+        return text_at(because, "sender") if because else None
+
+    @property
+    def relation(self) -> Json:
+        """It stands outside the encryption, where the server can read it."""
+        return object_at(self.raw, "content", "m.relates_to")
+
+    def _related(self, kind: str) -> str | None:
+        return event_id_at(self.relation) if self.relation.get("rel_type") == kind else None
+
+    @property
+    def replaces(self) -> str | None:
+        return self._related("m.replace")
+
+    @property
+    def thread(self) -> str | None:
+        return self._related("m.thread")
+
+    @property
+    def reply_to(self) -> str | None:
+        """Every message in a thread names the one before it, for clients that have no threads."""
+        if self.thread and self.relation.get("is_falling_back") is True:
+            return None
+        return event_id_at(object_at(self.relation, "m.in_reply_to"))
+
+    @property
+    def latest_edit(self) -> "RoomEvent | None":
+        return parse(object_at(self.raw, "unsigned", "m.relations", "m.replace"))
+
+    def is_edit_of(self, original: "RoomEvent") -> bool:
+        """The server accepts anyone's edit of anything, and leaves this check to clients."""
+        return (
+            self.replaces == original.id
+            and self.sender == original.sender
+            and self.raw["type"] == original.raw["type"]
+            and original.state_key is None
+            and not original.replaces
+            and isinstance(self.content.get("m.new_content"), dict)
+        )
+
+    def membership_of(self, user: str) -> str | None:
+        """What it changes that user's membership to. A new name or picture changes nothing."""
+        if self.type != MEMBER or self.state_key != user:
+            return None
+        before = text_at(object_at(self.raw, "unsigned", "prev_content"), "membership")
+        return after if (after := text_at(self.content, "membership")) != before else None
+
+
+def parse(value: object) -> RoomEvent | None:
+    raw = object_at(value)
+    event_id, kind, sender = event_id_at(raw), text_at(raw, "type"), text_at(raw, "sender")
+    if not (event_id and kind and sender):
+        return None
+    at = raw.get("origin_server_ts")
+    return RoomEvent(
+        event_id, kind, sender, at if isinstance(at, int) else 0, object_at(raw, "content"), raw
+    )
+
+
+def parse_all(values: Iterable[object]) -> list[RoomEvent]:
+    return [event for value in values if (event := parse(value))]
+
+
+def dated(
+    events: Sequence[RoomEvent], own_server: str, earliest: int, latest: int
+) -> list[RoomEvent]:
+    """The events, with times that agree with the order in which our server received them.
+
+    The sender's server writes an event's time. Another server could backdate a post to make it the
+    first, so its times are held between those of the events before and after.
+    """
+    limits = []
+    for event in reversed(events):
+        if server_of(event.sender) == own_server:
+            latest = event.at
+        limits.append(latest)
+    result = []
+    for event, limit in zip(events, reversed(limits), strict=True):
+        if server_of(event.sender) != own_server:
+            event = replace(event, at=max(earliest, min(event.at, limit)))
+        earliest = max(earliest, event.at)
+        result.append(event)
+    return result
 
 
 def _level(levels: Json, key: str, default: float) -> float:
@@ -32,16 +150,13 @@ class Room:
     id: str
     bot: str
     joined: bool = True
-    joined_by: str = ""  # the id of the bot's latest membership event
     direct: bool = False  # it began as a direct chat
     encrypted: bool = False  # for good: no later event turns it off
     members: dict[str, str] = field(default_factory=dict)  # the joined and invited, with names
-    _state: dict[str, Event] = field(default_factory=dict)
+    _state: dict[str, RoomEvent] = field(default_factory=dict)
 
-    def apply(self, event: Event) -> None:
+    def apply(self, event: RoomEvent) -> None:
         if event.type == MEMBER and (user := event.state_key):
-            if user == self.bot:
-                self.joined_by = event.id
             if event.content.get("membership") in ("join", "invite"):
                 self.members[user] = text_at(event.content, "displayname")[:256]
             else:
@@ -65,7 +180,8 @@ class Room:
 
     @property
     def successor(self) -> str:
-        return text_at(self._content(TOMBSTONE), "replacement_room")
+        named = text_at(self._content(TOMBSTONE), "replacement_room")
+        return named if _ROOM_ID.fullmatch(named) else ""
 
     @property
     def _version(self) -> float:
@@ -75,13 +191,13 @@ class Room:
     def author(self, user: str) -> Author:
         return Author(user, self.members.get(user) or user[1:].partition(":")[0])
 
-    def permalink(self, event: Event) -> str:
+    def permalink(self, event: RoomEvent) -> str:
         """A room's id need not name a server, so the link names two that have the event."""
         servers = dict.fromkeys([server_of(self.bot), server_of(event.sender)])
         via = urlencode([("via", server) for server in servers])
         return f"{PERMALINK}{quote(self.id, safe='')}/{quote(event.id, safe='')}?{via}"
 
-    def redacted_in(self, redaction: Event) -> str | None:
+    def redacted_in(self, redaction: RoomEvent) -> str | None:
         """The server checks only the field that the room's version uses. The other could lie."""
         return event_id_at(redaction.content if self._version >= 11 else redaction.raw, "redacts")
 

@@ -6,9 +6,9 @@ from http import HTTPStatus
 from nio import Api as Nio
 from vodozemac import Account
 
-from adapters.matrix.api import Api, Json, Rejected, object_at, text_at
-from adapters.matrix.config import Config
+from adapters.matrix.api import Json, MatrixApi, Rejected, object_at, text_at
 from adapters.matrix.keyfolder import KeyFolder
+from bot.settings import Settings
 from bot.text import printable
 
 DEVICE_NAME = "dejalink"
@@ -19,23 +19,23 @@ class PublishedKeys:
     """What the server tells everyone about the bot's account."""
 
     def __init__(self, user: str, response: Json) -> None:
-        self._user = user
+        self.user = user
         self._response = response
         self.devices = object_at(response, "device_keys", user)
 
     @classmethod
-    async def fetch(cls, api: Api, user: str) -> "PublishedKeys":
+    async def fetch(cls, api: MatrixApi, user: str) -> "PublishedKeys":
         return cls(user, await api.post("keys", "query", body={"device_keys": {user: []}}))
 
     def fingerprint(self, device: str) -> str:
         return text_at(object_at(self.devices, device, "keys"), f"ed25519:{device}")
 
     def key(self, usage: str) -> str | None:
-        keys = object_at(self._response, f"{usage}_keys", self._user, "keys")
+        keys = object_at(self._response, f"{usage}_keys", self.user, "keys")
         return next(iter(keys.values()), None)
 
     def is_signed(self, device: str) -> bool:
-        signatures = object_at(self.devices, device, "signatures", self._user)
+        signatures = object_at(self.devices, device, "signatures", self.user)
         return f"ed25519:{self.key('self_signing')}" in signatures
 
 
@@ -59,7 +59,7 @@ def _own_keys(folder: KeyFolder) -> dict[str, Account]:
 
 
 async def cross_sign(
-    api: Api, config: Config, folder: KeyFolder, device: str, published: PublishedKeys
+    api: MatrixApi, settings: Settings, folder: KeyFolder, device: str, published: PublishedKeys
 ) -> str | None:
     """Sign the device, whose published key the caller has checked. Or return why it can't be."""
     if published.is_signed(device):
@@ -71,14 +71,14 @@ async def cross_sign(
                 f"The account has an identity that another client made ({others}). "
                 "Sign that session out and start the bot again."
             )
-        if obstacle := await _publish(api, config, keys):
+        if obstacle := await _publish(api, settings, published.user, keys):
             return obstacle
-    signed = _signed(object_at(published.devices, device), config.user, keys["self_signing"])
-    result = await api.post("keys", "signatures", "upload", body={config.user: {device: signed}})
+    signed = _signed(object_at(published.devices, device), published.user, keys["self_signing"])
+    result = await api.post("keys", "signatures", "upload", body={published.user: {device: signed}})
     return "The server rejected the signature." if result.get("failures") else None
 
 
-async def _other_sessions(api: Api, published: PublishedKeys, device: str) -> str:
+async def _other_sessions(api: MatrixApi, published: PublishedKeys, device: str) -> str:
     names = [
         text_at(each, "display_name") or each["device_id"]
         for each in (await api.get("devices"))["devices"]
@@ -87,17 +87,23 @@ async def _other_sessions(api: Api, published: PublishedKeys, device: str) -> st
     return printable(", ".join(name for name in names if name != DEVICE_NAME), 200)
 
 
-def password_login(config: Config) -> Json:
-    identifier = {"type": "m.id.user", "user": config.user}
-    return {"type": "m.login.password", "identifier": identifier, "password": config.password}
+def password_login(settings: Settings) -> Json:
+    identifier = {"type": "m.id.user", "user": settings.matrix_user}
+    return {
+        "type": "m.login.password",
+        "identifier": identifier,
+        "password": settings.matrix_password,
+    }
 
 
-async def _publish(api: Api, config: Config, keys: dict[str, Account]) -> str | None:
+async def _publish(
+    api: MatrixApi, settings: Settings, user: str, keys: dict[str, Account]
+) -> str | None:
     body: Json = {}
     for usage, key in keys.items():
         public = {f"ed25519:{_public(key)}": _public(key)}
-        described = {"user_id": config.user, "usage": [usage], "keys": public}
-        body[f"{usage}_key"] = _signed(described, config.user, keys["master"])
+        described = {"user_id": user, "usage": [usage], "keys": public}
+        body[f"{usage}_key"] = _signed(described, user, keys["master"])
     while True:
         try:
             await api.post("keys", "device_signing", "upload", body=body)
@@ -109,10 +115,10 @@ async def _publish(api: Api, config: Config, keys: dict[str, Account]) -> str | 
                 return (
                     f"Allow a new identity at {printable(pages[0], 200)} and start the bot again."
                 )
-            if not config.password:
+            if not settings.matrix_password:
                 return (
                     "Replacing the account's identity takes MATRIX_PASSWORD. Set it for one start."
                 )
-            body["auth"] = password_login(config) | {"session": error.body.get("session")}
+            body["auth"] = password_login(settings) | {"session": error.body.get("session")}
         else:
             return None

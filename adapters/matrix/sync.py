@@ -1,28 +1,147 @@
-"""The sync loop: keeps the rooms' state up to date, and passes their events to the backlog."""
+"""The sync loop: keeps the rooms' state up to date, and hands each sync to the inbox, whole."""
 
-import asyncio
 import logging
 from http import HTTPStatus
-from json import dumps
+from json import dumps, loads
+from typing import NamedTuple
 from uuid import uuid4
 
-from bot.chat.service import Backoff, Service
-
-from adapters.matrix.api import Json, Rejected, SignedOut, list_at, object_at, text_at
-from adapters.matrix.backlog import TYPES, Backlog, Stretch
-from adapters.matrix.client import Client
-from adapters.matrix.events import Event, parse_all
+from adapters.matrix.api import Json, Rejected, Unavailable, list_at, object_at, text_at
+from adapters.matrix.client import MatrixClient
+from adapters.matrix.events import Timeline, Translated
 from adapters.matrix.membership import DIRECT, Membership
-from adapters.matrix.progress import Cursor, Progress
-from adapters.matrix.rooms import STATE_TYPES, Room
-from bot.model import SECOND, now
-from bot.ports import TryLater
+from adapters.matrix.refs import GapRef
+from adapters.matrix.rooms import STATE_TYPES, TYPES, Room, RoomEvent, parse_all
+from bot.model import SECOND, Event, Left, now
+from bot.ports import OWN_ID, Inbox
 
 log = logging.getLogger(__name__)
 
 SECONDS_TO_WAIT = 30  # for news; the server then answers with none
 SECONDS_TO_ANSWER = 300  # the first sync of an account in large rooms is slow
-EVENTS_FOR_A_ROOM = 20  # the rest of a flood is fetched by that room's own task
+# All rooms wait while a sync is read. A room with more than this is read by its own worker.
+EVENTS_FOR_A_ROOM = 20
+CHARACTERS_FOR_A_ROOM = 20_000
+
+
+class SyncPosition(NamedTuple):
+    """A place in the server's stream of events."""
+
+    token: str
+    at: int  # no event after this place can be older
+
+
+class SyncLoop:
+    def __init__(
+        self, client: MatrixClient, inbox: Inbox, membership: Membership, timeline: Timeline
+    ) -> None:
+        self._client = client
+        self._inbox = inbox
+        self._membership = membership
+        self._timeline = timeline
+        self._cursor = f"position of {client.user}"
+        self._filter = ""
+        self._position: SyncPosition | None = None  # None until the rooms' state is known
+
+    async def run(self) -> None:
+        """Ends only by raising `TryLater`. The next run goes on from there."""
+        seconds = 0  # at first, so as to know at once that the server is back
+        try:
+            self._position = self._position or await self._start()
+            while True:
+                sync = await self._ask(self._position.token, seconds)
+                self._client.connected = True
+                self._position = await self._take(sync, self._position)
+                self._inbox.listening()
+                seconds = SECONDS_TO_WAIT
+        except Rejected as error:
+            if self._position and not seconds and error.status == HTTPStatus.BAD_REQUEST:
+                log.warning("Matrix: the server cannot resume, so the bot starts from now.")
+                await self._inbox.accept([], self._saved(None))
+                self._position = None
+            raise Unavailable(f"the homeserver refused a sync: {error}") from None
+        finally:
+            self._client.connected = False
+
+    async def _start(self) -> SyncPosition:
+        """Learn the rooms' state, and return the place to read on from.
+
+        Nothing may be sent before this, as it is not known which rooms are encrypted.
+        """
+        self._filter = _new_filter()
+        saved = await self._inbox.cursor(self._cursor)
+        known = await self._inbox.chats()
+        present = await self._ask(None)
+        self._client.rooms.clear()
+        self._apply(present)
+        synced = loads(saved or "{}").get("synced")
+        if synced:  # the first sync from there brings the waiting keys again
+            position = SyncPosition(*synced[:2])
+        else:
+            position = SyncPosition(present["next_batch"], now())
+            await self._client.encryption.receive(present)
+        # The bot may have been removed at a time that no sync covers.
+        left = [Left(channel) for channel in known if channel.chat not in self._client.rooms]
+        cursors = self._saved(position) | {OWN_ID: self._client.user}
+        await self._inbox.accept([*left, *self._invitations(present)], cursors)
+        return position
+
+    async def _take(self, sync: Json, start: SyncPosition) -> SyncPosition:
+        await self._client.encryption.receive(sync)
+        events, at = self._invitations(sync), start.at
+        for room, update in self._apply(sync):
+            if self._inbox.serves(room.id):
+                read = await self._read(room, update, start, until=sync["next_batch"])
+                events += read.events
+                at = max(at, min(read.at, now()))
+            events += self._membership.departure(room)
+        end = SyncPosition(sync["next_batch"], at)
+        if events or end != start:
+            await self._inbox.accept(events, self._saved(end))
+        return end
+
+    async def _read(self, room: Room, update: Json, start: SyncPosition, until: str) -> Translated:
+        def has_join(events: list[RoomEvent]) -> bool:
+            return any(event.membership_of(room.bot) == "join" for event in events)
+
+        events = _events(update, "timeline")
+        # With the join among them, whatever is missing came before it.
+        has_gap = bool(object_at(update, "timeline").get("limited")) and not has_join(events)
+        member = not has_join(_events(update, "state") if has_gap else events)
+        if not has_gap and sum(map(_length, events)) <= CHARACTERS_FOR_A_ROOM:
+            return await self._timeline.translate(room, events, at=start.at, member=member)
+        # The events that did come are fetched again, as their dates depend on those before them.
+        gap = GapRef(start=start.token, until=until, at=start.at, member=member)
+        return Translated([gap.fetch(room.id, in_order=True)], now(), member)
+
+    def _invitations(self, sync: Json) -> list[Event]:
+        invited = object_at(sync, "rooms", "invite").items()
+        return [event for each in invited for event in self._membership.invited(*each)]
+
+    def _apply(self, sync: Json) -> list[tuple[Room, Json]]:
+        """State takes effect at once, however far behind the room's messages are."""
+        client, updated = self._client, []
+        self._membership.learn_direct_chats(sync)
+        for section, kept_in in (("leave", client.left), ("join", client.rooms)):
+            for room_id, update in object_at(sync, "rooms", section).items():
+                room = client.rooms.pop(room_id, None) or Room(room_id, client.user)
+                room.joined = section == "join"
+                room.direct = self._membership.is_direct(room_id)
+                for event in _events(update, "state") + _events(update, "timeline"):
+                    room.apply(event)
+                kept_in[room_id] = room
+                updated.append((room, update))
+        return updated
+
+    def _saved(self, position: SyncPosition | None) -> dict[str, str]:
+        return {self._cursor: dumps({"synced": position})}
+
+    async def _ask(self, since: str | None, seconds: int = 0) -> Json:
+        query = {"filter": self._filter, "set_presence": "offline"}
+        query |= {"timeout": str(seconds * SECOND)} | ({"since": since} if since else {})
+        return await self._client.api.call(
+            "GET", "sync", query=query, seconds=2 * seconds or SECONDS_TO_ANSWER
+        )
 
 
 def _new_filter() -> str:
@@ -39,141 +158,9 @@ def _new_filter() -> str:
     return dumps({"presence": nothing, "account_data": {"types": [DIRECT]}, "room": room})
 
 
-class Sync:
-    def __init__(
-        self, client: Client, service: Service, membership: Membership, progress: Progress
-    ) -> None:
-        self._client = client
-        self._service = service
-        self._membership = membership
-        self._progress = progress
-        self._filter = _new_filter()
-
-    async def start(self) -> Json:
-        """Learn the rooms' state, and return the sync that has what happened since the last run.
-
-        Nothing may be sent before this, as it is not known which rooms are encrypted.
-        """
-        await self._progress.load()
-        position = self._progress.position
-        present = await self._fetch(None)
-        self._apply(present)
-        try:
-            missed = await self._fetch(position.synced.token) if position.synced else None
-        except Rejected as error:
-            log.warning("Matrix: the server cannot resume (%s), so the bot starts from now.", error)
-            missed = None
-        if missed is None:
-            position.synced = Cursor(present["next_batch"], now())
-            missed = present | {"rooms": {}}
-            await self._progress.save()
-        await self._membership.roll_call()
-        invitations = {"invite": object_at(present, "rooms", "invite")}
-        invitations["invite"] |= object_at(missed, "rooms", "invite")
-        return missed | {"rooms": object_at(missed, "rooms") | invitations}
-
-    async def run(self, sync: Json, backlog: Backlog, tasks: asyncio.TaskGroup) -> None:
-        position = self._progress.position
-        assert position.synced
-        end = position.synced.token
-        for room_id, cursor in list(position.behind.items()):
-            backlog.add(Stretch(self._room(room_id), cursor, end, now(), end))
-        keys_came = True  # perhaps just before the last run ended
-        while True:
-            unlocked = await self._unlocked(
-                await self._client.encryption.receive(sync) or keys_came
-            )
-            # Without an await, so that rooms are marked as behind before the token passes them.
-            start = Cursor(end, max(position.synced.at, backlog.latest))
-            end, keys_came = sync["next_batch"], False
-            stretches = {each: Stretch(self._room(each), start, end, now()) for each in unlocked}
-            for room, update in self._apply(sync):
-                stretches[room.id] = _stretch(room, update, start, end)
-            for room_id, stretch in stretches.items():
-                if not stretch.room.joined or self._service.allows(room_id):
-                    backlog.add(stretch)
-            position.synced = Cursor(end, start.at)
-
-            for room_id, invitation in object_at(sync, "rooms", "invite").items():
-                tasks.create_task(self._membership.invited(room_id, invitation))
-            sync = await self._fetch(end, SECONDS_TO_WAIT)
-
-    async def _unlocked(self, keys_came: bool) -> set[str]:
-        """The rooms with a message that could not be read before, and now can."""
-        self._progress.give_up_on_old_keys(now())
-        if not (keys_came and self._progress.locked):
-            return set()
-        wanted = {
-            (room_id, each.session_id)
-            for room_id, waiting in self._progress.locked.items()
-            for each in waiting.values()
-        }
-        return {room_id for room_id, _ in await self._client.encryption.known(wanted)}
-
-    def _room(self, room_id: str) -> Room:
-        return self._client.rooms.get(room_id) or Room(room_id, self._client.config.user, False)
-
-    def _apply(self, sync: Json) -> list[tuple[Room, Json]]:
-        """State takes effect at once, however far behind the room's messages are."""
-        self._membership.note_direct_chats(sync)
-        updated = []
-        for section in ("leave", "join"):
-            for room_id, update in object_at(sync, "rooms", section).items():
-                room = self._room(room_id)
-                room.joined = section == "join"
-                room.direct = self._membership.is_direct(room_id)
-                for event in _events(update, "state") + _events(update, "timeline"):
-                    room.apply(event)
-                if room.joined:
-                    self._client.rooms[room_id] = room
-                else:
-                    self._client.rooms.pop(room_id, None)
-                updated.append((room, update))
-        return updated
-
-    async def _fetch(self, since: str | None, seconds: int = 0) -> Json:
-        """Raises only if the server knows the account, or the token to resume from, no longer."""
-        query = {"filter": self._filter, "set_presence": "offline"}
-        query |= {"since": since} if since else {}
-        backoff = Backoff(longest=30.0)
-        while True:
-            wait = 0 if backoff.failures else seconds  # so as to know at once that it is back
-            query["timeout"] = str(wait * SECOND)
-            try:
-                sync = await self._client.api.call(
-                    "GET", "sync", query=query, seconds=2 * wait or SECONDS_TO_ANSWER
-                )
-            except (TryLater, Rejected) as error:
-                resuming = since and not seconds
-                unknown = isinstance(error, Rejected) and error.status == HTTPStatus.BAD_REQUEST
-                if isinstance(error, SignedOut) or (resuming and unknown):
-                    raise
-                if not backoff.failures:
-                    log.warning("Matrix: could not sync (%s). It will be tried again.", error)
-                self._set_connected(False)
-                await asyncio.sleep(backoff.next(getattr(error, "seconds", None)))
-            else:
-                if backoff.failures:
-                    log.info("Matrix: connected again.")
-                self._set_connected(True)
-                return sync
-
-    def _set_connected(self, connected: bool) -> None:
-        self._client.connected = connected
-        self._service.connected(connected)
-
-
-def _events(update: Json, section: str) -> list[Event]:
+def _events(update: Json, section: str) -> list[RoomEvent]:
     return parse_all(list_at(object_at(update, section), "events"))
 
 
-def _stretch(room: Room, update: Json, start: Cursor, end: str) -> Stretch:
-    def has_join(events: list[Event]) -> bool:
-        return any(event.membership_of(room.bot) == "join" for event in events)
-
-    timeline, events = object_at(update, "timeline"), _events(update, "timeline")
-    if has_join(events):  # whatever is missing came before it
-        return Stretch(room, start._replace(member=False), end, now(), None, events)
-    gap_until = text_at(timeline, "prev_batch") if timeline.get("limited") else None
-    member = not (gap_until and has_join(_events(update, "state")))
-    return Stretch(room, start._replace(member=member), end, now(), gap_until, events)
+def _length(event: RoomEvent) -> int:
+    return sum(len(text_at(event.content, key)) for key in ("body", "formatted_body", "ciphertext"))

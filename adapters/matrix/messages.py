@@ -1,4 +1,4 @@
-"""The links in a message's content, which has plain text and may have the same again as HTML."""
+"""The words and links of a message. Its content has plain text, and perhaps the same as HTML."""
 
 import html
 import re
@@ -10,11 +10,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from adapters.matrix.api import Json, text_at
+from adapters.matrix.rooms import PERMALINK
 from bot.links.scan import find_links
 from bot.model import PostedLink
 
 HTML = "org.matrix.custom.html"
-PERMALINK = "https://matrix.to/#/"
 
 _TEXTS = ("m.text", "m.emote", "m.notice")
 _MEDIA = ("m.image", "m.video", "m.audio", "m.file")

@@ -1,0 +1,191 @@
+"""Matrix as a platform: signs in, listens, and does in a room what the core asks."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+from adapters.matrix import render
+from adapters.matrix.account import SignIn
+from adapters.matrix.api import Json, MatrixApi, Rejected, SignedOut
+from adapters.matrix.client import MatrixClient
+from adapters.matrix.commands import PREFIX
+from adapters.matrix.doctor import diagnose
+from adapters.matrix.events import Timeline, Written
+from adapters.matrix.history import RoomHistory
+from adapters.matrix.internals import KeyMissing
+from adapters.matrix.membership import Membership
+from adapters.matrix.refs import GapRef, HistoryRef, JoinRef, LeaveRef, ref_of
+from adapters.matrix.rooms import ENCRYPTED, MESSAGE, PLATFORM
+from adapters.matrix.sync import SyncLoop
+from bot.model import Channel, Fetch, Finding, Post
+from bot.ports import Ability, Caveat, ChannelInfo, Fetched, Gone, Inbox, Platform, Refused, Target
+from bot.runtime.tasks import Tasks
+from bot.settings import Settings
+from bot.text import Message, Text
+
+REPEAT = "🔁"
+_REACTION = "m.reaction"
+
+
+class MatrixPlatform(Platform):
+    name = PLATFORM
+    abilities = Ability.HISTORY | Ability.REACT | Ability.REPLACE
+    command_prefix = f"{PREFIX} "
+
+    def __init__(self, settings: Settings, keys_folder: Path) -> None:
+        self._settings = settings
+        self._keys_folder = keys_folder
+        self._api = MatrixApi(settings.matrix_homeserver or "")
+        self._client = MatrixClient(self._api, settings.matrix_user or "")
+        self._inbox: Inbox | None = None
+        self._sync: SyncLoop | None = None
+        self._membership = Membership(self._client, settings, self._serves)
+        self._timeline = Timeline(self._client, self._membership)
+        self._history = RoomHistory(self._client, self._timeline)
+
+    async def run(self, inbox: Inbox) -> None:
+        client, self._inbox = self._client, inbox
+        self._sync = self._sync or SyncLoop(client, inbox, self._membership, self._timeline)
+        if client.keys is None:
+            client.keys = await SignIn(self._api, self._settings, self._keys_folder).with_keys()
+        upkeep = Tasks()
+        upkeep.start(client.keys.keep_up())
+        try:
+            await self._sync.run()
+        except SignedOut:
+            self._close_keys()  # the next sign-in may be another device's
+            raise
+        finally:
+            await upkeep.stop()
+
+    async def close(self) -> None:
+        self._close_keys()
+        await self._api.close()
+
+    async def doctor(self) -> list[Finding]:
+        return await diagnose(self._api, self._settings, self._keys_folder)
+
+    def info(self, channel: Channel) -> ChannelInfo:
+        """With no send rate: each server has its own, for the whole account."""
+        abilities = Ability.HISTORY
+        if room := self._client.rooms.get(channel.id):
+            if room.may_send(ENCRYPTED if room.encrypted else _REACTION):
+                abilities |= Ability.REACT
+            if room.may_redact_others:
+                abilities |= Ability.REPLACE
+        return ChannelInfo(abilities=abilities)
+
+    def fits(self, to: Target, text: Text) -> bool:
+        most = render.MAX_REPLY_BYTES if to.command else render.MAX_BYTES
+        return render.size(render.render(text)) <= most
+
+    async def caveats(self, channel: Channel) -> Sequence[Caveat]:
+        room = self._client.rooms.get(channel.id)
+        return (Caveat.ENCRYPTED,) if room and room.encrypted else ()
+
+    async def fetch(self, fetch: Fetch) -> Fetched:
+        room = self._client.as_last_seen(fetch.channel.chat)
+        match ref := ref_of(fetch):
+            case GapRef():
+                return await self._history.fill_gap(room, ref)
+            case HistoryRef():  # a room is the one channel of its chat
+                return await self._history.backfill(room, ref, fetch.since)
+            case JoinRef():
+                return Fetched(await self._membership.join(room.id, ref))
+            case LeaveRef():
+                await self._membership.leave(ref.leave)
+                return Fetched()
+            case _:
+                return Fetched(await self._timeline.fetch(room, ref))
+
+    async def exists(self, channel: Channel, message_id: str) -> bool:
+        standing = self._client.standing
+        if (channel.id, message_id) not in standing:
+            event = await self._client.event(channel.id, message_id)
+            if event and event.redacted_by:
+                return False
+            standing[channel.id, message_id] = event.thread if event else None
+        return True
+
+    async def send(self, to: Target, message: Message, nonce: str) -> str:
+        channel, send = to.channel, self._client.send
+        content = placed = render.render(message.text)
+        if parent := to.command.message_id if to.command else to.reply_to:
+            # The server would accept an answer to a redacted post, and so bring its link back.
+            if not await self.exists(channel, parent) and not to.command:
+                raise Gone("the post was redacted")
+            placed = render.in_reply(
+                content, parent, self._client.standing.get((channel.id, parent))
+            )
+        if to.command:
+            return await send(channel.id, MESSAGE, placed, f"reply-{nonce}")
+        answer_id = await send(channel.id, MESSAGE, placed, f"answer-{nonce}")
+        with suppress(KeyMissing):
+            await self._correct(channel, answer_id, content)
+        return answer_id
+
+    async def edit(self, channel: Channel, message_id: str, message: Message) -> None:
+        await self._edit(channel, message_id, render.render(message.text))
+
+    async def delete(self, channel: Channel, message_id: str) -> None:
+        client = self._client
+        if not (event := await client.event(channel.id, message_id)):
+            raise Refused("the message cannot be seen")
+        if event.redacted_by == client.user:  # by an attempt that only seemed to fail
+            return
+        if event.redacted_by:
+            raise Gone("the message was redacted")
+        # Each edit holds the whole text, and keeps it when the message is redacted.
+        with suppress(Rejected):
+            for edit in await client.related(channel.id, event.id, "m.replace", event.sender):
+                await client.redact(channel.id, edit.id)
+        await client.redact(channel.id, event.id)
+
+    async def react(self, channel: Channel, message_id: str, nonce: str) -> str:
+        client = self._client
+        content = {
+            "m.relates_to": {"rel_type": "m.annotation", "event_id": message_id, "key": REPEAT}
+        }
+        try:
+            return await client.send(channel.id, _REACTION, content, f"reaction-{nonce}")
+        except Rejected as error:
+            if error.code == "M_DUPLICATE_ANNOTATION":  # ours, from before a crash
+                for own in await client.related(
+                    channel.id, message_id, "m.annotation", client.user
+                ):
+                    return own.id
+            raise
+
+    async def unreact(self, channel: Channel, reaction_id: str) -> None:
+        await self._client.redact(channel.id, reaction_id)
+
+    async def repost(self, post: Post, links: Mapping[str, str], byline: Text, nonce: str) -> str:
+        assert isinstance(post.handle, Written)
+        if not self._client.room(post.channel.id).may_redact_others:
+            raise Refused("no permission to redact")
+        content = render.repost(*post.handle, links, byline)
+        if render.size(content) > render.MAX_REPLY_BYTES:
+            raise Refused("the message is too long to repost")
+        return await self._client.send(post.channel.id, MESSAGE, content, f"repost-{nonce}")
+
+    async def _correct(self, channel: Channel, answer_id: str, content: Json) -> None:
+        """A repeated transaction brings back the first attempt's event, whatever that said."""
+        if shown := await self._client.event(channel.id, answer_id):
+            if shown.redacted_by:
+                raise Gone("the answer was redacted")
+            shown = await self._client.encryption.decrypt(channel.id, shown)
+            if shown.content.get("formatted_body") != content["formatted_body"]:
+                with suppress(Refused):  # the core must learn its id all the same
+                    await self._edit(channel, answer_id, content)
+
+    async def _edit(self, channel: Channel, event_id: str, content: Json) -> None:
+        await self._client.send(channel.id, MESSAGE, render.as_edit(content, event_id), uuid4().hex)
+
+    def _serves(self, room_id: str) -> bool:
+        return self._inbox is not None and self._inbox.serves(room_id)
+
+    def _close_keys(self) -> None:
+        if keys := self._client.keys:
+            self._client.keys = None
+            keys.close()
