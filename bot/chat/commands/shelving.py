@@ -13,7 +13,7 @@ from bot.model import FOREVER
 from bot.ports import Platform
 from bot.records import Skimmed, StoredSighting
 from bot.store import Store
-from bot.stories.exemptions import never_repeats
+from bot.stories.addresses import never_repeats
 from bot.stories.search import finder
 from bot.stories.shelf import Story, dedupe_stories
 
