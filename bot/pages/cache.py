@@ -25,7 +25,7 @@ class Cache(Generic[T]):
         load: Callable[..., Awaitable[T]],
         lifetime: Callable[[T], float],
         size: int,
-        weight: Callable[[str, T], int] = lambda key, result: 1,
+        weight: Callable[[str, T], int],
     ) -> None:
         self._load = load
         self._results = TLRUCache[str, tuple[str, T]](

@@ -13,8 +13,8 @@ from dataclasses import asdict
 from ipaddress import ip_network
 from typing import Any, NoReturn
 
-from bot.pages.fetcher import MAX_PARSE_SECONDS, Fetcher, ParserStuck
-from bot.pages.hop import Hop
+from bot.pages.fetcher import Fetcher, ParserStuck
+from bot.pages.process import Hop
 from bot.runtime.limits import acting_for
 
 MAX_STALL = 10.0  # seconds without the event loop, after which the process ends itself
@@ -41,7 +41,7 @@ class Server:
                 _send(number, asdict(await self._fetcher.fetch(url, seconds, is_redirector)), None)
         except ParserStuck:
             # Not marked as failed, so that this page alone is not tried again.
-            _send(number, asdict(Hop(cost=MAX_PARSE_SECONDS)), "ParserStuck")
+            _send(number, asdict(Hop()), "ParserStuck")
             os._exit(1)
         except Exception as error:  # its message could hold the URL
             _send(number, asdict(Hop()), type(error).__name__)

@@ -12,18 +12,11 @@ import yarl
 from aiohttp.http import HttpProcessingError
 from aiohttp.http_exceptions import ContentEncodingError
 
+from bot.pages.connections import PageRequest, Pool, Resolver, current_request
 from bot.pages.guard import Networks, may_dial, may_request
-from bot.pages.meter import Meter, current_meter
-from bot.pages.pool import Pool
-from bot.pages.resolver import Resolver
-from bot.runtime.pace import Pace
 
 MAX_BODY = 2**20  # after decompression
 MAX_HEADER = 2**15  # aiohttp's own 8 kB is too little for big sites' security policies
-# Requests at once: in all, and for one chat. The fetcher holds its requests to these.
-MAX_CONNECTIONS, SHARE_OF_CONNECTIONS = 64, 8
-MAX_CONNECTIONS_PER_HOST = 6  # for one chat
-SHARE_OF_CPU = 0.4  # of one core, for one chat
 MAX_CONTENT_TYPE = 200
 
 HEADERS = {
@@ -44,17 +37,15 @@ class Response:
     html: bytes = b""  # the body, or as much of it as came
     failed: bool = False  # by a fault that may pass, before the body or in it
     seconds: float = 0.0
-    cost: float = 0.0  # seconds of CPU
 
 
-class Client:
+class WebClient:
     """Keeps no cookies and follows no redirects. Create it inside the event loop."""
 
     def __init__(self, proxy: str | None, allow: Networks, language: str = "en") -> None:
-        self.pace = Pace(SHARE_OF_CPU)
         self._proxied = bool(proxy)
         self._allow = allow
-        self._resolver = Resolver(MAX_CONNECTIONS, SHARE_OF_CONNECTIONS)
+        self._resolver = Resolver()
         languages = "en" if language == "en" else f"{language.replace('_', '-')}, en;q=0.5"
         self._session = aiohttp.ClientSession(
             connector=Pool(
@@ -82,11 +73,11 @@ class Client:
         ok = failed = False
         location = content_type = None
         body = bytearray()
-        current_meter.set(meter := Meter(seconds, self.pace))
+        current_request.set(request := PageRequest(seconds))
         headers = {"Accept": "application/json"} if json else None
         try:
             async with (
-                meter.limit,
+                request.deadline,
                 self._session.get(
                     yarl.URL(url, encoded=True), headers=headers, allow_redirects=False
                 ) as response,
@@ -97,10 +88,17 @@ class Client:
                 # Not `response.content_type`, which takes seconds over a header of 30 kB.
                 content_type = response.headers.get("Content-Type", "")[:MAX_CONTENT_TYPE]
                 if ok and (json or content_type.partition(";")[0].strip().lower() in _HTML):
-                    await _read(response.content, body, meter)
+                    await _read(response.content, body)
         except _FAILURES as error:
-            failed = _is_passing(error) and not meter.is_oversized
-        return Response(ok, location, content_type, bytes(body), failed, meter.seconds, meter.cost)
+            failed = _is_passing(error) and not request.is_oversized
+        return Response(
+            ok=ok,
+            location=location,
+            content_type=content_type,
+            html=bytes(body),
+            failed=failed,
+            seconds=request.seconds,
+        )
 
     def _guarded_socket(self, candidate: aiohttp.AddrInfoType) -> socket.socket:
         # Unlike a resolver, this hook also sees IP literals, and no second look-up follows it.
@@ -116,12 +114,9 @@ def _location(response: aiohttp.ClientResponse) -> str:
     return quote(location, safe=punctuation, errors="surrogateescape")
 
 
-async def _read(content: aiohttp.StreamReader, body: bytearray, meter: Meter) -> None:
-    # Waiting is apart from taking, which joins chunks and inflates, and so is charged.
-    while len(body) < MAX_BODY and (first := await content.read(1)):
-        body += first
-        with meter.charging():
-            body += content.read_nowait(min(2**16, MAX_BODY - len(body)))
+async def _read(content: aiohttp.StreamReader, body: bytearray) -> None:
+    while len(body) < MAX_BODY and (piece := await content.read(min(2**16, MAX_BODY - len(body)))):
+        body += piece
 
 
 def _is_passing_status(status: int) -> bool:

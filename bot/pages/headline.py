@@ -53,10 +53,10 @@ def without_site_name(title: str, site_name: str | None, url: str) -> str | None
 
     None if nothing else is left.
     """
-    return Site(url, [site_name] if site_name else []).strip(title)
+    return SiteNames(url, [site_name] if site_name else []).strip(title)
 
 
-class Site:
+class SiteNames:
     """The names that a site goes by: those that it declares, and its host."""
 
     def __init__(self, url: str, names: Sequence[str]) -> None:

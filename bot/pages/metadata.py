@@ -26,21 +26,20 @@ _REFRESH = re.compile(
 @dataclass(frozen=True, slots=True)
 class Document:
     page: Page | None  # None for a wall or an error page
-    amp_canonical: str | None = None
     forward: str | None = None  # a meta refresh that takes every visitor away at once
     refresh: str | None = None  # any meta refresh, also one that waits or stands in for a script
     canonical: str | None = None  # its rel=canonical, AMP or not
+    amp: bool = False
 
 
 def read_document(html: bytes, content_type: str | None, url: str) -> Document:
     markup = read_markup(html_to_unicode(content_type, html, url=url)[1])
-    canonical = absolute(markup.canonical, url)
     return Document(
         page=_page(markup, url),
-        amp_canonical=canonical if markup.amp else None,
         forward=_refresh(markup.refresh, url, within=1),
         refresh=_refresh(markup.refresh or markup.noscript_refresh, url, within=30),
-        canonical=canonical,
+        canonical=absolute(markup.canonical, url),
+        amp=markup.amp,
     )
 
 

@@ -15,13 +15,13 @@ import logging
 import os
 import sys
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from bot.model import Page
 from bot.pages.guard import Networks
-from bot.pages.hop import Hop
 from bot.runtime.limits import current_chat
 
 MAX_SILENCE = 15.0  # seconds, after which the child is killed
@@ -35,6 +35,19 @@ _INHERITED = (
 )
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    """One step of a visit: all that the bot's own process learns of an address."""
+
+    ok: bool = False  # it redirects, or answers 2xx and is no wall
+    failed: bool = False  # by a fault that may pass
+    target: str | None = None  # where it sends its visitors
+    page: Page | None = None
+    canonical: str | None = None
+    amp: bool = False  # the canonical is an AMP page's
+    seconds: float = 0.0  # that the site took, without any wait for a turn
 
 
 class FetcherProcess:

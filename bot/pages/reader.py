@@ -1,13 +1,13 @@
-"""Visits a link: out of its shells, along the publisher's redirects, to the page.
+"""Visits a link: out of its redirectors, along the publisher's redirects, to the page.
 
 Any step can fail, and what was learned before it still counts. A shortener that leads to a page
 that is slow, walled or not ours to fetch gives the publisher's link all the same.
 """
 
+import asyncio
 import logging
 import re
 import sys
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -18,12 +18,10 @@ from bot.links import LinkError, Rules
 from bot.model import Page, Reading
 from bot.pages.cache import Cache
 from bot.pages.guard import Networks
-from bot.pages.hop import Hop
 from bot.pages.landing import Landings, is_section
-from bot.pages.process import FetcherProcess
+from bot.pages.process import FetcherProcess, Hop
 from bot.pages.signs import is_dead_end, is_single_use
 from bot.runtime.limits import Limit, current_chat
-from bot.runtime.pace import Pace
 from bot.stories.addresses import address_key, is_home_page, site
 
 if TYPE_CHECKING:
@@ -35,7 +33,6 @@ CACHE_SIZE = 2048  # hops of ordinary size
 HOP_BYTES = 2048  # a larger hop counts as several
 SUCCESS_SECONDS = 3600
 FAILURE_SECONDS = 60  # for what will not pass, such as a 404
-SHARE_OF_CPU = 0.1  # of the bot's own loop, for judging one chat's addresses
 
 _GIFT = re.compile("gift|unlock|token|share", re.IGNORECASE)  # a canonical would drop it
 
@@ -47,10 +44,9 @@ class _Visit:
     """How far a visit has come."""
 
     url: str  # where it is now, cleaned
-    link: str | None  # the first address that is no shell, cleaned
+    link: str | None  # the first address that is no redirector, cleaned
     seconds_left: float
-    cost: float = 0.0
-    resolved_url: str | None = None  # `link` as a shell gave it
+    resolved_url: str | None = None  # `link` as a redirector gave it
     landing_url: str | None = None  # `url` as the publisher's redirect gave it
     end: Hop = field(default_factory=Hop)
 
@@ -75,8 +71,7 @@ class Reader:
         self._settings = proxy, allow, language
         self._isolated = isolated
         self._landings = Landings()
-        self._turns = Limit(per_chat=1, total=sys.maxsize)
-        self._pace = Pace(SHARE_OF_CPU)
+        self._judges = Limit(per_chat=1, total=sys.maxsize)
         # By hop, not by link, so that every way to one page shares one request for it.
         self._hops = Cache(self._fetch, _lifetime, CACHE_SIZE, _weight)
 
@@ -136,18 +131,13 @@ class Reader:
     @asynccontextmanager
     async def _judging(self) -> AsyncIterator[None]:
         """For work on addresses that a site chose: one of 8 kB can take some milliseconds."""
-        async with self._turns.slot():
-            await self._pace.rest(current_chat())
-            start = time.thread_time()
-            try:
-                yield
-            finally:
-                self._pace.charge(current_chat(), time.thread_time() - start)
+        async with self._judges.slot():
+            await asyncio.sleep(0)  # so that other work runs between any two steps of a flood
+            yield
 
     async def _fetch(self, _: str, url: str, visit: _Visit) -> Hop:
         hop = await self._fetcher.fetch(url, visit.seconds_left, self._rules.is_redirector(url))
         visit.seconds_left -= hop.seconds
-        visit.cost += hop.cost
         # A shortener's own page is a notice or an advertisement.
         if not hop.target and self._rules.is_shortener(url):
             return Hop(failed=hop.failed)

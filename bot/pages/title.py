@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from bot.pages.headline import MAX_TITLE, Site, is_headline, is_in_slug, without_labels
+from bot.pages.headline import MAX_TITLE, SiteNames, is_headline, is_in_slug, without_labels
 from bot.pages.markup import Heading, Markup
 from bot.stories.addresses import is_home_page, site
 from bot.stories.titles import is_generic_on
@@ -25,7 +25,7 @@ def find_title(markup: Markup, url: str) -> str:
         *map(markup.unescaped, _site_names(things)),
         *(logo.text for logo in logos),
     ]
-    publisher = Site(url, names)
+    publisher = SiteNames(url, names)
 
     def bare(*texts: str) -> list[str]:
         return [found for text in texts if (found := publisher.strip(printable(text, MAX_TITLE)))]

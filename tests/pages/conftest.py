@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from bot.links import load_rules
@@ -8,6 +10,12 @@ from tests.support.web import Web
 @pytest.fixture(scope="session")
 def rules():
     return load_rules()
+
+
+@pytest.fixture(autouse=True)
+def no_system_authorities(monkeypatch):
+    """Loading them takes longer than most of these tests."""
+    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)
 
 
 @pytest.fixture

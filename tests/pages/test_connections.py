@@ -7,8 +7,9 @@ from ipaddress import ip_network
 import pytest
 
 from bot.model import Page, Reading
-from bot.pages import pool
+from bot.pages import connections
 from bot.pages.reader import Reader
+from bot.runtime.limits import acting_for
 from tests.support.platform import eventually
 
 TITLE = "Harbour tides turn earlier than the tables say"
@@ -53,7 +54,7 @@ async def start():
 
 @pytest.fixture
 async def reader(start, rules, monkeypatch):
-    monkeypatch.setattr(pool, "MAX_IDLE", 2)
+    monkeypatch.setattr(connections, "MAX_IDLE", 2)
     async with Reader(rules, allow=[ip_network("127.0.0.1")], isolated=False) as reader:
         yield reader
 
@@ -76,7 +77,7 @@ async def test_a_server_that_speaks_unasked_loses_its_connection(start, reader):
     site = await start()
     await reader.read(site.url)
     site.open[0].write(b"HTTP/1.1 204 No Content\r\n\r\n")
-    async with asyncio.timeout(pool.IDLE_SECONDS / 2):
+    async with asyncio.timeout(connections.IDLE_SECONDS / 2):
         await eventually(lambda: not site.open)
     assert await reader.read(f"{site.url}/2") == READ
 
@@ -114,5 +115,19 @@ async def test_a_lost_connection_is_a_failure_that_may_pass(start, reader, answe
     ids=["interim responses", "tiny chunks"],
 )
 async def test_framing_counts_toward_a_responses_size(start, reader, monkeypatch, answer, reading):
-    monkeypatch.setattr(pool, "MAX_RESPONSE", 20_000)
+    monkeypatch.setattr(connections, "MAX_RESPONSE", 20_000)
     assert await reader.read((await start(answer)).url) == reading
+
+
+async def test_a_response_that_is_slow_to_decode_pauses_alone(start, reader, monkeypatch):
+    monkeypatch.setattr(connections, "PAUSE", 1e9)
+    monkeypatch.setattr(connections, "QUICK", 0)
+    chunks = await start(
+        HTML + b"Transfer-Encoding: chunked\r\n\r\n" + b"1\r\n \r\n" * 2000 + b"0\r\n\r\n"
+    )
+    ordinary = await start()
+    with acting_for("flooded"):
+        paused = asyncio.create_task(reader.read(chunks.url))
+    assert [await reader.read(f"{ordinary.url}/{n}") for n in range(10)] == [READ] * 10
+    assert chunks.accepted and not paused.done()
+    paused.cancel()

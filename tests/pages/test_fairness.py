@@ -1,4 +1,4 @@
-"""Nothing that one space posts slows or changes another's visits."""
+"""Nothing that one chat posts slows or changes another's visits."""
 
 import asyncio
 import socket
@@ -7,11 +7,11 @@ import threading
 import pytest
 
 from bot.model import Page, Reading
-from bot.pages import client, fetcher
+from bot.pages import fetcher
 from bot.pages import reader as reading
-from bot.pages.client import MAX_CONNECTIONS, MAX_CONNECTIONS_PER_HOST, SHARE_OF_CONNECTIONS
+from bot.pages.connections import MAX_CONNECTIONS, SHARE_OF_CONNECTIONS
+from bot.pages.fetcher import SHARE_OF_HOST
 from bot.pages.reader import Reader
-from bot.runtime import pace
 from bot.runtime.limits import acting_for
 from tests.support.platform import eventually
 
@@ -21,8 +21,8 @@ TITLE = "Harbour tides turn earlier than the tables say"
 RESOLVED = Reading(STORY, None, Page(TITLE))
 
 
-def reads(reader, space, *urls):
-    with acting_for(space):
+def reads(reader, chat, *urls):
+    with acting_for(chat):
         return asyncio.gather(*map(reader.read, urls))
 
 
@@ -34,7 +34,7 @@ def shortener(web):
 
 @pytest.mark.parametrize(
     ("pattern", "share"),
-    [("http://site{}.example/a", SHARE_OF_CONNECTIONS), (SHORT + "{}", MAX_CONNECTIONS_PER_HOST)],
+    [("http://site{}.example/a", SHARE_OF_CONNECTIONS), (SHORT + "{}", SHARE_OF_HOST)],
     ids=["many hosts", "the same shortener"],
 )
 async def test_a_flood_of_slow_links_takes_only_its_share(web, reader, shortener, pattern, share):
@@ -49,7 +49,7 @@ async def test_a_flood_of_slow_links_takes_only_its_share(web, reader, shortener
     await asyncio.gather(flood, return_exceptions=True)
 
 
-async def test_a_slow_host_holds_up_no_other_in_its_own_space(web, reader, shortener):
+async def test_a_slow_host_holds_up_no_other_in_its_own_chat(web, reader, shortener):
     ready = asyncio.Event()
     slow = [f"http://slow.example/{n}/a" for n in range(20)]
     for url in slow:
@@ -61,7 +61,7 @@ async def test_a_slow_host_holds_up_no_other_in_its_own_space(web, reader, short
     await waiting
 
 
-async def test_a_space_waits_once_all_connections_are_taken(web, reader):
+async def test_a_chat_waits_once_all_connections_are_taken(web, reader):
     ready = asyncio.Event()
     urls = [f"http://site{n}.example/a" for n in range(MAX_CONNECTIONS + 1)]
     gates = [ready] + [asyncio.Event()] * MAX_CONNECTIONS
@@ -76,6 +76,7 @@ async def test_a_space_waits_once_all_connections_are_taken(web, reader):
     await asyncio.gather(*visits)
 
 
+@pytest.mark.slow
 async def test_waiting_for_a_turn_is_no_time_out(web, reader, monkeypatch):
     monkeypatch.setattr(reading, "MAX_SECONDS", 1)
     silent = [f"http://site{n}.example/a" for n in range(SHARE_OF_CONNECTIONS)]
@@ -86,7 +87,8 @@ async def test_waiting_for_a_turn_is_no_time_out(web, reader, monkeypatch):
     assert readings == [Reading(failed=True)] * len(silent) + [Reading(page=Page(TITLE))]
 
 
-async def test_names_that_never_resolve_hold_up_only_their_space(web, rules, monkeypatch):
+@pytest.mark.slow
+async def test_names_that_never_resolve_hold_up_only_their_chat(web, rules, monkeypatch):
     """Here every name is the proxy's, so whether a look-up hangs depends on when it is made."""
     hanging, ready, look_up = [], threading.Event(), socket.getaddrinfo
 
@@ -146,7 +148,7 @@ async def test_a_visit_that_nobody_waits_for_gives_up_its_turn(web, reader, shor
     assert await asyncio.wait_for(reads(reader, "a", SHORT), 30) == [RESOLVED]
 
 
-async def test_what_one_space_was_told_is_not_anothers_answer(web, reader):
+async def test_what_one_chat_was_told_is_not_anothers_answer(web, reader):
     web.page(STORY, "Harbour tides may turn this week")
     assert (await reads(reader, "a", SHORT, STORY))[0] == Reading()
     web.redirect(SHORT, STORY)
@@ -154,29 +156,18 @@ async def test_what_one_space_was_told_is_not_anothers_answer(web, reader):
     assert await reads(reader, "b", SHORT) == [RESOLVED]
 
 
-async def test_a_landing_in_one_space_is_no_catch_all_in_another(web, reader, shortener):
+async def test_a_landing_in_one_chat_is_no_catch_all_in_another(web, reader, shortener):
     old = "https://news.example/p/81234"
-    for space, url in (("a", f"{old}?z=q"), ("b", old)):
+    for chat, url in (("a", f"{old}?z=q"), ("b", old)):
         web.redirect(url, STORY)
-        assert await reads(reader, space, url) == [Reading(None, STORY, Page(TITLE))]
+        assert await reads(reader, chat, url) == [Reading(None, STORY, Page(TITLE))]
 
 
-@pytest.mark.parametrize("module", [client, reading], ids=["fetching", "judging addresses"])
-async def test_a_space_past_its_share_of_cpu_rests_alone(web, rules, monkeypatch, module):
-    monkeypatch.setattr(module, "SHARE_OF_CPU", 1e-9)
-    monkeypatch.setattr(pace, "BURST", 0)
-    urls = [f"http://news.example/{n}/a" for n in range(2)]
-    async with Reader(rules, proxy=web.proxy, isolated=False) as reader:
-
-        async def one_after_another():
-            for url in urls:
-                await reads(reader, "busy", url)
-
-        busy = asyncio.create_task(one_after_another())
-        await eventually(lambda: web.requests)
-        quiet = reads(reader, "quiet", other := "https://news.example/quiet/a")
-        await eventually(lambda: other in web.requests)
-        assert web.requests == [urls[0], other]
-        busy.cancel()
-        quiet.cancel()
-        await asyncio.gather(busy, quiet, return_exceptions=True)
+async def test_a_flood_of_addresses_to_judge_lets_another_chats_through(reader):
+    """These are never fetched, so their visits have nothing else to wait for."""
+    urls = [f"https://shop.example/reset-password/{n}" for n in range(100)]
+    with acting_for("flooded"):
+        flood = [asyncio.create_task(reader.read(url)) for url in urls]
+    await reads(reader, "quiet", urls[0])
+    assert not any(visit.done() for visit in flood[10:])
+    await asyncio.gather(*flood)

@@ -89,6 +89,7 @@ async def test_the_environments_proxy_is_not_used(rules, web, server, monkeypatc
     assert (web.requests, server.requests) == ([], ["/a"])
 
 
+@pytest.mark.slow
 async def test_the_guard_goes_with_the_readers_process(rules, server):
     url = f"http://localhost:{server.port}/a"
     async with Reader(rules, allow=OFFICE) as closed, Reader(rules, allow=LOOPBACK) as opened:

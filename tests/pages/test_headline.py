@@ -86,6 +86,7 @@ def test_nothing_else_goes(title):
     assert without_site_name(title, "Talbote", "https://news.talbote.example/a") == title
 
 
+@pytest.mark.slow
 def test_it_is_light_to_import():
     code = "import sys, bot.pages.headline; print({'aiohttp', 'selectolax'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

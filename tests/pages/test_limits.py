@@ -49,17 +49,20 @@ async def test_an_endless_body_is_cut(web, reader):
     assert await reader.read(STORY) == READ
 
 
+@pytest.mark.slow
 async def test_a_dripping_body_gives_what_has_come(web, reader, impatient):
     web.handle(STORY, endless(b"x", 0.05))
     assert await reader.read(STORY) == READ
 
 
+@pytest.mark.slow
 async def test_a_silent_page_still_resolves_its_shortener(web, reader, impatient):
     web.redirect(SHORT, STORY)
     web.page(STORY, TITLE, delay=asyncio.Event())
     assert await reader.read(SHORT) == Reading(STORY, failed=True)
 
 
+@pytest.mark.slow
 async def test_the_time_limit_is_for_all_hops_together(web, reader, impatient):
     web.redirect(SHORT, STORY, delay=0.55)
     web.page(STORY, TITLE, delay=0.55)
@@ -72,6 +75,7 @@ async def test_the_first_mebibyte_is_read(web, reader, padding, title):
     assert (await reader.read(STORY)).page.title == title
 
 
+@pytest.mark.slow
 async def test_a_compression_bomb_is_not_inflated(web, reader):
     bomb = gzip.compress(HEAD + b" " * 2**25)
     web.handle(STORY, serving(bomb, **{"Content-Encoding": "gzip"}))
@@ -160,7 +164,7 @@ async def test_the_cache_forgets_what_was_asked_for_least_recently():
     async def load(key):
         loaded.append(key)
 
-    results = cache.Cache(load, lambda _: 60, size=2)
+    results = cache.Cache(load, lambda _: 60, size=2, weight=lambda key, result: 1)
     for key in "abacab":
         await results.get(key)
     assert loaded == list("abcb")
@@ -171,12 +175,6 @@ async def test_a_shortener_that_failed_once_resolves_at_the_next_visit(web, read
     assert await reader.read(SHORT) == Reading(failed=True)
     web.redirect(SHORT, STORY)
     assert await reader.read(SHORT) == Reading(STORY)
-
-
-async def test_a_page_costs_cpu_only_the_first_time(web, reader):
-    web.handle(STORY, serving(HEAD + b"<svg/>" * 2500))
-    first, second = [await reader.read(STORY) for _ in range(2)]
-    assert first.cost > second.cost == 0
 
 
 async def test_long_addresses_leave_the_cache_sooner(web, rules, monkeypatch):

@@ -11,6 +11,8 @@ from bot.pages import process
 from bot.pages.reader import Reader
 from tests.support.platform import eventually
 
+pytestmark = pytest.mark.slow
+
 STORY = "https://news.example/2031/harbour-tides-turn"
 TITLE = "Harbour tides turn earlier than the tables say"
 READ = Reading(page=Page(TITLE))
@@ -87,8 +89,7 @@ async def test_a_page_that_the_parser_never_finishes_is_cut_off(web, rules, sabo
     )
     web.page(STORY, TITLE)
     async with Reader(rules, proxy=web.proxy) as reader:
-        reading = await reader.read(STORY)
-        assert (reading, reading.cost) == (Reading(), 0.1)
+        assert await reader.read(STORY) == Reading()
         await eventually(lambda: not own_children())
 
 

@@ -94,7 +94,7 @@ async def test_a_shortener_resolves_although_the_page_is_walled(web, reader):
     assert await reader.read(SHORT) == Reading(STORY)
 
 
-async def test_the_link_is_the_first_address_that_is_no_shell(web, reader):
+async def test_the_link_is_the_first_address_that_is_no_redirector(web, reader):
     web.redirect(SHORT, OLD)
     web.redirect(OLD, "/2031/harbour-tides-turn?utm_medium=r")
     web.page(STORY, TITLE)
