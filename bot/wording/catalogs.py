@@ -1,16 +1,13 @@
-"""Reads a language's translations from its gettext .po file.
-
-Babel could read it too, but every bot reads every file for its command menus when it starts, and
-one that speaks only English should not have to load Babel for that.
-"""
+"""Reads a language's translations from its gettext .po file."""
 
 import gettext
 import logging
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Formatter
+
+from babel.messages.pofile import PoFileError, read_po
 
 log = logging.getLogger(__name__)
 
@@ -19,15 +16,9 @@ FOLDER = Path(__file__).with_name("locales")
 # A sentence in pieces: some words, and the name of the slot that follows them, if one does.
 Template = tuple[tuple[str, str | None], ...]
 
-_ENTRY = re.compile(r"(?:^#.*\n)*^msgid .*(?:\n(?!#|msgid ).*)*", re.M)  # with its comments
-_STRING = r'"((?:[^"\\\n]|\\.)*)"'
-_FIELD = re.compile(rf"^(msgid|msgid_plural|msgstr(?:\[\d\])?)((?:\s*{_STRING})+)[ \t]*$", re.M)
-_FUZZY = re.compile(r"^#,.*\bfuzzy\b", re.M)
-_PLURAL_RULE = re.compile(r"\bplural=([^;\n]+)")
-
 
 @dataclass(frozen=True, slots=True)
-class Catalog:
+class Translations:
     forms: Mapping[str, tuple[Template, ...]] = field(default_factory=dict)  # by the English text
     form_for: Callable[[int], int] | None = None  # which plural form a number takes
 
@@ -49,41 +40,34 @@ def slots_of(template: Template) -> set[str]:
     return {slot for _, slot in template if slot is not None}
 
 
-def read_catalog(language: str) -> Catalog:
+def read_translations(language: str) -> Translations:
     """Whatever is missing or broken is left out, and so is said in English."""
     path = FOLDER / f"{language}.po"
     try:
-        entries = dict(_entries(path.read_text(encoding="utf-8-sig")))
-        rule = _PLURAL_RULE.search("".join(entries.pop(("",), ())))
-        form_for = gettext.c2py(rule[1]) if rule else None
-    except (OSError, ValueError) as error:
+        with path.open(encoding="utf-8-sig") as file:
+            # Without `abort_invalid`, Babel prints its complaints to standard output.
+            catalog = read_po(file, locale=language.replace("-", "_"), abort_invalid=True)
+        form_for = gettext.c2py(catalog.plural_expr)
+    except (OSError, ValueError, PoFileError) as error:
         log.warning("Can't read %s, so English is used in its place: %s", path, error)
-        return Catalog()
+        return Translations()
     forms = {}
-    for english, translated in entries.items():
+    for message in catalog:
+        english, translated = _forms(message.id), _forms(message.string or "")
+        if not message.id or message.fuzzy or not all(translated):
+            continue
         try:
             forms[english[0]] = tuple(_checked(form, english) for form in translated)
         except ValueError as error:
             log.warning("%s: %r stays in English: %s", path.name, english[0], error)
-    return Catalog(forms, form_for)
+    return Translations(forms, form_for)
 
 
-def _entries(source: str) -> Iterator[tuple[tuple[str, ...], list[str]]]:
-    """The English forms and the translated ones, of the header and each finished entry."""
-    for entry in _ENTRY.findall(source):
-        fields = {name: _unquoted(strings) for name, strings, _ in _FIELD.findall(entry)}
-        english = tuple(text for name, text in fields.items() if name.startswith("msgid"))
-        translated = [text for name, text in fields.items() if name.startswith("msgstr")]
-        if english and all(translated) and (english == ("",) or not _FUZZY.search(entry)):
-            yield english, translated
+def _forms(text: str | Sequence[str]) -> Sequence[str]:
+    return [text] if isinstance(text, str) else text
 
 
-def _unquoted(strings: str) -> str:
-    text = "".join(re.findall(_STRING, strings))
-    return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), text)
-
-
-def _checked(form: str, english: tuple[str, ...]) -> Template:
+def _checked(form: str, english: Sequence[str]) -> Template:
     template, expected = template_of(form), slots_of(template_of(english[-1]))
     # A plural form may spell its number out, as Arabic's form for two does.
     optional = {"count"} if len(english) > 1 else set()

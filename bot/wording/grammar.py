@@ -1,19 +1,29 @@
 """What differs between languages: the sentences, and how numbers, ages and lists are written."""
 
+import math
 from functools import cache
+from typing import Any, cast
+
+from babel import Locale
+from babel.dates import format_timedelta
+from babel.lists import format_list
+from babel.numbers import format_decimal
 
 from bot.model import DAY, HOUR, MINUTE
-from bot.wording.catalogs import Template, read_catalog, template_of
+from bot.wording.catalogs import Template, read_translations, template_of
 from bot.wording.languages import ENGLISH, NAMES, PSEUDO
 from bot.wording.phrases import Phrase
 
 UNITS = {"year": 365 * DAY, "month": 30 * DAY, "day": DAY, "hour": HOUR, "minute": MINUTE}
 
+# Babel writes a numbering system's separators, but always with the digits 0 to 9.
+_DIGITS = {"arabext": str.maketrans("0123456789", "۰۱۲۳۴۵۶۷۸۹")}
+
 _english_template = cache(template_of)
 
 
 class English:
-    """Needs neither a catalog nor Babel."""
+    """Needs neither a .po file nor any of Babel's data."""
 
     def sentence(self, phrase: Phrase) -> Template | None:
         """None if it has no translation."""
@@ -53,31 +63,42 @@ def _marked(template: Template) -> Template:
 
 
 class Translated(English):
-    """Imports Babel at the first number, age or list, since it takes megabytes."""
+    """Sentences come from the .po file, and all else from Unicode's CLDR by way of Babel."""
 
     def __init__(self, language: str) -> None:
-        self._catalog = read_catalog(language)
-        self._locale = language.replace("-", "_")
+        self._translations = read_translations(language)
+        self._locale = Locale.parse(language, sep="-")  # loads its data when first asked for any
 
     def sentence(self, phrase: Phrase) -> Template | None:
         count = phrase.slots["count"] if phrase.plural else None
-        return self._catalog.template(phrase.text, count if isinstance(count, int) else None)
+        return self._translations.template(phrase.text, count if isinstance(count, int) else None)
 
     def number(self, number: int) -> str:
-        from bot.wording import cldr
-
-        return cldr.number(number, self._locale)
+        written = format_decimal(number, locale=self._locale, numbering_system="default")
+        return self._in_own_digits(written)
 
     def age(self, number: int, unit: str) -> str:
-        from bot.wording import cldr
-
-        return cldr.age(number * UNITS[unit] // 1000, unit, self._locale)
+        """In exactly that unit. Left to itself, Babel would round 21 hours up to a day."""
+        written = format_timedelta(
+            -number * UNITS[unit] // 1000,
+            granularity=cast(Any, unit),
+            threshold=math.inf,
+            add_direction=True,
+            locale=self._locale,
+        )
+        return self._in_own_digits(written)
 
     def listing(self, length: int, joined_by: str) -> Template:
-        from bot.wording import cldr
-
         slots = [f"{{{place}}}" for place in range(length)]
-        return template_of(cldr.listing(slots, joined_by, self._locale))
+        if joined_by == "commas":
+            comma = self._locale.list_patterns["standard"]["middle"].format("", "")
+            return template_of(comma.join(slots))
+        return template_of(
+            format_list(slots, "or" if joined_by == "or" else "standard", self._locale)
+        )
+
+    def _in_own_digits(self, text: str) -> str:
+        return text.translate(_DIGITS.get(self._locale.default_numbering_system, {}))
 
 
 def read_grammar(language: str) -> English:

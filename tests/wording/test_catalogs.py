@@ -9,13 +9,13 @@ import pytest
 from babel import Locale
 
 from bot.text import printable
-from bot.wording.catalogs import FOLDER, read_catalog, slots_of, template_of
+from bot.wording.catalogs import FOLDER, read_translations, slots_of, template_of
 from bot.wording.languages import RIGHT_TO_LEFT
-from tests.wording import update
+from tools import translations
 
-catalog_of = cache(update.read)
-template = cache(update.template)
-each_language = pytest.mark.parametrize("language", update.TRANSLATED)
+catalog_of = cache(translations.read)
+template = cache(translations.template)
+each_language = pytest.mark.parametrize("language", translations.TRANSLATED)
 
 
 def messages(catalog):
@@ -27,7 +27,7 @@ def forms(text):
 
 
 def test_the_template_is_up_to_date():
-    assert update.TEMPLATE.read_text(encoding="utf-8") == update.written(template())
+    assert translations.TEMPLATE.read_text(encoding="utf-8") == translations.written(template())
 
 
 def test_every_sentence_is_declared_where_the_template_finds_it():
@@ -45,14 +45,14 @@ def test_every_sentence_is_declared_where_the_template_finds_it():
 
 
 def test_every_language_has_a_file_and_every_file_a_language():
-    assert {path.stem for path in FOLDER.glob("*.po")} == set(update.TRANSLATED)
+    assert {path.stem for path in FOLDER.glob("*.po")} == set(translations.TRANSLATED)
 
 
 @each_language
 def test_every_message_is_translated(language):
     catalog = catalog_of(language)
     assert {m.id for m in messages(catalog)} == {m.id for m in messages(template())}
-    assert update.unfinished(catalog) == []
+    assert translations.unfinished(catalog) == []
 
 
 @each_language
@@ -80,8 +80,8 @@ def test_every_form_has_the_slots_of_its_sentence(language):
 
 
 @each_language
-def test_the_bot_reads_what_babel_reads(language):
-    assert read_catalog(language).forms == {
+def test_the_bot_uses_every_translation(language):
+    assert read_translations(language).forms == {
         forms(message.id)[0]: tuple(map(template_of, forms(message.string)))
         for message in messages(catalog_of(language))
     }
@@ -94,4 +94,6 @@ def test_its_direction_is_known(language):
 
 
 def test_merging_changes_nothing_that_is_up_to_date():
-    assert update.written(update.merged("ar")) == update.written(update.read("ar"))
+    assert translations.written(translations.merged("ar")) == translations.written(
+        translations.read("ar")
+    )

@@ -1,12 +1,12 @@
 """Which language a chat, or one asker, is answered in."""
 
-import asyncio
 from dataclasses import replace
 
 import pytest
 
+from bot.model import Joined, Left
 from bot.wording.languages import LANGUAGES, NAMES, PSEUDO, language_for
-from tests.support.chat import BASIC_GROUP, ELSEWHERE, ROOM, FakeResponder, open_chat
+from tests.support.chat import BASIC_GROUP, ELSEWHERE, ROOM, open_chat
 
 TRACKED = "https://news.example/tides?utm_source=feed"
 NEW = {"en": "new here", "es": "nuevo aquí", "ru": "здесь впервые", "de": "neu hier"}
@@ -54,17 +54,9 @@ async def chat(url):
 
 
 async def speaks(chat, channel=ROOM):
-    link = TRACKED.replace("tides", f"tides-{len(chat.outlet.messages)}")
+    link = TRACKED.replace("tides", f"tides-{len(chat.platform.messages)}")
     answer = chat.answer(await chat.post("ana", link, channel))
     return next(tag for tag, words in NEW.items() if answer.endswith(words))
-
-
-async def replied(chat, *args, private, **fields):
-    responder = await chat.ask(*args, responder=FakeResponder(private=private), **fields)
-    async with asyncio.timeout(30):
-        while not (said := [text for _, text in responder.calls if text]):
-            await asyncio.sleep(0.005)
-    return said[0]
 
 
 async def test_an_admin_sets_it_and_is_answered_in_it_at_once(chat):
@@ -96,37 +88,37 @@ async def test_a_change_edits_no_earlier_answer(chat):
 
 async def test_a_new_chat_starts_in_the_language_of_whoever_added_the_bot(url):
     async with open_chat(url, default_language="de") as chat:
-        await chat.service.joined(ROOM, "ru-RU")
-        await chat.service.joined(ELSEWHERE, "it")
-        await chat.service.joined(BASIC_GROUP, "en-US")
+        await chat.accept(Joined(ROOM, language="ru-RU"))
+        await chat.accept(Joined(ELSEWHERE, language="it"))
+        await chat.accept(Joined(BASIC_GROUP, language="en-US"))
         await chat.settled()
-        assert [greeting.split()[0] for greeting in chat.outlet.greetings] == ["Я", "Ich", "I"]
+        assert [greeting.split()[0] for greeting in chat.platform.greetings] == ["Я", "Ich", "I"]
         spoken = [await speaks(chat, channel) for channel in (ROOM, ELSEWHERE, BASIC_GROUP)]
         assert spoken == ["ru", "de", "en"]
 
 
 async def test_a_known_chat_keeps_its_language_when_someone_else_adds_the_bot_again(chat):
     await chat.post("ana", TRACKED)
-    await chat.service.joined(ELSEWHERE, "es")
+    await chat.accept(Joined(ELSEWHERE, language="es"))
     for channel in ROOM, ELSEWHERE:
-        await chat.service.presence(channel.chat, False)
-        await chat.service.joined(channel, "ru")
+        await chat.accept(Left(channel))
+        await chat.accept(Joined(channel, language="ru"))
     assert (await speaks(chat), await speaks(chat, ELSEWHERE)) == ("en", "es")
 
 
 async def test_a_reply_that_only_the_asker_sees_is_in_the_askers_language(chat):
     await chat.command("admin", "/settings language de")
     check = "ana", "/check https://news.example/"
-    assert "Здесь" in await replied(chat, *check, private=True, language="ru")
-    assert "Hier" in await replied(chat, *check, private=False, language="ru")
-    assert "Hier" in await replied(chat, *check, private=True, language="it")
-    refused = await replied(chat, "ana", "/settings", private=False, language="ru", pressed=True)
+    assert "Здесь" in await chat.command(*check, ephemeral=True, language="ru")
+    assert "Hier" in await chat.command(*check, ephemeral=False, language="ru")
+    assert "Hier" in await chat.command(*check, ephemeral=True, language="it")
+    refused = await chat.command("ana", "/settings", ephemeral=False, language="ru", pressed=True)
     assert refused.startswith("Менять")
 
 
 async def test_in_a_private_chat_a_chosen_language_comes_before_the_apps(chat):
     private = replace(BASIC_GROUP, private=True)
     check = "admin", "/check https://news.example/", private
-    assert "Здесь" in await replied(chat, *check, private=False, language="ru")
+    assert "Здесь" in await chat.command(*check, ephemeral=False, language="ru")
     await chat.command("admin", "/settings language de", private)
-    assert "Hier" in await replied(chat, *check, private=False, language="ru")
+    assert "Hier" in await chat.command(*check, ephemeral=False, language="ru")

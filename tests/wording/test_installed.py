@@ -6,12 +6,16 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from hatchling.builders.wheel import WheelBuilder
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 POSTS = "/settings fetch off\nana: https://a.example/b?utm_source=c\nben: https://a.example/b\n"
 CHAT = """
 import sys
+from babel import localedata
 from bot.chat.commands import LANGUAGES, menu
 from bot.cli import main
 from bot.ports import Ability
@@ -22,7 +26,7 @@ for language in LANGUAGES:
 try:
     main()
 finally:
-    print(sys.modules["bot"].__file__, "babel" in sys.modules, grammar_of.cache_info().currsize)
+    print(sys.modules["bot"].__file__, len(localedata._cache), grammar_of.cache_info().currsize)
 """
 
 
@@ -47,7 +51,7 @@ def test_installed_from_the_wheel_it_answers_in_spanish(tmp_path):
     assert "rastreadores eliminados" in said and "mensaje de ana" in said
 
 
-def test_an_english_bot_loads_no_babel_and_keeps_no_catalog(tmp_path):
-    said, _, has_babel, languages_kept = chat(tmp_path)
+def test_an_english_bot_loads_no_locale_data_and_keeps_no_translations(tmp_path):
+    said, _, locales_loaded, languages_kept = chat(tmp_path)
     assert "Same link as ana's post" in said
-    assert (has_babel, languages_kept) == ("False", "1")
+    assert (locales_loaded, languages_kept) == ("0", "1")

@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 
 from adapters.discord import render as discord
-from adapters.discord.menu import declarations
+from adapters.discord.commands import declarations
 from adapters.matrix import render as matrix
 from adapters.telegram import render as telegram
 from bot.chat.commands import menu
+from bot.model import Joined
 from bot.ports import Caveat
 from bot.wording import commands, settings
 from bot.wording.languages import LANGUAGES
@@ -28,14 +29,14 @@ def fits_everywhere(text):
 
 
 class Strictest(Recorder):
-    def fits(self, text):
+    def fits(self, to, text):
         return fits_everywhere(text)
 
 
 @each_language
 async def test_answers_panels_and_help_fit(url, language):
-    async with open_chat(url, outlet=Strictest(), default_language=language) as chat:
-        script, said = Script(chat, language), chat.outlet.said
+    async with open_chat(url, platform=Strictest(), default_language=language) as chat:
+        script, said = Script(chat, language), chat.platform.said
         await chat.reply("admin", "/settings server scope server")
         copy = LONG_LINK.replace("news", "paper")
         for link in LONG_LINK, copy:
@@ -48,8 +49,8 @@ async def test_answers_panels_and_help_fit(url, language):
         assert any(LONG_HEADLINE[:100] in span.text for span in longest[0].spans)
         assert 2 < len(longest) < 9
 
-        chat.outlet.hindrances = list(Caveat)
-        await chat.service.joined(ROOM)
+        chat.platform.hindrances = list(Caveat)
+        await chat.accept(Joined(ROOM))
         sites = " ".join(f"site-{number}.example" for number in range(40))
         await script.ask("admin", f"/settings ignore {sites}")
         await script.ask("admin", "/settings original replace", pressed=True)

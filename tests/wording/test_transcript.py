@@ -5,8 +5,8 @@ import re
 from bot.text import Style
 from bot.wording.catalogs import template_of
 from bot.wording.languages import NAMES, PSEUDO
-from tests.wording import update
 from tests.wording.transcript import shown, transcript
+from tools import translations
 
 MARKED = re.compile("⟦[^⟦⟧]*⟧")
 
@@ -21,6 +21,6 @@ async def test_it_marks_every_word_of_ours_and_shows_every_sentence():
         assert [text for text in ours if re.search(r"[^\W\d]", MARKED.sub("", text))] == []
 
     seen = set(MARKED.findall("\n".join(row for reply in replies for row in shown(reply))))
-    texts = [m.id if isinstance(m.id, str) else m.id[1] for m in update.template() if m.id]
+    texts = [m.id if isinstance(m.id, str) else m.id[1] for m in translations.template() if m.id]
     pieces = {text: {f"⟦{words}⟧" for words, _ in template_of(text) if words} for text in texts}
     assert [text for text in texts if not pieces[text] <= seen] == []

@@ -8,11 +8,11 @@ from babel.messages.pofile import write_po
 from bot.model import DAY, HOUR, MINUTE
 from bot.text import Span, Style, code, foreign
 from bot.wording import answers
-from bot.wording.catalogs import read_catalog
+from bot.wording.catalogs import read_translations
 from bot.wording.languages import LANGUAGES, PSEUDO
 from bot.wording.phrases import Age, Linked, Listing, Typed, counted, phrase
 from bot.wording.voice import Voice, labels_in
-from tests.wording import update
+from tools import translations
 
 COUNTS = 1, 2, 5, 11, 21
 
@@ -108,14 +108,12 @@ YES, SEEN, LINKS = phrase("Yes"), phrase("Seen {age}"), counted("{count} link", 
     [
         "",
         'msgid "Seen {age}"\nmsgstr ""',
-        'msgid "Seen {age}"',
         'msgid "Seen {age}"\nmsgstr "Было"',
         'msgid "Seen {age}"\nmsgstr "Было {возраст}"',
         'msgid "Seen {age}"\nmsgstr "Было {age} {}"',
         'msgid "Seen {age}"\nmsgstr "Было {age.real}"',
         'msgid "Seen {age}"\nmsgstr "Было {age"',
         'msgid "Seen {age}"\nmsgstr "Было {age}',
-        'msgid "Seen {age}"\nmsgstr "Было {age} "давно""',
         '#, fuzzy, python-brace-format\nmsgid "Seen {age}"\nmsgstr "Было {age}"',
         '#~ msgid "Seen {age}"\n#~ msgstr "Было {age}"',
     ],
@@ -142,22 +140,30 @@ def test_a_missing_plural_form_is_said_in_english(russian, header, forms):
 
 
 @pytest.mark.parametrize(
-    "content", [None, SOUND.encode("cp1251"), (HEADER.replace("!=", "is") + SOUND).encode()]
+    "content",
+    [
+        None,
+        SOUND.encode("cp1251"),
+        (HEADER.replace("!=", "is") + SOUND).encode(),
+        (HEADER + SOUND + 'msgid "Seen {age}"').encode(),
+        (HEADER + SOUND + "<<<<<<< HEAD").encode(),
+    ],
 )
-def test_a_file_that_cannot_be_read_is_named_in_the_log(russian, content, caplog):
+def test_a_file_that_cannot_be_read_is_named_in_the_log(russian, content, caplog, capsys):
     if content:
         russian.write_bytes(content)
     assert Voice("ru").plain(YES) == "Yes"
     assert "ru.po" in caplog.text
+    assert capsys.readouterr().out == ""
 
 
 def test_a_file_as_an_editor_saves_it_reads_the_same(request):
-    catalog, expected = update.read("ru"), read_catalog("ru")
+    catalog, expected = translations.read("ru"), read_translations("ru")
     catalog.add("Yes", 'Да, "да" \\n')
     write_po(saved := io.BytesIO(), catalog, width=30)
     wrapped = b"\xef\xbb\xbf" + saved.getvalue().replace(b"\n", b"\r\n")
     for content in wrapped, wrapped.replace(b"\r\n\r\n", b"\r\n"):
         request.getfixturevalue("russian").write_bytes(content)
-        found = read_catalog("ru")
+        found = read_translations("ru")
         assert found.forms == {**expected.forms, "Yes": ((('Да, "да" \\n', None),),)}
         assert list(map(found.form_for, COUNTS)) == [0, 1, 2, 2, 0]

@@ -12,14 +12,14 @@ import tempfile
 from dataclasses import replace
 
 from bot.chat.commands import menu
-from bot.model import MINUTE, Author, Page, PostedLink, Reading
+from bot.model import MINUTE, Author, Joined, Page, PostedLink, Reading
 from bot.ports import Ability, Caveat
 from bot.text import Button, Message, Span, Style, Term, code
 from bot.wording import answers, commands, introductions, settings, shelf
 from bot.wording.languages import ENGLISH, LANGUAGES, PSEUDO
 from bot.wording.phrases import Age, Typed
 from bot.wording.voice import Voice
-from tests.support.chat import OTHER_ROOM, ROOM, THREAD, FakeOutlet, open_chat
+from tests.support.chat import OTHER_ROOM, ROOM, THREAD, FakePlatform, open_chat
 
 EVERYTHING = ~Ability(0)
 URL = "https://news.example/harbour-tides/"
@@ -35,43 +35,41 @@ _CHANGES = (
 )
 
 
-class Recorder(FakeOutlet):
+class Recorder(FakePlatform):
     """Keeps each thing that the bot says, with what led to it."""
 
     invite_url = "https://chat.example/add"
 
     def __init__(self):
         super().__init__()
-        self.able, self.said, self.cause = EVERYTHING, [], ""
+        self.abilities, self.said, self.cause = EVERYTHING, [], ""
 
     def note(self, cause, reply):
         self.said.append((cause, reply))
 
-    async def send(self, channel, text, reply_to, nonce):
-        self.note(self.cause, Message(text))
-        return await super().send(channel, text, reply_to, nonce)
+    async def send(self, to, message, nonce):
+        if not to.command:
+            self.note(self.cause if to.reply_to else "The bot is added to a group", message)
+        return await super().send(to, message, nonce)
 
     async def repost(self, post, links, byline, nonce):
         self.note(self.cause, Message(byline))
         return await super().repost(post, links, byline, nonce)
 
-    async def announce(self, channel, reply):
-        self.note("The bot is added to a group", reply)
-
 
 class Script:
     def __init__(self, chat, language):
-        self.chat, self.outlet, self.language = chat, chat.outlet, language
+        self.chat, self.platform, self.language = chat, chat.platform, language
 
     async def post(self, name, text, *where, minutes_later=0, cause=None, **fields):
         self.chat.clock.advance(60 * minutes_later + 1)
-        self.outlet.cause = cause or f"{name}: {text}"
+        self.platform.cause = cause or f"{name}: {text}"
         await self.chat.post(name, text, *where, **fields)
 
     async def ask(self, name, text, *where, **fields):
         self.chat.clock.advance(1)
-        self.outlet.cause = f"{name}: {text[:80]}"
-        self.outlet.note(self.outlet.cause, await self.chat.reply(name, text, *where, **fields))
+        self.platform.cause = f"{name}: {text[:80]}"
+        self.platform.note(self.platform.cause, await self.chat.reply(name, text, *where, **fields))
 
     async def answers(self):
         ana, ivan, layla = NAMES
@@ -101,14 +99,14 @@ class Script:
 
     async def commands(self):
         ana, ivan, _ = NAMES
-        private = replace(ROOM, id="private", space="private", private=True)
+        private = replace(ROOM, id="private", chat="private", private=True)
         await self.ask(ana, "/start", private)
         await self.ask(ana, "/hint", private)
         await self.ask(ana, "/help")
         for link in f"{URL}?utm_source=a&fbclid=b", "https://bit.ly/tides", "a.example/new", "?":
             await self.ask(ivan, f"/check {link}")
         await self.ask(ana, "/check")
-        await self.ask(ana, "/check", reply_to=999)
+        await self.ask(ana, "/check", reply_to="999")
         await self.ask(ana, "/check https://a.example/" + "x" * 9000)
         for argument in "", "7d tides", "24h volcano":
             await self.ask(ana, f"/stories {argument}")
@@ -129,16 +127,16 @@ class Script:
     async def forgetting(self):
         ana, ivan, _ = NAMES
         await self.ask(ana, "/forget")
-        await self.ask(ana, "/forget", reply_to=999)
-        await self.ask(ana, "/forget", reply_to=3)
+        await self.ask(ana, "/forget", reply_to="999")
+        await self.ask(ana, "/forget", reply_to="3")
         for what in "channel", "me", "me always", "me resume":
             await self.ask(ivan, f"/forget {what}")
         for what in URL, "channel", "channel cancel", "channel confirm":
             await self.ask("admin", f"/forget {what}")
-        self.outlet.able = Ability.EDIT | Ability.DELETE
+        self.platform.abilities = Ability.NONE
         for text in "/forget", "/forget channel", "/backfill", "/settings notice react":
             await self.ask("admin", text)
-        self.outlet.able = EVERYTHING
+        self.platform.abilities = EVERYTHING
 
     def menus(self):
         line = Voice(self.language).line
@@ -147,10 +145,10 @@ class Script:
                 rows = [(f"/{entry.name}", entry.description)]
                 rows += [(option.name, option.description) for option in entry.options]
                 text = tuple(line(code(name), " · ", Span(about)) for name, about in rows)
-                self.outlet.note("Command menu", Message(text))
+                self.platform.note("Command menu", Message(text))
             if entry.on_message:
                 button = Button(entry.on_message, entry.name, "")
-                self.outlet.note("A message's menu", Message((), (button,)))
+                self.platform.note("A message's menu", Message((), (button,)))
 
     def rarities(self):
         """Sentences whose occasions take too long to stage, and every plural form."""
@@ -174,35 +172,35 @@ class Script:
             settings.NOT_ALLOWED_YET,
             settings.TOO_MANY_IGNORED(count=200),
         ]
-        self.outlet.note("Seldom said, each by itself", voice.say(*rare))
+        self.platform.note("Seldom said, each by itself", voice.say(*rare))
         caveats = (introductions.CAVEATS[caveat] for caveat in Caveat)
-        self.outlet.note("Warnings in the greeting and in /help", voice.say(*caveats))
+        self.platform.note("Warnings in the greeting and in /help", voice.say(*caveats))
         terms = (introductions.TERMS[term] for term in Term)
-        self.outlet.note("Inline mode and the terminal", voice.say(*terms))
+        self.platform.note("Inline mode and the terminal", voice.say(*terms))
         for module in answers, commands, shelf:
             for sentence in vars(module).values():
                 if isinstance(getattr(sentence, "plural", None), str):
                     # Only /forget ever counts to zero.
                     counts = SAMPLE_COUNTS[not sentence.text.startswith("Forgotten") :]
                     forms = (sentence(count=count) for count in counts)
-                    self.outlet.note(f"Plural forms for {counts}", voice.say(*forms))
+                    self.platform.note(f"Plural forms for {counts}", voice.say(*forms))
         ages = (Age(minutes * MINUTE) for minutes in (0, 1, 120, 5 * 1440, 100_000, 600_000))
-        self.outlet.note("Ages", voice.say(*ages))
+        self.platform.note("Ages", voice.say(*ages))
 
 
 async def transcript(language):
     """Each thing that happens, in English, and the bot's reply to it."""
     with tempfile.TemporaryDirectory() as folder:
         url = f"sqlite:///{folder}/dejalink.db"
-        async with open_chat(url, outlet=Recorder(), default_language=language) as chat:
+        async with open_chat(url, platform=Recorder(), default_language=language) as chat:
             script = Script(chat, language)
-            await chat.service.joined(ROOM)
+            await chat.accept(Joined(ROOM))
             await chat.settled()
             for part in script.answers, script.commands, script.settings, script.forgetting:
                 await part()
             script.menus()
             script.rarities()
-            return chat.outlet.said
+            return chat.platform.said
 
 
 def shown(reply):
