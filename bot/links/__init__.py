@@ -6,6 +6,17 @@ needed is imported where it is used.
 
 from bot.links.cleaner import Rules, identity
 from bot.links.loading import load_rules
-from bot.links.results import Cleaned, LinkError, Removal, RulesError
+from bot.links.results import CleanedLink, LinkError, Removal, RulesError
 
-__all__ = ["Cleaned", "LinkError", "Removal", "Rules", "RulesError", "identity", "load_rules"]
+Cleaned = CleanedLink
+
+__all__ = [
+    "Cleaned",
+    "CleanedLink",
+    "LinkError",
+    "Removal",
+    "Rules",
+    "RulesError",
+    "identity",
+    "load_rules",
+]

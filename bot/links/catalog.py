@@ -10,7 +10,7 @@ from typing import Any
 
 import re2  # type: ignore[import-untyped]
 
-from bot.links.parse import Link, parse, unescape
+from bot.links.parse import ParsedLink, parse, unescape
 from bot.links.wrappers import web_link
 
 _LISTS = ("rules", "referralMarketing", "rawRules", "redirections", "exceptions")
@@ -35,14 +35,14 @@ class Provider:
     def strips(self, name: str) -> bool:
         return bool(name and self._names.fullmatch(name))
 
-    def target_in(self, link: Link) -> Link | None:
+    def target_in(self, link: ParsedLink) -> ParsedLink | None:
         for pattern in self._redirections:
             found = pattern.search(link.href)
             if found and pattern.groups and (target := web_link(unescape(found[1] or ""))):
                 return target
         return None
 
-    def cut_from(self, link: Link, kept: list[str]) -> tuple[Link, str] | None:
+    def cut_from(self, link: ParsedLink, kept: list[str]) -> tuple[ParsedLink, str] | None:
         """The link without the first raw match, and that match, if all `kept` pairs survive."""
         tail = link.tail
         for pattern in self._raw:
@@ -76,7 +76,7 @@ class Catalog:
         except re2.error:
             raise ValueError("its patterns are too large to run together") from None
 
-    def providers_for(self, link: Link) -> list[Provider]:
+    def providers_for(self, link: ParsedLink) -> list[Provider]:
         href = link.href
         matching = (self._providers[i] for i in sorted(self._url_patterns.Match(href) or ()))
         return [provider for provider in matching if not provider.excepts(href)]

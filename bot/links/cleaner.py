@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from bot.links import fragments, wrappers
 from bot.links.index import Index, Policy
-from bot.links.parse import Link, names_in, names_of, parse, unescape, without_entity
-from bot.links.results import Cleaned, LinkError, Removal
+from bot.links.parse import ParsedLink, names_in, names_of, parse, unescape, without_entity
+from bot.links.results import CleanedLink, LinkError, Removal
 from bot.links.rule import Rule
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Rules:
         """Changes whenever a link might be cleaned differently."""
         return identity(repr((_VERSION, *self._sources)))
 
-    def clean(self, url: str) -> Cleaned:
+    def clean(self, url: str) -> CleanedLink:
         link = parse(url)
         removed: list[Removal] = []
         anchor = None
@@ -56,7 +56,7 @@ class Rules:
             stripped = this.strip()
             anchor = this.anchor or anchor
             if stripped is link or this.settles(stripped):
-                return Cleaned(stripped.href, anchor, tuple(removed))
+                return CleanedLink(stripped.href, anchor, tuple(removed))
             link = stripped
         raise LinkError("The link's trackers are nested too deep.")
 
@@ -73,11 +73,11 @@ class Rules:
     def is_signed(self, url: str) -> bool:
         return "signed" in self._look_up(url)[1].roles
 
-    def _look_up(self, url: str) -> tuple[Link, Policy]:
+    def _look_up(self, url: str) -> tuple[ParsedLink, Policy]:
         try:
             link = parse(url)
         except LinkError:
-            return Link("", "", "", "", ""), Policy(())
+            return ParsedLink("", "", "", "", ""), Policy(())
         return link, self._index.policy_for(link, names_in(link.query))
 
 
@@ -85,7 +85,7 @@ class _Round:
     """One look at a link under the rules that apply to it. Adds what it takes to `removed`."""
 
     def __init__(
-        self, link: Link, index: Index, catalogs: Sequence["Catalog"], removed: list[Removal]
+        self, link: ParsedLink, index: Index, catalogs: Sequence["Catalog"], removed: list[Removal]
     ) -> None:
         self.anchor: str | None = None
         self._link = link
@@ -99,7 +99,7 @@ class _Round:
             self._providers = [p for catalog in catalogs for p in catalog.providers_for(link)]
         self.may_unwrap = bool(policy.wrappers or self._providers)
 
-    def unwrap(self) -> Link | None:
+    def unwrap(self) -> ParsedLink | None:
         link = self._link
         for rule in self._policy.wrappers:
             for carrier in self._carriers(rule):
@@ -134,9 +134,9 @@ class _Round:
             "&".join(p for p in part.split("&") if p.partition("=")[0].lower() not in rule.strip)
             for part in (self._link.query, self._link.fragment)
         )
-        return [Link("", "", self._link.path, query, fragment).href]
+        return [ParsedLink("", "", self._link.path, query, fragment).href]
 
-    def strip(self) -> Link:
+    def strip(self) -> ParsedLink:
         link, policy = self._link, self._policy
         if "signed" in policy.roles:
             return link
@@ -151,12 +151,14 @@ class _Round:
         if query:
             query = self._strip_pairs(self._pairs, self._names)
         if fragment:
-            fragment = self._strip_fragment(Link(link.origin, link.host, path, query, fragment))
+            fragment = self._strip_fragment(
+                ParsedLink(link.origin, link.host, path, query, fragment)
+            )
         elif len(self._removed) == removals:
             return link
-        return Link(link.origin, link.host, path, query, fragment)
+        return ParsedLink(link.origin, link.host, path, query, fragment)
 
-    def settles(self, stripped: Link) -> bool:
+    def settles(self, stripped: ParsedLink) -> bool:
         """Whether another round would leave the stripped link as it is."""
         link, policy = self._link, self._policy
         might_change = (
@@ -222,7 +224,7 @@ class _Round:
                 return None
         return rule
 
-    def _strip_fragment(self, link: Link) -> str:
+    def _strip_fragment(self, link: ParsedLink) -> str:
         fragment = link.fragment.partition(fragments.HIGHLIGHT)[0]
         route, mark, query = fragment.partition("?")
         if "=" in query:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bot.links.cleaner import Rules
 from bot.links.fragments import HIGHLIGHT
 from bot.links.parse import parse
-from bot.links.results import Cleaned, LinkError
+from bot.links.results import CleanedLink, LinkError
 from bot.links.written import AMPERSAND, Written, links_in, unescaped
 
 RUNS_ON = "Left as it is: its end may belong to the text around it. Put a space after the link."
@@ -31,11 +31,11 @@ _ANOTHER_LINK = r"(?i)[^=]https?://|#"
 _CELL_DELIMITER = re.compile(r",(?!_)|[;|]")
 
 
-class Outcome(NamedTuple):
+class LinkOutcome(NamedTuple):
     """What became of one link in the text."""
 
     link: str  # as it was written
-    cleaned: Cleaned | None = None  # its anchor is given only if the text lost it
+    cleaned: CleanedLink | None = None  # its anchor is given only if the text lost it
     error: str | None = None  # why it was refused
     warning: str | None = None  # why it was left, although it has something to remove
 
@@ -50,14 +50,14 @@ class TextFilter:
     def __init__(
         self,
         rules: Rules,
-        clean: Callable[[str], Cleaned] | None = None,
+        clean: Callable[[str], CleanedLink] | None = None,
         keep_anchor: bool = False,
     ) -> None:
         self._rules = rules
         self._clean = clean or rules.clean
         self._keep_anchor = keep_anchor
 
-    def line(self, line: str) -> tuple[str, list[Outcome]]:
+    def line(self, line: str) -> tuple[str, list[LinkOutcome]]:
         pieces, outcomes, end = [], [], 0
         for link in links_in(line):
             text, outcome = self._link(link)
@@ -66,25 +66,25 @@ class TextFilter:
             end = link.end
         return "".join([*pieces, line[end:]]), outcomes
 
-    def _link(self, link: Written) -> tuple[str, Outcome | None]:
+    def _link(self, link: Written) -> tuple[str, LinkOutcome | None]:
         if re.match(r"[^/]*//[^/?#]*?[${%]", link.text) and "?" not in link.text:
             return link.text, None  # a template for a link, such as https://$HOST/a
         try:
             cleaned = self._clean(unescaped(link.text))
         except LinkError as error:
-            return link.text, Outcome(link.text, error=str(error))
+            return link.text, LinkOutcome(link.text, error=str(error))
         try:
             text = self._without_removed(link, cleaned) if cleaned.removed else link.text
         except _UnsafeError as reason:
-            return link.text, Outcome(link.text, cleaned, warning=str(reason))
+            return link.text, LinkOutcome(link.text, cleaned, warning=str(reason))
         if link.is_alone and _is_one_link(text, cleaned):
             # Outside HTML, an "&amp;" that is left is the link's own.
             final = self._rules.clean(text) if "&amp;" in text else cleaned
             text = final.with_anchor if self._keep_anchor else final.url
-            return text, Outcome(link.text, cleaned)
-        return text, Outcome(link.text, cleaned._replace(anchor=None))
+            return text, LinkOutcome(link.text, cleaned)
+        return text, LinkOutcome(link.text, cleaned._replace(anchor=None))
 
-    def _without_removed(self, link: Written, cleaned: Cleaned) -> str:
+    def _without_removed(self, link: Written, cleaned: CleanedLink) -> str:
         if any(removal.kind != "tracker" for removal in cleaned.removed):
             return _target_in_place_of(link, cleaned)
         try:
@@ -96,7 +96,7 @@ class TextFilter:
         raise _UnsafeError(TANGLED)
 
 
-def _is_one_link(text: str, cleaned: Cleaned) -> bool:
+def _is_one_link(text: str, cleaned: CleanedLink) -> bool:
     """A line without spaces may also be a template, or a row whose first cell is a link."""
     if re.search(r"^[^?#]*?(?:\{|\$[A-Z])", text):
         return False
@@ -108,7 +108,7 @@ def _is_one_link(text: str, cleaned: Cleaned) -> bool:
     return cleaned.with_anchor.endswith(cells) and not re.search("[,;|]#", cells)
 
 
-def _without_trackers(link: Written, cleaned: Cleaned) -> str:
+def _without_trackers(link: Written, cleaned: CleanedLink) -> str:
     parts = _PARTS.fullmatch(link.text)
     if not parts:
         raise _UnsafeError(TANGLED)
@@ -154,7 +154,7 @@ def _cut(link: Written, separators: re.Pattern[str], written: str, old: str, new
     return "".join(result)
 
 
-def _target_in_place_of(link: Written, cleaned: Cleaned) -> str:
+def _target_in_place_of(link: Written, cleaned: CleanedLink) -> str:
     """The target, escaped so that it ends where its wrapper did."""
     plain = unescaped(link.text)
     last = _LAST_PIECE.match(plain)

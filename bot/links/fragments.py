@@ -5,7 +5,7 @@ A fragment in doubt stays: a needless one is untidy, and a lost one breaks the l
 
 import re
 
-from bot.links.parse import Link
+from bot.links.parse import ParsedLink
 from bot.links.shapes import looks_random
 
 HIGHLIGHT = ":~:"
@@ -43,13 +43,12 @@ _APP_HOSTS = _APPS - {"blog", "news", "updates", "apps", "live", "radio", "examp
 _PROJECT_HOSTS = (".github.io", ".gitlab.io", ".codeberg.page")
 
 
-def is_anchor(fragment: str, site_has_no_state: bool, link: Link | None = None) -> bool:
-    """Without the `link` that it ends, a fragment is judged by its spelling alone."""
-    if fragment.startswith(("/", "!")) or "=" in fragment or (link and _awaits_value(link.query)):
+def is_anchor(fragment: str, site_has_no_state: bool, link: ParsedLink) -> bool:
+    if fragment.startswith(("/", "!")) or "=" in fragment or _awaits_value(link.query):
         return False
     if site_has_no_state or fragment.lower() in _SECTIONS or re.fullmatch(_NAMED_ID, fragment):
         return True
-    if link and _may_be_app(link):
+    if _may_be_app(link):
         return False
     if not re.fullmatch(_HEADING, fragment) or re.match(_CHOICE, fragment):
         return False
@@ -62,7 +61,7 @@ def _awaits_value(query: str) -> bool:
     return bool(has_value) and (not value or value.endswith((",", "+", "%20")))
 
 
-def _may_be_app(link: Link) -> bool:
+def _may_be_app(link: ParsedLink) -> bool:
     """An app of one page has only the fragment to say what it shows. Most are at a site's root."""
     segments = [s.partition(".")[0] for s in link.path.lower().split("/") if s]
     if segments[-1:] == ["index"]:

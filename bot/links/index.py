@@ -7,7 +7,7 @@ from fnmatch import translate
 from functools import cache, cached_property, lru_cache
 
 from bot.links.names import Names
-from bot.links.parse import Link
+from bot.links.parse import ParsedLink
 from bot.links.rule import Rule
 from bot.links.shapes import SHAPES
 
@@ -126,7 +126,7 @@ class Index:
             else:
                 self._filed["*"].append((rule, place))
 
-    def policy_for(self, link: Link, names: list[str]) -> Policy:
+    def policy_for(self, link: ParsedLink, names: list[str]) -> Policy:
         """`names` are those of the link's query."""
         host, path = link.host, link.path.lower()
         # Only the labels and names that some rule mentions count, so most links share a shortlist.

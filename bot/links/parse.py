@@ -20,7 +20,7 @@ _BARE_HOST = r"(?:(?:[\w-]+\.)+[^\W\d_][\w-]+|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]\
 _SCHEME = r"[A-Za-z][A-Za-z0-9+-]*:\S"
 
 
-class Link(NamedTuple):
+class ParsedLink(NamedTuple):
     origin: str  # all that comes before the path
     host: str
     path: str
@@ -39,15 +39,15 @@ class Link(NamedTuple):
         return f"{address}#{self.fragment}" if self.fragment else address
 
 
-def parse(text: str) -> Link:
+def parse(text: str) -> ParsedLink:
     text = text.strip().removeprefix("\ufeff")
     if len(text) > MAX_LENGTH:
         raise LinkError(_TOO_LONG)
     normal = _ALREADY_NORMAL.fullmatch(text)
-    return Link(*normal.groups("")) if normal else normalize(text)
+    return ParsedLink(*normal.groups("")) if normal else normalize(text)
 
 
-def normalize(text: str) -> Link:
+def normalize(text: str) -> ParsedLink:
     if not text[:6].lower().startswith(("https:", "http:")):
         text = _with_scheme(text)
     try:
@@ -63,7 +63,7 @@ def normalize(text: str) -> Link:
     host = authority.rpartition("@")[2].partition(":")[0]
     if len(host) > MAX_HOST_LENGTH:
         raise LinkError("The link's host name is too long to exist.")
-    link = Link(f"{scheme}//{authority}", host.rstrip("."), "/" + path, query, fragment)
+    link = ParsedLink(f"{scheme}//{authority}", host.rstrip("."), "/" + path, query, fragment)
     # Escapes make a link grow, and what comes out must be accepted again.
     if len(href) > MAX_LENGTH and len(link.href) > MAX_LENGTH:
         raise LinkError(_TOO_LONG)

@@ -17,7 +17,7 @@ class Removal(NamedTuple):
     rule: str
 
 
-class Cleaned(NamedTuple):
+class CleanedLink(NamedTuple):
     url: str
     anchor: str | None  # a plain anchor that was dropped, without its "#"
     removed: tuple[Removal, ...]

@@ -42,15 +42,13 @@ class Rule:
     fragment = ""
     role = ""
 
-    def __init__(
-        self, name: str, table: object, earlier: Mapping[str, "Rule"] | None = None
-    ) -> None:
+    def __init__(self, name: str, table: object, earlier: Mapping[str, "Rule"]) -> None:
         """`earlier` are the rules above it in its file, whose lists it may take in."""
         if not isinstance(table, dict):
             raise ValueError("a rule is a table: start it with a [name] line")
         self.name = name
         for key, value in table.items():
-            words = _words(key, value, earlier or {}) if key in _LISTS else _choice(key, value)
+            words = _words(key, value, earlier) if key in _LISTS else _choice(key, value)
             setattr(self, key, words)
         if not self.on:
             raise ValueError("'on' is missing: name the hosts, or '*' for all")

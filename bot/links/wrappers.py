@@ -8,14 +8,14 @@ import binascii
 import re
 from collections.abc import Callable
 
-from bot.links.parse import MAX_LENGTH, Link, parse, unescape
+from bot.links.parse import MAX_LENGTH, ParsedLink, parse, unescape
 from bot.links.results import LinkError
 
 _BASE64_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 _HOST = r"[\w-]++(?:\.[\w-]++)++(?::\d+)?(?![^/?#])"
 
 
-def decode(text: str, decoder: str, origin: str) -> Link | None:
+def decode(text: str, decoder: str, origin: str) -> ParsedLink | None:
     try:
         target = DECODERS[decoder](text)
     except ValueError:
@@ -24,7 +24,7 @@ def decode(text: str, decoder: str, origin: str) -> Link | None:
     return web_link(origin + target if is_path else target)
 
 
-def web_link(target: str) -> Link | None:
+def web_link(target: str) -> ParsedLink | None:
     """A target counts only if it is a whole http(s) link."""
     try:
         return parse(target) if target[:7].lower().startswith(("https:/", "http:/")) else None

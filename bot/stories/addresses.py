@@ -1,8 +1,10 @@
 """The address key, and what else an address tells. Every function takes a canonical URL."""
 
 import re
+from collections import defaultdict
 from functools import cache, lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from bot.stories import lists
 from bot.stories.sites import find_item, known_site
@@ -29,6 +31,8 @@ _MEDIA_FILES = (".mp3", ".mp4", ".m4a", ".ogg", ".opus", ".webm", ".mov", ".wav"
 # On /redeem, such a parameter is all that tells pages apart. After a slug, it only opens a paywall.
 _GIFT_TOKEN = re.compile(r"(?:gift(?:[-_]?(?:id|token|code|link))?|share[-_]?token)=.{8,}", re.I)
 _SLUG = re.compile(r"[a-z](?:-[a-z0-9]+){3}")
+# Archives take the original with or without its scheme, and some merge the two slashes.
+_ORIGINAL = re.compile(r"(?:https?:/+)?((?:[\w-]+\.)+[A-Za-z]{2,}(?::\d+)?(?:[/?].*)?)")
 
 _LANGUAGES = (
     "af|am|ar|az|be|bg|bn|br|bs|ca|cn|cs|cy|cz|da|de|dk|el|en|es|et|eu|fa|fi|fr|ga|gb|gl|gu|he|hi|hr|hu"
@@ -130,6 +134,43 @@ def is_front_page(url: str) -> bool:
 def _front_pages() -> tuple[frozenset[str], dict[str, str]]:
     listed = lists.load("front_pages")
     return frozenset(listed["item_parameters"]), lists.by_host(listed["paths"])
+
+
+def never_repeats(url: str) -> bool:
+    """Whether people post it again on purpose: a GIF, a meeting, an invite, a permalink, a game."""
+    paths = _exempt_paths()
+    return any(
+        paths[host].match(split(url).path) for host in lists.listed_as(site(url)) if host in paths
+    )
+
+
+@cache
+def _exempt_paths() -> dict[str, re.Pattern[str]]:
+    paths = defaultdict(list)
+    for entries in lists.load("exemptions").values():
+        for entry in entries:
+            host, slash, path = entry.partition("/")
+            paths[host].append(slash + path)
+    return {host: re.compile(f"(?:{'|'.join(some)})(?:/|$)") for host, some in paths.items()}
+
+
+def original_of(url: str) -> str | None:
+    """For a copy in a web archive, the original's address, not yet cleaned, if this names it."""
+    start = lists.look_up(site(url), _archives())
+    if start is None:
+        return None
+    address = split(url)
+    path = f"{address.path}?{address.query}".removesuffix("?")
+    if not (found := re.match(start, path)):
+        return None
+    rest = path[found.end() :]
+    original = _ORIGINAL.fullmatch(rest if "/" in rest else unquote(rest))
+    return f"https://{original[1].replace(':80/', '/', 1)}" if original else None
+
+
+@cache
+def _archives() -> dict[str, str]:
+    return lists.by_host(lists.load("archives"))
 
 
 def own_domains(host: str) -> frozenset[str]:

@@ -1,12 +1,22 @@
 """From the facts about a posted link to its canonical URL and keys."""
 
 import hashlib
+import unicodedata
 
-from bot.links import Cleaned, LinkError, Rules
+from bot.links import CleanedLink, LinkError, Rules
 from bot.records import Sighting
-from bot.stories.addresses import address_key, is_front_page
-from bot.stories.archives import original_of
+from bot.stories import lists
+from bot.stories.addresses import address_key, is_front_page, original_of
 from bot.stories.titles import story_key
+
+CODE_VERSION = 3  # raise it with any change to this package that can change a key
+
+
+def fingerprint() -> str:
+    """Changes whenever a key may change: with the code, the lists or Python's Unicode tables."""
+    contents = {name: lists.load(name) for name in lists.names()}
+    state = ascii((CODE_VERSION, unicodedata.unidata_version, contents))
+    return hashlib.sha256(state.encode()).hexdigest()[:16]
 
 
 def digest(text: str) -> int:
@@ -19,7 +29,7 @@ def key_of_address(canonical_url: str) -> int:
     return digest(f"address {address_key(canonical_url)}")
 
 
-def cleaned(url: str | None, rules: Rules) -> Cleaned | None:
+def cleaned(url: str | None, rules: Rules) -> CleanedLink | None:
     try:
         return rules.clean(url) if url else None
     except LinkError:
@@ -49,7 +59,7 @@ def derive(sighting: Sighting, rules: Rules) -> Sighting | None:
     )
 
 
-def _article(url: str | None, rules: Rules) -> Cleaned | None:
+def _article(url: str | None, rules: Rules) -> CleanedLink | None:
     """Not a front page: each day's copy of one differs, and many sites declare it on every page."""
     link = cleaned(url, rules)
     return None if link is None or is_front_page(link.url) else link

@@ -14,9 +14,7 @@ from bot.stories.address_pairs import (
     end_alike,
     is_moved,
 )
-from bot.stories.addresses import is_front_page, site
-from bot.stories.archives import original_of
-from bot.stories.exemptions import never_repeats
+from bot.stories.addresses import is_front_page, never_repeats, original_of, site
 from bot.stories.stock_titles import is_formula
 from bot.stories.titles import accents_differ
 

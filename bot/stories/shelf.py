@@ -7,7 +7,7 @@ from itertools import chain
 
 from bot.links import Rules
 from bot.records import StoredSighting
-from bot.stories.archives import original_of
+from bot.stories.addresses import original_of
 from bot.stories.matching import Match, Reason, holds_without_check, is_another_section, same_story
 
 # Keeps the work linear when very many links share a title and never match (a channel's streams).

@@ -29,8 +29,8 @@ class Site:
     queries: dict[str, str]
     keep: frozenset[str]
     any_case: bool
-    prefix: str = ""
-    articles: tuple[re.Pattern[str], ...] = ()
+    prefix: str
+    articles: tuple[re.Pattern[str], ...]
 
     def item(self, path: str, parameters: list[str]) -> Item | None:
         if found := self._id_in_query(path, parameters) or _id_in_path(self.items, path):

@@ -9,7 +9,7 @@ from bot.links.rule import Rule
 from tests.links.cases import HARD_CASES, RULE_CASES
 
 RULES = [rule for path in sorted(BUILT_IN.iterdir()) for rule in rules_in(path.read_text("utf-8"))]
-STRIP_ALL = Rule("strip-all", {"on": "*", "strip": "*"})
+STRIP_ALL = Rule("strip-all", {"on": "*", "strip": "*"}, earlier={})
 
 
 @cache
@@ -21,7 +21,7 @@ def passes(case, without=None):
     extra = [STRIP_ALL] if case["kind"] == "protect" else []
     # Only the cleaners with every rule are needed twice.
     cleaner = (cleaner_with.__wrapped__ if without else cleaner_with)(*extra, without=without)
-    check = {"shortener": cleaner.is_shortener, "shell": cleaner.is_redirector}.get(
+    check = {"shortener": cleaner.is_shortener, "redirector": cleaner.is_redirector}.get(
         case["kind"], bool
     )
     return cleaner.clean(case["url"]).url in case["expect"] and check(case["url"])

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from bot import url_hash
-from bot.links import Cleaned, LinkError, Removal, identity
+from bot.links import CleanedLink, LinkError, Removal, identity
 
 PAGE = "https://a.example.org/b"
 
@@ -78,7 +78,7 @@ def test_ten_wrappers_are_accepted(rules):
 
 def test_says_what_was_removed_and_by_which_rule(rules):
     url = wrapped("https://www.google.com/amp/s/www.amazon.de/dp/B0/ref=a?Tag=b#Reviews", 1)
-    assert rules.clean(url) == Cleaned(
+    assert rules.clean(url) == CleanedLink(
         "https://www.amazon.de/dp/B0",
         "Reviews",
         (
@@ -92,7 +92,7 @@ def test_says_what_was_removed_and_by_which_rule(rules):
 
 def test_case_port_encoding_anchor_and_highlight_are_not_removals(rules):
     cleaned = rules.clean("HTTPS://A.example.org:443/é#Top:~:text=moss")
-    assert cleaned == Cleaned("https://a.example.org/%C3%A9", "Top", ())
+    assert cleaned == CleanedLink("https://a.example.org/%C3%A9", "Top", ())
 
 
 def test_a_fragment_goes_along_to_the_target(rules):
@@ -112,7 +112,7 @@ History L10 L10-L20 issuecomment-1 section-2.1 Early_life_(1900) os.path.join ge
 
 @pytest.mark.parametrize("anchor", ANCHORS.split())
 def test_a_plain_anchor_is_dropped_and_returned(rules, anchor):
-    assert rules.clean(f"{PAGE}#{anchor}") == Cleaned(PAGE, anchor, ())
+    assert rules.clean(f"{PAGE}#{anchor}") == CleanedLink(PAGE, anchor, ())
 
 
 STATES = """
@@ -124,7 +124,7 @@ a,b,c %7B%22a%22%3A1%7D /search?q=a
 
 @pytest.mark.parametrize("state", STATES.split())
 def test_a_fragment_with_state_is_kept(rules, state):
-    assert rules.clean(f"{PAGE}#{state}") == Cleaned(f"{PAGE}#{state}", None, ())
+    assert rules.clean(f"{PAGE}#{state}") == CleanedLink(f"{PAGE}#{state}", None, ())
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_trackers_and_highlights_leave_a_fragment(rules, fragment, left, anchor)
 
 
 @pytest.mark.parametrize(
-    ("url", "shortener", "shell"),
+    ("url", "shortener", "redirector"),
     [
         ("https://t.co/Zx", True, True),
         ("https://maps.app.goo.gl/Zx", True, True),
@@ -162,8 +162,8 @@ def test_trackers_and_highlights_leave_a_fragment(rules, fragment, left, anchor)
         (f"{PAGE}?signature=1", False, False),
     ],
 )
-def test_knows_shorteners_and_shells_by_host_and_path(rules, url, shortener, shell):
-    assert (rules.is_shortener(url), rules.is_redirector(url)) == (shortener, shell)
+def test_knows_shorteners_and_redirectors_by_host_and_path(rules, url, shortener, redirector):
+    assert (rules.is_shortener(url), rules.is_redirector(url)) == (shortener, redirector)
 
 
 def test_knows_signed_links(rules):

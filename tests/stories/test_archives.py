@@ -1,6 +1,6 @@
 import pytest
 
-from bot.stories.archives import original_of
+from bot.stories.addresses import original_of
 
 
 @pytest.mark.parametrize(

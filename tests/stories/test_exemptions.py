@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from bot import canonical_url
 from bot.stories import lists
-from bot.stories.addresses import site
-from bot.stories.exemptions import never_repeats
+from bot.stories.addresses import never_repeats, site
 
 EXEMPT = {
     "gifs": """tenor.com/view/wave-gif-12 media1.tenor.com/m/a/wave.gif giphy.com/gifs/wave-a1
