@@ -121,9 +121,10 @@ async def run(settings: Settings, rules: Rules) -> bool:
 
 
 async def _serve_all(settings: Settings, rules: Rules, configured: list[Platform]) -> None:
+    as_the_only_bot = partial(open_store, serving=True)
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(
-            open_core(settings, rules, rekey=False, serving=True)
+            open_core(settings, rules, rekey=False, serving=True, opener=as_the_only_bot)
         )
         for platform in configured:
             core.metrics.connected.labels(platform.name).set(0)

@@ -48,6 +48,9 @@ class StoredPost(NamedTuple):
     repost_id: str | None = None  # the bot's message that stands in its place
     answer_form: Form = "reply"
     cites_elsewhere: bool = False  # its answer tells of posts in other channels
+    check_at: int | None = None  # when next to ask its platform whether it still exists
+    checks_made: int = 0
+    sending: bool = False  # a send for it has begun, and may have arrived
 
     @property
     def order(self) -> tuple[int, int, int]:
@@ -80,6 +83,9 @@ class PostChanges(TypedDict, total=False):
     repost_id: str | None
     answer_form: Form
     cites_elsewhere: bool
+    check_at: int | None
+    checks_made: int
+    sending: bool
 
 
 class Sighting(NamedTuple):
@@ -166,6 +172,7 @@ class Tombstone(NamedTuple):
     channel: str  # empty for the whole chat
     subject: str
     until: int  # covers what was posted before this
+    made_at: int | None = None  # if that is known
 
     def concerns(self, channel: Channel) -> bool:
         in_chat = (self.platform, self.chat) == (channel.platform, channel.chat)
@@ -179,3 +186,72 @@ class Waiting(NamedTuple):
     event: str
     due_at: int | None = None  # set for a fetch that gives way to the chat's other events
     failures: int = 0  # in a row
+
+
+# Facts: the rows of small tables that are found by their fields, and exported as they are.
+
+
+class Upgrade(NamedTuple):
+    """A group or a room got a new id."""
+
+    platform: str
+    old_chat: str
+    chat: str
+    channel: str  # the one in `chat` that took its posts
+
+
+class StoredChat(NamedTuple):
+    """A chat that is served, or was turned away."""
+
+    platform: str
+    chat: str
+    served: bool
+    title: str | None = None
+    decided_at: int | None = None
+
+
+class Owner(NamedTuple):
+    platform: str
+    user_id: str
+
+
+class Member(NamedTuple):
+    """Someone whom the bot saw join a chat."""
+
+    platform: str
+    chat: str
+    user_id: str
+    joined_at: int
+
+
+class NextDigest(NamedTuple):
+    platform: str
+    chat: str
+    channel: str
+    due_at: int
+
+
+class SentList(NamedTuple):
+    """A recent message of the bot's that lists posts for everyone to see."""
+
+    platform: str
+    chat: str
+    channel: str
+    message_id: str
+    sent_at: int
+    request: str  # what it lists, so that it can be made again
+    reader_id: str | None = None  # who asked for it
+    due_at: int | None = None  # since when it may be out of date
+
+
+class ListEntry(NamedTuple):
+    """A post in the `SentList` that the first four fields name."""
+
+    platform: str
+    chat: str
+    channel: str
+    message_id: str
+    post_id: int
+
+
+Fact = Upgrade | StoredChat | Owner | Member | NextDigest | SentList | ListEntry

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol, Unpack
+from typing import Any, Protocol, TypeVar, Unpack
 
 from bot.model import Channel, Page
 from bot.records import (
+    Fact,
     PostChanges,
     Sighting,
     Skimmed,
@@ -15,6 +16,8 @@ from bot.records import (
     Tombstone,
     Waiting,
 )
+
+F = TypeVar("F", bound=Fact)
 
 
 class StoreUnavailable(Exception):
@@ -89,7 +92,7 @@ class Posts(Protocol):
     def set_later_pending(
         self, copy: StoredSighting, keys: Collection[int], since: int, now: int
     ) -> int:
-        """Unsettle and count the posts with a later copy under these keys whose answer may change.
+        """Count, and make pending, the posts whose answer may change for a later copy of a key.
 
         Those are the answered ones, and the ones posted `since` that are not muted.
         """
@@ -122,8 +125,10 @@ class Sightings(Protocol):
         until: int,
         per_key: int,
         but: int = 0,
+        *,
+        latest: bool = False,
     ) -> list[StoredSighting]:
-        """The earliest copies under each of one sighting's keys, in no particular order.
+        """The earliest or the `latest` copies under each key, in no particular order.
 
         The sighting with the row id `but` is left out.
         """
@@ -153,7 +158,7 @@ class Sightings(Protocol):
 
 class Tombstones(Protocol):
     def find(self, channel: Channel, subjects: Collection[str]) -> dict[str, int]:
-        """The `until` of each subject marked in the channel or in its whole chat."""
+        """The `until` of each subject that has a tombstone in the channel or in its whole chat."""
 
     def all(self) -> list[Tombstone]: ...
 
@@ -194,6 +199,9 @@ class Queue(Protocol):
     def chats(self, platform: str, now: int) -> Sequence[str]:
         """Those that have a next row."""
 
+    def all(self) -> list[Waiting]:
+        """Of every chat, in the order of their arrival."""
+
     def update(self, row: Waiting) -> None: ...
 
     def hasten(self, channel: Channel, now: int) -> None:
@@ -205,6 +213,17 @@ class Queue(Protocol):
         """Keep other processes' workers out, until `release` or this process's death."""
 
     def release(self, channel: Channel) -> None: ...
+
+
+class Facts(Protocol):
+    """Each method takes the values that the rows must have, by the names of their fields."""
+
+    def find(self, kind: type[F], **fields: str) -> list[F]: ...
+
+    def add(self, fact: Fact) -> None:
+        """Unless its table has a row with the same key."""
+
+    def delete(self, kind: type[Fact], **fields: str) -> None: ...
 
 
 class Store(Protocol):
@@ -222,6 +241,8 @@ class Store(Protocol):
     def cursors(self) -> Cursors: ...
     @property
     def queue(self) -> Queue: ...
+    @property
+    def facts(self) -> Facts: ...
 
     @property
     def is_shared(self) -> bool:
@@ -244,4 +265,10 @@ class Store(Protocol):
         """Clear deleted rows out of the database's own files, waiting for no other connection.
 
         False if another connection was in the way.
+        """
+
+    def vacuum(self) -> bool:
+        """If anything was erased, write the files anew, which leaves no trace of it at all.
+
+        All other work waits meanwhile. Return whether it was done.
         """

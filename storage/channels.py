@@ -37,7 +37,7 @@ def stored_channel(row: AnyRow) -> StoredChannel:
     return StoredChannel(row_id, described, json.loads(settings), removed_at)
 
 
-class Channels:
+class SqlChannels:
     def __init__(self, session: Session) -> None:
         self._session = session
         upsert = session.upsert(channel)

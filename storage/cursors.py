@@ -8,7 +8,7 @@ from storage.tables import cursor
 _GET = select(cursor.c.value).where(cursor.c.name == bindparam("name"))
 
 
-class Cursors:
+class SqlCursors:
     def __init__(self, session: Session) -> None:
         self._session = session
         upsert = session.upsert(cursor)

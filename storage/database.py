@@ -2,25 +2,28 @@
 
 import logging
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
 from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
 from bot.errors import DatabaseDown, UserError
+from bot.model import Channel
 from bot.store import StoreUnavailable
-from storage import connecting, schema
-from storage.channels import Channels
+from storage import connecting, schema, scrubbing, sharing
+from storage.channels import SqlChannels
 from storage.connecting import SETTING
-from storage.cursors import Cursors
+from storage.cursors import SqlCursors
+from storage.facts import SqlFacts
 from storage.faults import cause
-from storage.posts import Posts
+from storage.posts import SqlPosts
 from storage.queue import SqlQueue
-from storage.scrubbing import Scrubber
 from storage.session import Session
-from storage.sightings import Sightings
-from storage.tombstones import Tombstones
+from storage.sightings import SqlSightings
+from storage.tombstones import SqlTombstones
 
 log = logging.getLogger(__name__)
 
@@ -28,38 +31,59 @@ log = logging.getLogger(__name__)
 class SqlStore:
     """Implements `bot.store.Store`."""
 
-    def __init__(self, session: Session, scrubber: Scrubber | None = None) -> None:
+    def __init__(self, session: Session, beside_bot: Path | None = None) -> None:
+        """`beside_bot` is its SQLite file, if another process may be serving that."""
         self.session = session
-        self.reading, self.writing = session.reading, session.writing
+        self.reading = session.reading
         self.is_shared = session.is_postgres
-        self.channels = Channels(session)
-        self.posts = Posts(session)
-        self.sightings = Sightings(session)
-        self.tombstones = Tombstones(session)
-        self.cursors = Cursors(session)
+        self.channels = SqlChannels(session)
+        self.posts = SqlPosts(session)
+        self.sightings = SqlSightings(session)
+        self.tombstones = SqlTombstones(session)
+        self.cursors = SqlCursors(session)
         self.queue = SqlQueue(session)
+        self.facts = SqlFacts(session)
         self.lock = session.lock
-        self._scrubber = scrubber  # only for a SQLite file: PostgreSQL vacuums by itself
+        self._beside_bot = beside_bot
+
+    @contextmanager
+    def writing(self, channel: Channel | None, durable: bool = True) -> Iterator[None]:
+        with self.session.writing(channel, durable):
+            began = time.monotonic()
+            yield
+        if self._beside_bot:
+            sharing.make_way(self._beside_bot, seconds_held=time.monotonic() - began)
+
+    # PostgreSQL vacuums by itself.
 
     def scrub(self) -> bool:
-        return self._scrubber is None or self._scrubber.step(False)
+        return self.session.is_postgres or scrubbing.empty_the_log(self.session)
+
+    def vacuum(self) -> bool:
+        return not self.session.is_postgres and scrubbing.vacuum(self.session)
 
 
 @contextmanager
-def open_store(database_url: str) -> Iterator[SqlStore]:
-    """It is created if it is missing, and upgraded if it is old."""
+def open_store(database_url: str, *, serving: bool = False) -> Iterator[SqlStore]:
+    """It is created if it is missing, and upgraded if it is old. `serving` is for the bot."""
     url = connecting.parse(database_url)
-    with explaining(url):
-        session = Session(connecting.engine_to_write(url))
-    with closing(session):
-        with explaining(url), session.reading():
-            require_unicode(session)
-            if not schema.is_current(revision := schema.revision_of(session)):
-                if revision:
-                    log.info("Upgrading the database. It is safe to interrupt.")
-                schema.bring_up_to_date(session)
-        file = connecting.file_of(url)
-        yield SqlStore(session, Scrubber(session, file) if file else None)
+    file = connecting.file_of(url)
+    with ExitStack() as stack:
+        with explaining(url):
+            session = stack.enter_context(closing(Session(connecting.engine_to_write(url))))
+            if file and serving:
+                stack.enter_context(sharing.serving_alone(file))
+            with session.reading():
+                _prepare(session)
+        yield SqlStore(session, beside_bot=None if serving else file)
+
+
+def _prepare(session: Session) -> None:
+    require_unicode(session)
+    if not schema.is_current(revision := schema.revision_of(session)):
+        if revision:
+            log.info("Upgrading the database. It is safe to interrupt.")
+        schema.bring_up_to_date(session)
 
 
 @contextmanager

@@ -166,7 +166,7 @@ def _columns(new: StoredPost) -> dict[str, Any]:
     return values
 
 
-class Posts:
+class SqlPosts:
     def __init__(self, session: Session) -> None:
         self._session = session
 

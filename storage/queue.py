@@ -1,22 +1,30 @@
 """Events that wait for their chat's worker."""
 
-import zlib
 from collections.abc import Sequence
 
 from sqlalchemy import Integer, bindparam, delete, func, insert, select, update
 
 from bot.model import Channel
 from bot.records import Waiting
-from storage.session import Session
+from storage.scrubbing import want_vacuum
+from storage.session import Session, lock_key
 from storage.tables import inbox
 
 _IN_CHAT = (inbox.c.platform == bindparam("of_platform")) & (inbox.c.chat == bindparam("of_chat"))
 _IN_ORDER = inbox.c.due_at.is_(None)
 _IS_DUE = inbox.c.due_at <= bindparam("now")
-_ROWS = select(*(inbox.c[name] for name in Waiting._fields)).where(_IN_CHAT)
-_NEXT = _ROWS.where(_IN_ORDER).order_by(inbox.c.id).limit(1)
-_NEXT_DUE = _ROWS.where(_IS_DUE).order_by(inbox.c.due_at, inbox.c.id).limit(1)
-_LAST = select(func.max(inbox.c.id)).where(_IN_CHAT, _IN_ORDER)
+_COLUMNS = [inbox.c[name] for name in Waiting._fields]
+# Ordered as their index is. By the id alone, PostgreSQL may go through every chat's rows.
+_FIRST = select(*_COLUMNS).where(_IN_CHAT).order_by(inbox.c.due_at, inbox.c.id).limit(1)
+_NEXT = _FIRST.where(_IN_ORDER)
+_NEXT_DUE = _FIRST.where(_IS_DUE)
+_LAST = (
+    select(inbox.c.id)
+    .where(_IN_CHAT, _IN_ORDER)
+    .order_by(inbox.c.due_at.desc(), inbox.c.id.desc())
+    .limit(1)
+)
+_ALL = select(*_COLUMNS).order_by(inbox.c.id)
 _COUNT = select(func.count()).where(_IN_CHAT, _IN_ORDER)
 _COUNT_GIVING_WAY = select(func.count()).where(_IN_CHAT, inbox.c.due_at.is_not(None))
 _CHATS = (
@@ -37,7 +45,7 @@ def _of(channel: Channel) -> dict[str, str]:
 
 
 def _lock_of(channel: Channel) -> dict[str, int]:
-    return {"kind": 2, "key": zlib.crc32(f"{channel.platform}:{channel.chat}".encode()) >> 1}
+    return {"kind": 2, "key": lock_key(channel)}
 
 
 class SqlQueue:
@@ -63,6 +71,9 @@ class SqlQueue:
     def chats(self, platform: str, now: int) -> Sequence[str]:
         return [row[0] for row in self._session.rows(_CHATS, of_platform=platform, now=now)]
 
+    def all(self) -> list[Waiting]:
+        return [Waiting._make(row) for row in self._session.rows(_ALL)]
+
     def update(self, row: Waiting) -> None:
         values = {"event": row.event, "due_at": row.due_at, "failures": row.failures}
         self._session.run(_UPDATE, row_id=row.id, **values)
@@ -71,6 +82,7 @@ class SqlQueue:
         self._session.run(_HASTEN, **_of(channel), now=now, due_at=now)
 
     def delete(self, row_id: int) -> None:
+        want_vacuum(self._session)  # it may hold links that were never to be stored
         self._session.run(_DELETE, row_id=row_id)
 
     def claim(self, channel: Channel) -> bool:

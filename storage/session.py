@@ -21,6 +21,11 @@ READ_ONLY = "25006"
 AnyRow = Sequence[Any]
 
 
+def lock_key(channel: Channel) -> int:
+    """Names the channel's chat to PostgreSQL's advisory locks."""
+    return zlib.crc32(f"{channel.platform}:{channel.chat}".encode()) >> 1
+
+
 class Session:
     """The driver is in autocommit mode: reads take no lock, and `writing` begins by hand."""
 
@@ -118,7 +123,7 @@ class Session:
     def lock(self, channel: Channel) -> None:
         """SQLite has one lock, which every writer holds."""
         if self.is_postgres:
-            chat = zlib.crc32(f"{channel.platform}:{channel.chat}".encode()) >> 1
+            chat = lock_key(channel)
             self.sql(f"SELECT pg_advisory_xact_lock_shared(0, 0), pg_advisory_xact_lock(1, {chat})")
 
     def close(self) -> None:

@@ -21,6 +21,7 @@ from bot.model import Page
 from bot.records import Sighting, Skimmed, StoredPost, StoredSighting
 from storage.posts import POST_COLUMNS, stored_post
 from storage.prepared import padded
+from storage.scrubbing import want_vacuum
 from storage.session import AnyRow, Session
 from storage.tables import link, lookup, post, sighting
 
@@ -71,9 +72,10 @@ _DELETE_UNSEEN_LINK = delete(link).where(
 
 
 @cache
-def _with_keys(count: int) -> ClauseElement:
+def _with_keys(count: int, latest: bool) -> ClauseElement:
     """A limit on each key keeps the cost flat however often a link was posted."""
-    earliest = (
+    order = lookup.c.seen_at, lookup.c.sighting_id
+    per_key = (
         select(lookup.c.sighting_id)
         .where(
             lookup.c.channel_id.in_(bindparam("channels", expanding=True)),
@@ -81,12 +83,12 @@ def _with_keys(count: int) -> ClauseElement:
             lookup.c.seen_at.between(bindparam("since"), bindparam("until")),
             lookup.c.sighting_id != bindparam("but"),
         )
-        .order_by(lookup.c.seen_at, lookup.c.sighting_id)
+        .order_by(*(column.desc() if latest else column for column in order))
         .limit(bindparam("limit"))
         .subquery()
         for number in range(count)
     )
-    return _COPIES.where(sighting.c.id.in_(union_all(*map(select, earliest))))
+    return _COPIES.where(sighting.c.id.in_(union_all(*map(select, per_key))))
 
 
 def _copy(row: AnyRow) -> StoredSighting:
@@ -102,7 +104,7 @@ def _columns(copy: StoredSighting) -> dict[str, Any]:
     return values | {name: getattr(copy.page, name, None) for name in _PAGE_FACTS}
 
 
-class Sightings:
+class SqlSightings:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._add_link = session.upsert(link).on_conflict_do_nothing()
@@ -124,11 +126,13 @@ class Sightings:
         until: int,
         per_key: int,
         but: int = 0,
+        *,
+        latest: bool = False,
     ) -> list[StoredSighting]:
         named = {f"key{number}": key for number, key in enumerate(keys)}
         channels = padded(list(channel_ids))
         bounds = {"since": since, "until": until, "limit": per_key, "but": but}
-        return self._copies(_with_keys(len(keys)), channels=channels, **bounds, **named)
+        return self._copies(_with_keys(len(keys), latest), channels=channels, **bounds, **named)
 
     def get_many(self, sighting_ids: Sequence[int]) -> list[StoredSighting]:
         return self._copies(_GET_MANY, ids=padded(sighting_ids))
@@ -167,6 +171,7 @@ class Sightings:
 
     def delete(self, copies: Sequence[StoredSighting]) -> None:
         for copy in copies:
+            want_vacuum(self._session)
             self._for_keys(_DELETE_KEY, copy, copy.sighting.keys)
             self._session.run(_DELETE, sighting_id=copy.id)
             self._session.run(_DELETE_UNSEEN_LINK, identity=identity(copy.sighting.url))

@@ -21,9 +21,10 @@ def _where_set(name: str, *columns: str) -> Index:
     return Index(name, *columns, sqlite_where=is_set, postgresql_where=is_set)
 
 
-class Channel(SQLModel, table=True):
+class ChannelRow(SQLModel, table=True):
     """A channel, or a server's or platform's default settings."""
 
+    __tablename__ = "channel"
     __table_args__ = (
         UniqueConstraint("platform", "name", name="channel_name"),
         Index("channel_chat", "platform", "chat"),
@@ -43,14 +44,17 @@ class Channel(SQLModel, table=True):
     public_thread: bool
 
 
-class Link(SQLModel, table=True):
+class LinkRow(SQLModel, table=True):
     """A canonical URL. All chats share the row, so it holds nothing that any of them found out."""
+
+    __tablename__ = "link"
 
     identity: str = Field(primary_key=True)
     url: str
 
 
-class Post(SQLModel, table=True):
+class PostRow(SQLModel, table=True):
+    __tablename__ = "post"
     __table_args__ = (
         UniqueConstraint("channel_id", "message_id", name="post_message"),
         Index("post_time", "channel_id", "posted_at"),
@@ -59,6 +63,7 @@ class Post(SQLModel, table=True):
         _where_set("post_due", "channel_id", "due_at"),
         _where_set("post_album", "channel_id", "album"),
         _where_set("post_repost", "channel_id", "repost_id"),
+        _where_set("post_check", "check_at"),
         Index("post_cites", "channel_id", sqlite_where=_CITES, postgresql_where=_CITES),
         NEVER_REUSE_IDS,
     )
@@ -86,9 +91,13 @@ class Post(SQLModel, table=True):
     repost_id: str | None
     answer_form: str
     cites_elsewhere: bool
+    check_at: int | None = Field(sa_type=BigInteger)
+    checks_made: int
+    sending: bool
 
 
-class Sighting(SQLModel, table=True):
+class SightingRow(SQLModel, table=True):
+    __tablename__ = "sighting"
     __table_args__ = (
         Index("sighting_post", "post_id"),
         Index("sighting_link", "identity"),
@@ -130,12 +139,13 @@ class Sighting(SQLModel, table=True):
     picture: str | None
 
 
-class Lookup(SQLModel, table=True):
+class LookupRow(SQLModel, table=True):
     """Every key of every sighting: one index that finds a channel's earliest copies of anything.
 
     It has no foreign keys, since checking them on delete would need a second index.
     """
 
+    __tablename__ = "lookup"
     __table_args__ = ({"sqlite_with_rowid": False},)
 
     channel_id: int = Field(primary_key=True, sa_type=BigInteger)
@@ -144,20 +154,26 @@ class Lookup(SQLModel, table=True):
     sighting_id: int = Field(primary_key=True, sa_type=BigInteger)
 
 
-class Tombstone(SQLModel, table=True):
+class TombstoneRow(SQLModel, table=True):
+    __tablename__ = "tombstone"
+
     platform: str = Field(primary_key=True)
     chat: str = Field(primary_key=True)
     subject: str = Field(primary_key=True)
     channel: str = Field(primary_key=True)
     until: int = Field(sa_type=BigInteger)
+    made_at: int | None = Field(sa_type=BigInteger)
 
 
-class Cursor(SQLModel, table=True):
+class CursorRow(SQLModel, table=True):
+    __tablename__ = "cursor"
+
     name: str = Field(primary_key=True)
     value: str
 
 
-class Inbox(SQLModel, table=True):
+class InboxRow(SQLModel, table=True):
+    __tablename__ = "inbox"
     __table_args__ = (Index("inbox_chat", "platform", "chat", "due_at", "id"), NEVER_REUSE_IDS)
 
     id: int = Field(primary_key=True, sa_type=RowId)
@@ -168,9 +184,83 @@ class Inbox(SQLModel, table=True):
     failures: int
 
 
+class UpgradeRow(SQLModel, table=True):
+    __tablename__ = "upgrade"
+
+    platform: str = Field(primary_key=True)
+    old_chat: str = Field(primary_key=True)
+    chat: str
+    channel: str
+
+
+class ChatRow(SQLModel, table=True):
+    __tablename__ = "chat"
+
+    platform: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
+    served: bool
+    title: str | None
+    decided_at: int | None = Field(sa_type=BigInteger)
+
+
+class OwnerRow(SQLModel, table=True):
+    __tablename__ = "owner"
+
+    platform: str = Field(primary_key=True)
+    user_id: str = Field(primary_key=True)
+
+
+class MemberRow(SQLModel, table=True):
+    __tablename__ = "member"
+
+    platform: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
+    user_id: str = Field(primary_key=True)
+    joined_at: int = Field(sa_type=BigInteger)
+
+
+class DigestRow(SQLModel, table=True):
+    __tablename__ = "digest"
+    __table_args__ = (Index("digest_due", "due_at"),)
+
+    platform: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
+    channel: str = Field(primary_key=True)
+    due_at: int = Field(sa_type=BigInteger)
+
+
+class SentListRow(SQLModel, table=True):
+    __tablename__ = "sent_list"
+
+    platform: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
+    channel: str = Field(primary_key=True)
+    message_id: str = Field(primary_key=True)
+    sent_at: int = Field(sa_type=BigInteger)
+    request: str
+    reader_id: str | None
+    due_at: int | None = Field(sa_type=BigInteger)
+
+
+class ListEntryRow(SQLModel, table=True):
+    """It has no foreign key: an entry that outlives its post shows which list to correct."""
+
+    __tablename__ = "list_entry"
+    __table_args__ = (Index("list_entry_post", "post_id"),)
+
+    platform: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
+    channel: str = Field(primary_key=True)
+    message_id: str = Field(primary_key=True)
+    post_id: int = Field(primary_key=True, sa_type=BigInteger)
+
+
 metadata = SQLModel.metadata
+channel = metadata.tables["channel"]
+link = metadata.tables["link"]
+post = metadata.tables["post"]
+sighting = metadata.tables["sighting"]
+lookup = metadata.tables["lookup"]
+tombstone = metadata.tables["tombstone"]
+cursor = metadata.tables["cursor"]
 inbox = metadata.tables["inbox"]
-channel, link, post, sighting, lookup, tombstone, cursor = (
-    metadata.tables[name]
-    for name in ("channel", "link", "post", "sighting", "lookup", "tombstone", "cursor")
-)

@@ -20,12 +20,13 @@ _CHATS = select(tombstone.c.platform, tombstone.c.chat).distinct()
 _DELETE = delete(tombstone).where(_IN_CHAT, tombstone.c.until <= bindparam("time"))
 
 
-class Tombstones:
+class SqlTombstones:
     def __init__(self, session: Session) -> None:
         self._session = session
         upsert = session.upsert(tombstone)
         self._put = upsert.on_conflict_do_update(
-            index_elements=list(tombstone.primary_key), set_={"until": upsert.excluded.until}
+            index_elements=list(tombstone.primary_key),
+            set_={name: upsert.excluded[name] for name in ("until", "made_at")},
         )
 
     def find(self, channel: Channel, subjects: Collection[str]) -> dict[str, int]:

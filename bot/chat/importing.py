@@ -57,7 +57,7 @@ class Tally:
         self.repeats += sum(verdict.first is not None for verdict in verdicts)
 
 
-class _Admitted(NamedTuple):
+class _Screened(NamedTuple):
     post: Post
     prefs: Preferences
     sightings: list[Sighting] | None  # None if it must stay out
@@ -103,7 +103,7 @@ class Importer:
     async def _visit(self, posts: list[Post]) -> dict[str, Reading]:
         def unvisited(store: Store) -> set[str]:
             urls: set[str] = set()
-            for _, prefs, sightings, known in (self._admitted(store, post) for post in posts):
+            for _, prefs, sightings, known in (self._screened(store, post) for post in posts):
                 if known:
                     sightings = [copy.sighting for copy in store.sightings.of_post(known.id)]
                 wanted = (s for s in sightings or () if not (s.visited or s.implied))
@@ -118,7 +118,7 @@ class Importer:
 
         return dict(await asyncio.gather(*map(read, await self._core.db.read(unvisited))))
 
-    def _admitted(self, store: Store, post: Post) -> _Admitted:
+    def _screened(self, store: Store, post: Post) -> _Screened:
         # Importing is asked for in so many words, so the operator's default mode does not stop it.
         prefs = Preferences.load(store, post.channel)
         off = prefs.mode is Mode.OFF or prefs.was_off(post.posted_at, by_default_too=False)
@@ -128,7 +128,7 @@ class Importer:
             known = known_post(store, new_post(post, prefs), sightings)
             # An export shows no albums, so there a later item of one looks like a post.
             known = known or store.posts.behind(prefs.channel_id, post.message_id)
-        return _Admitted(post, prefs, sightings, known)
+        return _Screened(post, prefs, sightings, known)
 
     def _store(self, readings: dict[str, Reading], store: Store, post: Post) -> Tally:
         def with_page(copy: StoredSighting) -> StoredSighting | None:
@@ -137,7 +137,7 @@ class Importer:
                 apply_reading(store, self._core, post.channel, copy, reading) if reading else copy
             )
 
-        _, prefs, sightings, known = self._admitted(store, post)
+        _, prefs, sightings, known = self._screened(store, post)
         if sightings is None:
             return Tally(withheld=1)
         stored = store.sightings.of_post(known.id) if known and (readings or post.album) else []

@@ -1,29 +1,25 @@
 """A chat that was upgraded has a new id. Its history, settings and tombstones go with it.
 
-A row in the new chat, named after the old one, records the move. It lets an interrupted move be
-finished, and an export from before the upgrade be imported into the new chat.
+The `Upgrade` is stored first. It lets an interrupted move be finished, and an export from before
+the upgrade be imported into the new chat.
 """
-
-from dataclasses import replace
 
 from bot.chat.answering.record import known_post
 from bot.chat.core import Core
 from bot.chat.preferences.inheritance import editing, server_scope
 from bot.chat.privacy import tombstones
 from bot.chat.privacy.forgetting import batches
-from bot.model import Channel
-from bot.records import StoredChannel, StoredPost
+from bot.model import Channel, whole_chat
+from bot.records import StoredChannel, StoredChat, StoredPost, Upgrade
 from bot.store import Store
-
-MOVED = "moved"  # the one setting of such a row
-_WAS = "was:"
 
 
 def successor(store: Store, channel: Channel) -> Channel | None:
     """The channel that this one has become, if it was upgraded."""
-    row = store.channels.get(replace(channel, id=_WAS + channel.chat))
-    new = row and row.channel.parent and store.channels.get(replace(channel, id=row.channel.parent))
-    return new.channel if new else None
+    for upgrade in store.facts.find(Upgrade, platform=channel.platform, old_chat=channel.chat):
+        if new := store.channels.get(Channel(upgrade.platform, upgrade.channel, upgrade.chat)):
+            return new.channel
+    return None
 
 
 async def move(core: Core, old_chat: str, new: Channel) -> None:
@@ -35,40 +31,48 @@ async def move(core: Core, old_chat: str, new: Channel) -> None:
 
 async def finish_moves(core: Core) -> None:
     """After a crash in the middle of one, or after an older backup was restored."""
-    stored = await core.db.read(lambda store: store.channels.all())
-    chats = {(each.channel.platform, each.channel.chat) for each in stored}
-    for row in (each.channel for each in stored if MOVED in each.settings):
-        old_chat = row.id.removeprefix(_WAS)
-        if (row.platform, old_chat) in chats:
-            old = Channel(row.platform, old_chat, old_chat)
-            if new := await core.db.read(successor, old):
-                await move(core, old_chat, new)
+
+    def unfinished(store: Store, upgrade: Upgrade) -> Channel | None:
+        has_data = store.channels.all(upgrade.platform, upgrade.old_chat)
+        return successor(store, has_data[0].channel) if has_data else None
+
+    for upgrade in await core.db.read(lambda store: store.facts.find(Upgrade)):
+        if new := await core.db.read(unfinished, upgrade):
+            await move(core, upgrade.old_chat, new)
 
 
 def _move_all_but_posts(store: Store, old_chat: str, new: Channel) -> list[StoredChannel]:
     """Return the channels whose posts are still to be moved. What the new chat has set wins."""
     store.channels.save(new)
-    old_server = server_scope(Channel(new.platform, old_chat, old_chat))
+    _move_facts(store, old_chat, new)
+    _move_tombstones(store, old_chat, new)
+    old_server = server_scope(whole_chat(new.platform, old_chat))
     olds = store.channels.all(new.platform, old_chat)
-    for name in (_WAS + old_chat, *(old.channel.id for old in olds if MOVED in old.settings)):
-        with editing(store, Channel(new.platform, name, new.chat, parent=new.id)) as settings:
-            settings[MOVED] = True
-    olds = [old for old in olds if MOVED not in old.settings]
     for old in olds:
         with editing(store, server_scope(new) if old.channel.id == old_server.id else new) as newer:
             newer.update(old.settings | newer)
-    for tombstone in store.tombstones.of_chat(new.platform, old_chat):
-        # The new chat uses the old message ids again, for other posts.
-        later = (
-            store.tombstones.find(new, [tombstone.subject]).get(tombstone.subject, 0)
-            < tombstone.until
-        )
-        if later and not tombstones.names_a_message(tombstone):
-            tombstones.put(
-                store, new, tombstone.subject, tombstone.until, in_chat=not tombstone.channel
-            )
-    store.tombstones.delete_chat(new.platform, old_chat)
     return olds
+
+
+def _move_facts(store: Store, old_chat: str, new: Channel) -> None:
+    """The ids that the old chat had before lead straight to the new one too."""
+    facts, platform = store.facts, new.platform
+    earlier = facts.find(Upgrade, platform=platform, chat=old_chat)
+    for name in (old_chat, *(upgrade.old_chat for upgrade in earlier)):
+        facts.delete(Upgrade, platform=platform, old_chat=name)
+        facts.add(Upgrade(platform, old_chat=name, chat=new.chat, channel=new.id))
+    for stored in facts.find(StoredChat, platform=platform, chat=old_chat):
+        facts.add(stored._replace(chat=new.chat))
+    facts.delete(StoredChat, platform=platform, chat=old_chat)
+
+
+def _move_tombstones(store: Store, old_chat: str, new: Channel) -> None:
+    for old in store.tombstones.of_chat(new.platform, old_chat):
+        is_later = store.tombstones.find(new, [old.subject]).get(old.subject, 0) < old.until
+        # The new chat uses the old message ids again, for other posts.
+        if is_later and not tombstones.names_a_message(old):
+            tombstones.put(store, new, old.subject, old.until, in_chat=not old.channel)
+    store.tombstones.delete_chat(new.platform, old_chat)
 
 
 async def _move_posts(core: Core, old: StoredChannel, new: Channel) -> None:

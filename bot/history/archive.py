@@ -1,18 +1,38 @@
 """The lines of dejalink's own export. Every later release must read all that this one writes.
 
 Only facts are needed to restore; canonical URLs and keys are derived again on the way in.
-Version 2 only added to version 1, so one set of models reads both.
+`bot.history.older` brings the lines of earlier versions up to date. The file says `space` for a
+chat, `mark` for a tombstone and `note` for a cursor, as it always has.
 """
 
+import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, TypeAdapter, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictInt,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
 
+from bot.chat.inbox import rows
 from bot.chat.preferences.table import SETTINGS, Mode
 from bot.model import FOREVER, LAST_DATE
-from bot.records import Form
+from bot.records import Fact, Form, Member, NextDigest, Owner, SentList, StoredChat, Upgrade
 
-VERSION = 2
+VERSION = 3
+
+
+def _as_text(message_id: int | str) -> str | None:
+    """Up to version 2 an id could be a number, and one below one meant that it was not known."""
+    if isinstance(message_id, str):
+        return message_id
+    return str(message_id) if message_id > 0 else None
+
 
 # Strict, because a program that rewrote a large number as a float has rounded it.
 Number = Annotated[StrictInt, Field(gt=-FOREVER, lt=2**63)]
@@ -20,7 +40,15 @@ Time = Annotated[int, Field(ge=0, le=FOREVER)]
 Count = Annotated[int, Field(ge=0, lt=2**30)]
 Words = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]*$", max_length=1000)]
-Id = Number | Name
+Id = Annotated[Number | Name, AfterValidator(_as_text)]
+
+
+class InChat(BaseModel):
+    model_config = ConfigDict(validate_by_name=True)
+
+    type: str
+    platform: Name
+    chat: Name = Field(alias="space")
 
 
 class Header(BaseModel):
@@ -36,7 +64,6 @@ class ScopeSettings(BaseModel):
     earlier_modes: list[tuple[Time, Mode | None]] | None = None
     ignore: dict[str, bool] | None = None
     greeted: bool | None = None
-    moved: bool | None = None
 
     @model_validator(mode="after")
     def _check_by_the_table(self) -> Self:
@@ -49,13 +76,11 @@ class ScopeSettings(BaseModel):
         return self
 
 
-class ChannelLine(BaseModel):
+class ChannelLine(InChat):
     """The posts that follow are this channel's."""
 
     type: Literal["channel"] = "channel"
-    platform: Name
     id: Name
-    space: Name
     parent: Name | None = None
     private: bool = False
     jump_prefix: Name | None = None
@@ -65,16 +90,15 @@ class ChannelLine(BaseModel):
     removed_at: Time | None = None
 
 
-class MarkLine(BaseModel):
+class TombstoneLine(InChat):
     type: Literal["mark"] = "mark"
-    platform: Name
-    space: Name
     channel: Name
     subject: Name
     until: Time
+    made_at: Time | None = None
 
 
-class NoteLine(BaseModel):
+class CursorLine(BaseModel):
     type: Literal["note"] = "note"
     name: Name
     value: Words
@@ -108,6 +132,13 @@ class SightingFacts(BaseModel):
     retry_at: Time | None = None
 
 
+class ListedIn(BaseModel):
+    """One of the lists of its chat."""
+
+    channel: Name
+    message_id: Name
+
+
 class PostLine(BaseModel):
     type: Literal["post"] = "post"
     message_id: Id | None = None
@@ -124,13 +155,85 @@ class PostLine(BaseModel):
     answer_digest: Annotated[StrictInt, Field(ge=-(2**63), lt=2**63)] | None = None
     answers_sent: Count = 0
     due_at: Time | None = None
-    sequence: Number | None = None  # in version 1, the message id
+    sequence: Number = 0
     permalink: Words | None = None
     album: Name | None = None
     repost_id: Id | None = None
     answer_form: Form = "reply"
     cites_elsewhere: bool = False
+    check_at: Time | None = None
+    checks_made: Count = 0
+    sending: bool = False
     sightings: list[SightingFacts] = []
+    listed_in: list[ListedIn] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _order_by_a_numeric_id(cls, line: Any) -> Any:
+        """Version 1 had no sequence."""
+        if isinstance(line, dict) and line.get("sequence") is None:
+            message_id = line.get("message_id")
+            return line | {"sequence": message_id if isinstance(message_id, int) else 0}
+        return line
+
+
+class EventLine(BaseModel):
+    """A row of the inbox."""
+
+    type: Literal["event"] = "event"
+    event: dict[str, Any]
+    due_at: Time | None = None
+
+    @field_validator("event")
+    @classmethod
+    def _check_that_it_is_one(cls, event: dict[str, Any]) -> dict[str, Any]:
+        try:
+            channel = rows.decode(json.dumps(event)).channel
+            TypeAdapter(list[Name]).validate_python([channel.platform, channel.chat])
+        except (KeyError, TypeError, ValueError):
+            raise ValueError("this is no event") from None
+        return event
+
+
+class UpgradeLine(InChat):
+    type: Literal["upgrade"] = "upgrade"
+    old_chat: Name = Field(alias="old_space")
+    channel: Name
+
+
+class ChatLine(InChat):
+    type: Literal["chat"] = "chat"
+    served: bool
+    title: Name | None = None
+    decided_at: Time | None = None
+
+
+class OwnerLine(BaseModel):
+    type: Literal["owner"] = "owner"
+    platform: Name
+    user_id: Name
+
+
+class MemberLine(InChat):
+    type: Literal["member"] = "member"
+    user_id: Name
+    joined_at: Time
+
+
+class DigestLine(InChat):
+    type: Literal["digest"] = "digest"
+    channel: Name
+    due_at: Time
+
+
+class ListLine(InChat):
+    type: Literal["list"] = "list"
+    channel: Name
+    message_id: Name
+    sent_at: Time
+    request: Words
+    reader_id: Name | None = None
+    due_at: Time | None = None
 
 
 class End(BaseModel):
@@ -139,5 +242,14 @@ class End(BaseModel):
     type: Literal["end"] = "end"
 
 
-AnyLine = Header | ChannelLine | MarkLine | NoteLine | PostLine | End
+FactLine = UpgradeLine | ChatLine | OwnerLine | MemberLine | DigestLine | ListLine
+FACTS: dict[type[FactLine], type[Fact]] = {
+    UpgradeLine: Upgrade,
+    ChatLine: StoredChat,
+    OwnerLine: Owner,
+    MemberLine: Member,
+    DigestLine: NextDigest,
+    ListLine: SentList,
+}
+AnyLine = Header | ChannelLine | PostLine | TombstoneLine | FactLine | EventLine | CursorLine | End
 LINE: TypeAdapter[AnyLine] = TypeAdapter(Annotated[AnyLine, Field(discriminator="type")])

@@ -1,26 +1,25 @@
 """Writes stored history out: whole as JSON Lines, or one link a row as CSV."""
 
 import csv
-from collections.abc import AsyncIterator, Sequence
+import json
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import IO
 
 from bot.chat.preferences.inheritance import server_scope
+from bot.chat.privacy import retention
 from bot.chat.privacy.forgetting import batches
-from bot.history import archive
-from bot.history.rebuild import NOTE
+from bot.history import archive, rebuild
 from bot.links import identity
-from bot.records import StoredChannel, StoredPost, StoredSighting
+from bot.records import ListEntry, StoredChannel, StoredPost, StoredSighting
 from bot.runtime.database import Database
 from bot.store import Store
 from bot.stories.shelf import shown_title
 from bot.text import printable
 
-_NOT_EXPORTED = (
-    NOTE,  # the other database derives its own keys
-    "telegram backlog",  # posts that wait in a flood, before opt-outs have been applied to them
-)
+_NOT_EXPORTED = rebuild.CURSOR, retention.VACUUMED_AT  # they are about this one database
 CSV_COLUMNS = (
     "channel",
     "message_id",
@@ -50,26 +49,44 @@ async def _posts(
 
 async def write_json_lines(db: Database, only: StoredChannel | None, out: IO[str]) -> None:
     def write(record: archive.AnyLine) -> None:
-        out.write(record.model_dump_json(exclude_none=True) + "\n")
+        out.write(record.model_dump_json(by_alias=True, exclude_none=True) + "\n")
 
     channels = await db.read(_with_inherited, only)
+    lists = {} if only else await db.read(_lists_by_post)
     write(archive.Header())
     for stored in channels:
-        facts = asdict(stored.channel)
-        settings = archive.ScopeSettings.model_validate(stored.settings)
-        write(archive.ChannelLine(**facts, settings=settings, removed_at=stored.removed_at))
+        state = {"settings": stored.settings, "removed_at": stored.removed_at}
+        write(archive.ChannelLine.model_validate(asdict(stored.channel) | state))
         if only in (None, stored):
             async for post, copies in _posts(db, stored):
-                facts = post._asdict() | {"sightings": [_sighting(copy) for copy in copies]}
-                write(archive.PostLine.model_validate(facts))
+                parts = {"sightings": [*map(_sighting, copies)], "listed_in": lists.get(post.id)}
+                write(archive.PostLine.model_validate(post._asdict() | parts))
     for tombstone in await db.read(lambda store: store.tombstones.all()):
         if only is None or tombstone.concerns(only.channel):
-            write(archive.MarkLine.model_validate(tombstone._asdict()))
+            write(archive.TombstoneLine.model_validate(tombstone._asdict()))
     if only is None:
-        for name, value in sorted((await db.read(lambda store: store.cursors.all())).items()):
-            if name not in _NOT_EXPORTED:
-                write(archive.NoteLine(name=name, value=value))
+        for record in await db.read(lambda store: list(_the_rest(store))):
+            write(record)
     write(archive.End())
+
+
+def _the_rest(store: Store) -> Iterator[archive.AnyLine]:
+    """The cursors come last: a restore that has them has the events before them too."""
+    for line, kind in archive.FACTS.items():
+        yield from (line.model_validate(fact._asdict()) for fact in store.facts.find(kind))
+    for row in store.queue.all():
+        yield archive.EventLine(event=json.loads(row.event), due_at=row.due_at)
+    for name, value in sorted(store.cursors.all().items()):
+        if name not in _NOT_EXPORTED:
+            yield archive.CursorLine(name=name, value=value)
+
+
+def _lists_by_post(store: Store) -> dict[int, list[archive.ListedIn]]:
+    """A post has another row id once it is restored, so its entries are written with it."""
+    lists = defaultdict(list)
+    for entry in store.facts.find(ListEntry):
+        lists[entry.post_id].append(archive.ListedIn.model_validate(entry._asdict()))
+    return lists
 
 
 def _with_inherited(store: Store, only: StoredChannel | None) -> Sequence[StoredChannel]:
@@ -93,7 +110,7 @@ async def write_csv(db: Database, only: StoredChannel | None, out: IO[str]) -> N
             for copy in copies:
                 cells = (
                     stored.channel.name,
-                    "" if post.message_id is None else str(post.message_id),
+                    post.message_id or "",
                     posted_at.isoformat(timespec="seconds"),
                     post.author_name,
                     copy.sighting.url,

@@ -13,13 +13,12 @@ from bot.links import Rules
 from bot.model import FOREVER
 from bot.runtime.database import LONGEST_TRANSACTION, Database
 from bot.store import Store
-from bot.stories import version
-from bot.stories.keys import derive
+from bot.stories import keys
 
 log = logging.getLogger(__name__)
 
 # Holds the fingerprint that stored keys follow; during a rebuild, also how far it has come.
-NOTE = "keys"
+CURSOR = "keys"
 BATCH = 250
 
 
@@ -30,11 +29,11 @@ class _Step(NamedTuple):
 
 
 def _fingerprint(rules: Rules) -> str:
-    return f"{rules.fingerprint}/{version.fingerprint()}"
+    return f"{rules.fingerprint}/{keys.fingerprint()}"
 
 
 def is_current(store: Store, rules: Rules) -> bool:
-    return store.cursors.get(NOTE) == _fingerprint(rules)
+    return store.cursors.get(CURSOR) == _fingerprint(rules)
 
 
 async def follow_the_rules(db: Database, rules: Rules) -> None:
@@ -61,7 +60,7 @@ async def rebuild(db: Database, rules: Rules, advance: Callable[[int], object]) 
 
 def _next_step(store: Store, rules: Rules, begun: bool) -> _Step:
     fingerprint = _fingerprint(rules)
-    begun_for, _, before = (store.cursors.get(NOTE) or "").partition(" before ")
+    begun_for, _, before = (store.cursors.get(CURSOR) or "").partition(" before ")
     if begun and begun_for != fingerprint:
         # Starting again would have the two undo each other's work without end.
         log.warning("A process with other rules is rebuilding this database; this one gives way.")
@@ -74,12 +73,14 @@ def _next_step(store: Store, rules: Rules, begun: bool) -> _Step:
     seen, changed, deadline = 0, 0, time.perf_counter() + LONGEST_TRANSACTION
     for copy in copies:
         seen += 1
-        new = derive(copy.sighting, rules)
+        new = keys.derive(copy.sighting, rules)
         if new and new != copy.sighting:  # a link that the new rules refuse stays as it is
             store.sightings.replace(copy, new)
             changed += 1
         if time.perf_counter() > deadline:
             break
     last = seen == len(copies) < BATCH
-    store.cursors.put(NOTE, fingerprint if last else f"{fingerprint} before {copies[seen - 1].id}")
+    store.cursors.put(
+        CURSOR, fingerprint if last else f"{fingerprint} before {copies[seen - 1].id}"
+    )
     return _Step(seen, changed, last)

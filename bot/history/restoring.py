@@ -1,28 +1,34 @@
 """Reads dejalink's own export back in. What the database already holds wins."""
 
+import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import partial
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from pydantic import ValidationError
 
 from bot.chat.answering.record import MAX_NAME, known_post
 from bot.chat.core import Core
 from bot.chat.importing import BATCH, Tally
+from bot.chat.inbox import rows
 from bot.chat.preferences import Preferences
-from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy.tombstones import not_forgotten
 from bot.history import archive
-from bot.model import DAY, Channel, Page, UserError
-from bot.records import Sighting, StoredPost, Tombstone
+from bot.history.older import up_to_date
+from bot.model import Channel, Page, UserError
+from bot.records import ListEntry, Sighting, StoredPost, Tombstone
 from bot.store import Store
 from bot.stories.keys import derive
 from bot.text import printable
 
 MAX_LINE = 8 << 20
-_DM_NOTE = "discord discord.dm."
+
+
+class _InboxBefore(NamedTuple):
+    # These take no events from an export: an old command would undo what was done since.
+    platforms_served: set[str]
+    events: set[str]
 
 
 def recognises(head: bytes) -> bool:
@@ -33,6 +39,7 @@ async def restore(core: Core, file: BinaryIO, tally: Tally) -> None:
     """Counts into `tally`, so that what was restored before an error is still reported."""
     channel: Channel | None = None
     batch: list[archive.PostLine] = []
+    before = await core.db.read(_inbox_before)
 
     async def flush() -> None:
         posts = batch.copy()
@@ -42,7 +49,7 @@ async def restore(core: Core, file: BinaryIO, tally: Tally) -> None:
             tally.add(channel, await core.db.write_each(channel, restore_post, posts))
 
     try:
-        for record in _upgraded(_lines(file), core.clock.now()):
+        for record in up_to_date(_lines(file), core.clock.now()):
             if isinstance(record, archive.PostLine):
                 if channel is None:
                     raise UserError("a post comes before any channel. Export it again.")
@@ -51,7 +58,7 @@ async def restore(core: Core, file: BinaryIO, tally: Tally) -> None:
                     await flush()
             else:
                 await flush()
-                channel = await core.db.write(None, _restore_other, record) or channel
+                channel = await core.db.write(None, _restore_other, record, before) or channel
     except UserError:
         await flush()
         raise
@@ -80,36 +87,31 @@ def _lines(file: BinaryIO) -> Iterator[archive.AnyLine]:
         raise UserError("it is cut off: the last line is missing. Export it again.")
 
 
-def _upgraded(records: Iterator[archive.AnyLine], now: int) -> Iterator[archive.AnyLine]:
-    """Does to the lines of version 1 what the migration to format 2 does to its rows."""
-    version = archive.VERSION
-    for record in records:
-        match record:
-            case archive.Header():
-                version = record.version
-            case archive.PostLine(sequence=None):
-                record.sequence = record.message_id if isinstance(record.message_id, int) else 0
-            case archive.MarkLine() if version == 1:
-                if record.subject.startswith(("post ", "moment ")):
-                    record.until = now + DAY
-            case archive.NoteLine() if record.name.startswith(_DM_NOTE):
-                chat = record.name.removeprefix(_DM_NOTE)
-                scope = server_scope(Channel("discord", chat, chat, private=True))
-                record = archive.ChannelLine(**asdict(scope))
-        yield record
-
-
-def _restore_other(store: Store, record: archive.AnyLine) -> Channel | None:
+def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) -> Channel | None:
+    fields = record.model_dump(exclude={"type"})
     if isinstance(record, archive.ChannelLine):
         return _restore_channel(store, record)
-    if isinstance(record, archive.MarkLine):
-        tombstone = Tombstone(**record.model_dump(exclude={"type"}))
-        place = Channel(tombstone.platform, tombstone.channel, tombstone.chat)
-        if not store.tombstones.find(place, [tombstone.subject]):
-            store.tombstones.put(tombstone)
-    elif isinstance(record, archive.NoteLine) and store.cursors.get(record.name) is None:
+    if isinstance(record, archive.TombstoneLine):
+        place = Channel(record.platform, record.channel, record.chat)
+        if not store.tombstones.find(place, [record.subject]):
+            store.tombstones.put(Tombstone(**fields))
+    elif isinstance(record, archive.FactLine):
+        store.facts.add(archive.FACTS[type(record)](**fields))
+    elif isinstance(record, archive.EventLine):
+        event = rows.decode(json.dumps(record.event))
+        row = rows.encode(event)
+        if event.channel.platform not in before.platforms_served and row not in before.events:
+            store.queue.add(event.channel, row, record.due_at)
+    elif isinstance(record, archive.CursorLine) and store.cursors.get(record.name) is None:
         store.cursors.put(record.name, record.value)
     return None
+
+
+def _inbox_before(store: Store) -> _InboxBefore:
+    return _InboxBefore(
+        platforms_served={name.partition(" ")[0] for name in store.cursors.all()},
+        events={rows.encode(rows.decode(row.event)) for row in store.queue.all()},
+    )
 
 
 def _restore_channel(store: Store, record: archive.ChannelLine) -> Channel:
@@ -126,7 +128,7 @@ def _restore_channel(store: Store, record: archive.ChannelLine) -> Channel:
 
 def _restore_post(core: Core, channel: Channel, store: Store, record: archive.PostLine) -> Tally:
     prefs = Preferences.load(store, channel)
-    fields = record.model_dump(exclude={"type", "sightings"})
+    fields = record.model_dump(exclude={"type", "sightings", "listed_in"})
     fields["author_name"] = printable(record.author_name, MAX_NAME)
     post = StoredPost(0, prefs.channel_id or store.channels.save(channel), **fields)
     derived = [
@@ -136,12 +138,29 @@ def _restore_post(core: Core, channel: Channel, store: Store, record: archive.Po
     sightings = not_forgotten(store, channel, post, [s for s in derived if s])
     if sightings is None or post.posted_at < core.kept_since:
         return Tally(messages=1, withheld=1)
-    if known_post(store, post, sightings):
+    known = known_post(store, post, sightings)
+    if known and _only_shares_its_id(store, known, post, sightings):
+        post = post._replace(message_id=None)
+        known = known_post(store, post, sightings)
+    if known:
         return Tally(messages=1, known=1)
     post, tally = store.posts.add(post), Tally(messages=1)
+    for sent in record.listed_in or ():
+        place = channel.platform, channel.chat, sent.channel
+        store.facts.add(ListEntry(*place, message_id=sent.message_id, post_id=post.id))
     copies = [store.sightings.add(post, s, _page(record.sightings[s.position])) for s in sightings]
     tally.count(store, core, copies, prefs)
     return tally
+
+
+def _only_shares_its_id(
+    store: Store, known: StoredPost, post: StoredPost, sightings: list[Sighting]
+) -> bool:
+    """Up to version 2, the number 12 and the text "12" were the ids of two posts."""
+    if known.posted_at == post.posted_at or post.album or not known.author_id:
+        return False
+    stored = {copy.sighting.posted_url for copy in store.sightings.of_post(known.id)}
+    return stored.isdisjoint(sighting.posted_url for sighting in sightings)
 
 
 def _page(facts: archive.SightingFacts) -> Page | None:

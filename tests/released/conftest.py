@@ -1,17 +1,20 @@
 import pytest
 
-from tests.released.fixtures import install
+from tests.released.fixtures import FORMAT1, FORMAT2, install
+
+
+@pytest.fixture(params=[FORMAT1, FORMAT2], ids=lambda folder: folder.name)
+def folder(request):
+    return request.param
 
 
 @pytest.fixture
-def format1_url(database_url):
-    """A database of each kind, as the release left it."""
-    install(database_url)
+def old_url(folder, database_url):
+    """A database of each kind, as each release left it."""
+    install(folder, database_url)
     return database_url
 
 
-@pytest.fixture
-def environment(database_url, web, monkeypatch, tmp_path):
+@pytest.fixture(autouse=True)
+def _away_from_any_settings_file(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("SSL_CERT_FILE", web.env["SSL_CERT_FILE"])
-    return {"DEJALINK_DATABASE_URL": database_url, **web.env}

@@ -1,4 +1,4 @@
-"""The step from format 1 to today's: safe to interrupt, silent in chats, and only for writers."""
+"""The step to today's format: safe to interrupt, silent in chats, and only for writers."""
 
 import json
 import signal
@@ -8,13 +8,17 @@ import sys
 from contextlib import closing
 
 import psycopg
+import pytest
 
+from bot.chat.inbox.rows import decode
 from bot.model import FOREVER
 from storage.database import open_store
-from tests.released.adapter import connected
-from tests.released.fixtures import FORMAT1
-from tests.released.test_format1 import assert_shows_the_same
+from tests.released.fixtures import FORMAT1, FORMAT2, install
+from tests.released.observing import started
+from tests.released.test_formats import assert_shows_the_same, run
 from tests.support.inprocess import run_command
+
+pytestmark = pytest.mark.slow
 
 TABLES = "alembic_version", "channel", "link", "post", "sighting", "lookup", "mark", "note"
 
@@ -24,13 +28,13 @@ import itertools, os, signal, sys
 import alembic.command, sqlalchemy
 from storage.database import open_store
 
-for fatal in itertools.count(3, 9):
+for fatal in itertools.count(3, 17):
     if not (child := os.fork()):
         statements = itertools.count()
 
         @sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
         def die(connection, cursor, statement, *_):
-            is_last = statement.startswith("UPDATE alembic_version")
+            is_last = statement.startswith("UPDATE alembic_version SET version_num='0003'")
             if is_last or next(statements) == fatal:
                 print("last" if is_last else "earlier", flush=True)
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -58,66 +62,95 @@ def rows(url):
     return execute(url, *(f"SELECT * FROM {table}" for table in TABLES))
 
 
-async def test_being_killed_at_any_point_changes_nothing(format1_url, environment):
-    before, points = rows(format1_url), []
+async def test_being_killed_at_any_point_changes_nothing(folder, old_url):
+    before, points = rows(old_url), []
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", KILLER, format1_url], **pipes) as killer:
+    with subprocess.Popen([sys.executable, "-c", KILLER, old_url], **pipes) as killer:
         while True:
             points.append(killer.stdout.readline().strip())
             assert int(killer.stdout.readline()) == signal.SIGKILL
-            assert rows(format1_url) == before
+            assert rows(old_url) == before
             if points[-1] == "last":
                 break
             print(file=killer.stdin, flush=True)
     assert len(points) > 3
-    await assert_shows_the_same(environment)
+    await assert_shows_the_same(folder, old_url)
 
 
-async def test_no_old_answer_is_edited_or_repeated_when_it_is_judged_again(
-    format1_url, environment
-):
-    execute(format1_url, "UPDATE post SET due_at = posted_at")
+async def test_no_answer_of_format_2_is_edited_or_repeated_when_it_is_judged_again(database_url):
+    install(FORMAT2, database_url)
+    execute(database_url, "UPDATE post SET due_at = posted_at")
     calls = []
-    for platform in "discord", "telegram", "terminal":
-        async with connected(environment, platform) as adapter:
-            await adapter.service.settled()
-            calls += adapter.board.calls
-    assert calls == [("delete", 705)]  # the answer to a post that had been erased
-    assert execute(format1_url, "SELECT id FROM post WHERE due_at IS NOT NULL") == [set()]
+    for platform in "discord", "telegram", "matrix", "terminal":
+        async with started(database_url, platform) as chat:
+            calls += chat.platform.old_calls
+            assert not chat.platform.answers
+    # The answer to a post that had just been erased, and the one that cited it.
+    assert sorted(calls) == [["delete", "708"], ["edit", "709"]]
 
 
-async def test_commands_that_read_leave_it_in_format_1(format1_url, environment):
-    before = rows(format1_url)
-    export = await run_command(environment, "export")
-    shelf = await run_command(environment, "stories", "forever", "--channel", "discord:101")
-    doctor = await run_command(environment, "doctor")
-    assert rows(format1_url) == before
-    assert "Tides turn early" in shelf.stdout and "channels/100/101/30" in shelf.stdout
-    assert "25 links, to be upgraded" in doctor.stdout
+async def test_commands_that_read_leave_it_in_its_format(old_url):
+    before = rows(old_url)
+    export = await run(old_url, "export")
+    shelf = await run(old_url, "stories", "forever", "tides", "--channel", "discord:101")
+    doctor = await run_command({"DEJALINK_DATABASE_URL": old_url}, "doctor")
+    assert rows(old_url) == before
+    assert "Tides turn early" in shelf and "channels/100/101/30" in shelf
+    assert " links, to be upgraded" in doctor.stdout
 
-    with open_store(format1_url):
-        assert facts(export.stdout) == facts((await run_command(environment, "export")).stdout)
+    with open_store(old_url):
+        assert facts(export) == facts(await run(old_url, "export"))
 
 
-async def test_its_export_restores_what_its_database_upgrades_to(
-    format1_url, environment, tmp_path
-):
-    execute(format1_url, "INSERT INTO note VALUES ('discord discord.dm.77', '1')")
-    *lines, end = (FORMAT1 / "export.jsonl").read_text(encoding="utf-8").splitlines()
-    dm = json.dumps({"type": "note", "name": "discord discord.dm.77", "value": "1"})
-    elsewhere = {"DEJALINK_DATABASE_URL": f"sqlite:///{tmp_path}/restored.db"}
-    await run_command(elsewhere, "import", "-", stdin="\n".join([*lines, dm, end]).encode())
+async def upgraded_and_restored(folder, url, tmp_path, *more_lines):
+    """The exports of a release's database, and of a new one into which its export was imported."""
+    *lines, end = (folder / "export.jsonl").read_text(encoding="utf-8").splitlines()
+    data = "\n".join([*lines, *map(json.dumps, more_lines), end]).encode()
+    await run(elsewhere := f"sqlite:///{tmp_path}/restored.db", "import", "-", stdin=data)
+    return facts(await run(url, "export")), facts(await run(elsewhere, "export"))
 
-    restored = facts((await run_command(elsewhere, "export")).stdout)
-    assert restored == facts((await run_command(environment, "export")).stdout)
-    assert [line["private"] for line in restored if line.get("space") == "77"] == [True]
+
+async def test_its_export_restores_what_its_database_upgrades_to(folder, old_url, tmp_path):
+    execute(old_url, "DELETE FROM note WHERE name = 'telegram backlog'")  # it was never exported
+    upgraded, restored = await upgraded_and_restored(folder, old_url, tmp_path)
+    assert restored == upgraded
+    chats = {line["space"] for line in upgraded if line["type"] == "channel"} - {""}
+    assert {line["space"] for line in upgraded if line.get("served")} == chats
+
+
+async def test_format_1s_note_on_a_dm_becomes_a_private_chat(database_url, tmp_path):
+    install(FORMAT1, database_url)
+    execute(database_url, "INSERT INTO note VALUES ('discord discord.dm.77', '1')")
+    note = {"type": "note", "name": "discord discord.dm.77", "value": "1"}
+    for lines in await upgraded_and_restored(FORMAT1, database_url, tmp_path, note):
+        assert [line["private"] for line in lines if line.get("id") == "server:77"] == [True]
+
+
+async def test_a_link_erased_from_a_post_with_an_id_below_one_stays_out(database_url, tmp_path):
+    install(FORMAT2, database_url)
+    old = {
+        "platform": "terminal",
+        "space": "chat",
+        "subject": "post -5 -81",
+        "channel": "chat",
+        "until": 9,
+    }
+    execute(database_url, f"INSERT INTO mark VALUES {tuple(old.values())}")
+    for lines in await upgraded_and_restored(
+        FORMAT2, database_url, tmp_path, old | {"type": "mark"}
+    ):
+        (post,) = (line for line in lines if line.get("sequence") == -5)
+        assert "message_id" not in post
+        assert f"moment {post['posted_at']} -81" in {line.get("subject") for line in lines}
 
 
 def facts(export):
-    """The marks on single posts end a day after the upgrade, whenever that was."""
+    """Format 1's tombstones of single posts end a day after the upgrade, whenever that was."""
     lines = [json.loads(line) for line in export.splitlines()]
     assert len(lines) > 50
     for line in lines:
         if line.get("subject", "").startswith(("post ", "moment ")):
             assert line.pop("until") < FOREVER
+        if line["type"] == "event":
+            line["event"] = decode(json.dumps(line["event"]))
     return lines

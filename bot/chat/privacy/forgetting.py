@@ -1,17 +1,17 @@
-"""Erases posts and links for good, and unsettles the answers that cited them."""
+"""Erases posts and links for good, and makes the posts pending whose answers cited them."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
-from functools import partial
+from collections.abc import AsyncIterator, Iterable
 
-from bot.chat.answering.pending import make_later_pending
+from bot.chat.answering.pending import LATE, make_later_pending
 from bot.chat.core import Core
 from bot.chat.privacy import tombstones
 from bot.model import FOREVER, Channel
-from bot.records import Sighting, StoredChannel, StoredPost, StoredSighting
+from bot.records import Sighting, StoredChannel, StoredPost
 from bot.runtime.database import Database
 from bot.store import Store
 
 BATCH = 200
+COPIES_AT_ONCE = 25  # of a link that is being forgotten, in one transaction
 
 
 async def messages_deleted(core: Core, channel: Channel, message_ids: Iterable[str]) -> bool:
@@ -29,7 +29,7 @@ async def messages_deleted(core: Core, channel: Channel, message_ids: Iterable[s
             store.posts.update(post.id, answer_id=None, muted=True)
         return False
 
-    # The latest first, so that fewer posts are left for each deletion to unsettle.
+    # The latest first, so that fewer posts are left for each deletion to make pending.
     return any(await core.db.write_each(channel, deleted, list(message_ids)[::-1]))
 
 
@@ -39,14 +39,17 @@ def forget_post(
     channel: Channel,
     post: StoredPost,
     *,
-    marked: bool = False,
+    covered: bool = False,
     with_repost: bool = False,
 ) -> None:
-    """If `marked`, a wider tombstone covers it already. A repost holds a member's words, so it stays
-    in the chat unless it is asked for."""
+    """If `covered`, a wider tombstone keeps it out already.
+
+    A repost holds a member's words, so it stays in the chat unless it is asked for.
+    """
     copies = store.sightings.of_post(post.id)
-    _remove(store, core, channel, copies)
-    if not marked:
+    store.sightings.delete(copies)
+    make_later_pending(store, core, channel, copies, in_other_channels=True)
+    if not covered:
         subjects = {tombstones.whole_post(post)}
         if not channel.jump(post.message_id):  # an export or an upgrade may give it another id
             subjects.add(tombstones.moment(post))
@@ -67,11 +70,6 @@ def forget_post(
             repost_id=repost_id,
             due_at=core.clock.now(),
         )
-
-
-def _remove(store: Store, core: Core, channel: Channel, copies: Sequence[StoredSighting]) -> None:
-    store.sightings.delete(copies)
-    make_later_pending(store, core, channel, copies, in_other_channels=True)
 
 
 async def batches(
@@ -117,11 +115,11 @@ def end_opt_out(store: Store, channel: Channel, author_id: str, at: int) -> None
 async def forget_channel(core: Core, channel: Channel, until: int) -> int:
     """Erase every post in one channel, and return how many."""
 
-    def tombstone(store: Store) -> StoredChannel | None:
+    def keep_out(store: Store) -> StoredChannel | None:
         tombstones.put(store, channel, tombstones.EVERYTHING, until)
         return store.channels.get(channel)
 
-    stored = await core.db.write(channel, tombstone)
+    stored = await core.db.write(channel, keep_out)
     return await _forget_all(core, stored, until, None) if stored else 0
 
 
@@ -129,7 +127,7 @@ async def _forget_all(core: Core, stored: StoredChannel, until: int, author_id: 
     def forget(store: Store, as_listed: StoredPost) -> bool:
         post = store.posts.get(as_listed.id)
         if post and post.author_id:
-            forget_post(store, core, stored.channel, post, marked=post.posted_at < until)
+            forget_post(store, core, stored.channel, post, covered=post.posted_at < until)
         return bool(post and post.author_id)
 
     found = batches(core.db, stored, until, author_id, newest_first=True)
@@ -141,31 +139,42 @@ async def _forget_all(core: Core, stored: StoredChannel, until: int, author_id: 
 async def forget_link(core: Core, channel: Channel, link: Sighting, until: int) -> int:
     """Erase one link from every post in a channel, and return from how many."""
 
-    def tombstone_and_find(store: Store, keys: set[int]) -> list[StoredSighting]:
+    def keep_out(store: Store) -> tuple[StoredChannel | None, set[int]]:
+        stored, keys = store.channels.get(channel), {link.posted_key}
+        first = store.sightings.with_keys([stored.id], keys, 0, FOREVER, 1) if stored else []
+        # If it was given as a shortener, the direct copies go too.
+        keys |= {copy.sighting.address_key for copy in first}
         for key in keys:
             tombstones.put(store, channel, tombstones.address(key), until)
-        stored = store.channels.get(channel)
-        return store.sightings.with_keys([stored.id], keys, 0, FOREVER, BATCH) if stored else []
+        return stored, keys
 
+    stored, keys = await core.db.write(channel, keep_out)
     posts: set[int] = set()
-    keys = {link.posted_key}
-    while copies := await core.db.write(channel, tombstone_and_find, keys):
-        await core.db.write_each(channel, partial(_forget_copy, core, channel), copies)
-        posts.update(copy.post.id for copy in copies)
-        # If it was given as a shortener, the direct copies go too.
-        keys = {link.posted_key, copies[0].sighting.address_key} if len(keys) == 1 else keys
+    while stored and (some := await core.db.write(channel, _forget_latest, core, stored, keys)):
+        posts |= some
     return len(posts)
 
 
-def _forget_copy(core: Core, channel: Channel, store: Store, as_listed: StoredSighting) -> None:
-    if not (copy := store.sightings.get(as_listed.id)):
-        return
-    post = copy.post
-    tombstones.put(
-        store, channel, tombstones.link_in_post(post, copy.sighting), tombstones.just_after(post)
-    )
-    _remove(store, core, channel, [copy])
-    if store.sightings.of_post(post.id):
-        store.posts.update(post.id, due_at=core.clock.now())
-    else:
-        forget_post(store, core, channel, post)
+def _forget_latest(store: Store, core: Core, stored: StoredChannel, keys: set[int]) -> set[int]:
+    """Erase the latest few copies, and return their posts' ids.
+
+    From the earliest on, each step would make all the rest pending again, and edit their answers.
+    """
+    found = store.sightings.with_keys([stored.id], keys, 0, FOREVER, COPIES_AT_ONCE, latest=True)
+    if not (copies := sorted(found, key=lambda copy: copy.order)[-COPIES_AT_ONCE:]):
+        return set()
+    channel, now = stored.channel, core.clock.now()
+    store.sightings.delete(copies)
+    for copy in copies:
+        subject = tombstones.link_in_post(copy.post, copy.sighting)
+        tombstones.put(store, channel, subject, tombstones.just_after(copy.post))
+    posts = {copy.post.id: copy.post for copy in copies}
+    for post in posts.values():
+        if store.sightings.of_post(post.id):
+            store.posts.update(post.id, due_at=now)
+        else:
+            forget_post(store, core, channel, post)
+    their_keys = {key for copy in copies for key in copy.sighting.keys}
+    store.posts.set_later_pending(copies[0], their_keys, now - LATE, now)
+    store.posts.set_pending_across(channel, their_keys, now)
+    return set(posts)
