@@ -5,6 +5,7 @@ cursor moves past it, and the inbox stores in order, so a crash loses no post.
 """
 
 import asyncio
+from contextlib import suppress
 
 from adapters.discord.history import ACTIVE_CHANNELS
 from adapters.discord.posts import PLATFORM
@@ -21,7 +22,8 @@ class CatchUp:
         self._shard = shard
         self._inbox = inbox
         self._is_first_session = False  # ever, so that nothing was missed before it
-        self._moving_on = asyncio.Lock()  # keeps the cursor behind a new session's fetches
+        self._new_session = asyncio.Event()
+        self._heard_before = 0  # until when, before the new session
 
     async def load(self) -> None:
         saved = await self._inbox.cursor(_cursor_name(self._shard.number))
@@ -32,37 +34,45 @@ class CatchUp:
 
     async def save(self) -> None:
         """First before connecting, so that no post is heard without a cursor to fall back on."""
-        async with self._moving_on:
-            cursor = {_cursor_name(self._shard.number): str(self._shard.heard_until)}
-            await self._inbox.accept([], cursor)
+        cursor = {_cursor_name(self._shard.number): str(self._shard.heard_until)}
+        await self._inbox.accept([], cursor)
 
-    async def keep_saving(self) -> None:
+    async def run(self) -> None:
         while True:
-            await asyncio.sleep(SAVE_EVERY)
-            await self.save()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SAVE_EVERY):
+                    await self._new_session.wait()
+            if self._new_session.is_set():
+                self._new_session.clear()
+                await self._close_gap(since=self._heard_before - MARGIN)
+            else:
+                await self.save()
 
-    async def session_began(self) -> None:
-        """Read the gap before it everywhere, and notice which servers removed the bot in it."""
-        shard, since = self._shard, self._shard.heard_until - MARGIN
-        had_gap, self._is_first_session = not self._is_first_session, False
-        async with self._moving_on:
-            known = await self._inbox.chats()
-            events: list[Event] = [
-                Left(channel)
-                for channel in known
-                if not channel.private
-                and shard.covers(int(channel.chat))
-                and not shard.get_guild(int(channel.chat))
-            ]
-            if had_gap:
-                events += [_server_since(guild.id, since) for guild in shard.guilds]
-            if had_gap and shard.number == 0:  # it gets the DMs, which Discord does not list
-                events += [Fetch(channel, since=since) for channel in known if channel.private]
-            await self._inbox.accept(events)
+    def session_began(self) -> None:
+        if not self._new_session.is_set():  # or else an earlier gap takes this one in
+            self._heard_before = self._shard.heard_until
+            self._new_session.set()
 
     async def outage_began(self, guild_id: int) -> None:
         """The fetch fails, and so is asked for again, until the server is back."""
         await self._inbox.accept([_server_since(guild_id, self._shard.heard_until - MARGIN)])
+
+    async def _close_gap(self, since: int) -> None:
+        """Notice which servers removed the bot in it, and have it read everywhere else."""
+        shard, known = self._shard, await self._inbox.chats()
+        events: list[Event] = [
+            Left(channel)
+            for channel in known
+            if not channel.private
+            and shard.covers(int(channel.chat))
+            and not shard.get_guild(int(channel.chat))
+        ]
+        if not self._is_first_session:
+            events += [_server_since(guild.id, since) for guild in shard.guilds]
+            if shard.number == 0:  # it gets the DMs, which Discord does not list
+                events += [Fetch(channel, since=since) for channel in known if channel.private]
+        self._is_first_session = False
+        await self._inbox.accept(events)
 
 
 def _server_since(guild_id: int, since: int) -> Fetch:

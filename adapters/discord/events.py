@@ -58,8 +58,8 @@ class Listener:
         log.info("Discord: shard %d is connected; servers: %d.", shard.number, len(shard.guilds))
         shard.listening_since = {None: now()}
         shard.layouts.clear()
+        self.catch_up.session_began()
         shard.set_live(True)
-        await self.catch_up.session_began()
         await self.access.forget_servers_left()
 
     async def on_resumed(self) -> None:

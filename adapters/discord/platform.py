@@ -77,7 +77,7 @@ class DiscordPlatform(Platform):
             async with asyncio.TaskGroup() as tasks:
                 for listener in listeners:
                     tasks.create_task(Connection(listener.shard, plan.gateway, identifies).run())
-                    tasks.create_task(listener.catch_up.keep_saving())
+                    tasks.create_task(listener.catch_up.run())
                 if 0 in self._shards:
                     tasks.create_task(commands.declare(self._shards[0], self._language))
         except ExceptionGroup as errors:

@@ -7,18 +7,27 @@ from dataclasses import replace
 
 import pytest
 
-from adapters.discord import catchup, connection, identifies, internals, login
-from adapters.discord.plugin import Config, serve
+from adapters.discord import identifies, internals, login
+from adapters.discord.platform import DiscordPlatform
 from adapters.discord.shard import Shard
 from bot.chat.core import Core
+from bot.chat.inbox import serving
 from bot.model import Reading
+from bot.runtime import retry
 from bot.runtime.database import Database
+from bot.settings import load_settings
 from storage.database import open_store
-from tests.support.chat import built_in_rules
+from tests.support.embedded import built_in_rules
 from tests.support.platform import eventually
 
 URL = "https://news.example/a?id=7"
 TRACKED = f"{URL}&utm_source=x"
+
+
+def settings_for(discord, **changes):
+    """`changes` are settings without their prefix "discord_"."""
+    changes = {f"discord_{name}": value for name, value in changes.items()}
+    return load_settings(discord.env).model_copy(update=changes)
 
 
 class WalledWeb:
@@ -27,22 +36,22 @@ class WalledWeb:
 
 
 class Bot:
-    """The adapter on the real core and database, inside the test's own process."""
+    """The adapter on the real core and database. Unlike `Embedded`, it lets a test see the errors
+    that end it and exchange parts of the core."""
 
     def __init__(self, discord, core, database):
         self.discord, self.core, self.database = discord, core, database
         self.task = None
         self._askers = itertools.count()  # one person would run into the limit on commands
 
-    def launch(self, **config):
-        discord = self.discord
-        usual = {"token": discord.token, "api_url": discord.api_url}
-        usual["gateway_url"] = discord.gateway_url
-        self.task = asyncio.create_task(serve(Config(**usual | config), self.core))
+    def launch(self, **changes):
+        settings = settings_for(self.discord, **changes)
+        settings = settings.model_copy(update={"default_language": self.core.default_language})
+        self.task = asyncio.create_task(serving.serve(self.core, DiscordPlatform(settings)))
         return self.task
 
-    async def start(self, **config):
-        self.launch(**config)
+    async def start(self, **changes):
+        self.launch(**changes)
         await self.discord.connected()
 
     async def restart(self, **changes):
@@ -75,8 +84,9 @@ class Bot:
         await eventually(lambda: self.posts() == set(message_ids))
 
     async def settle(self, room):
-        """Wait until every event so far is handled and answered."""
+        """Wait until every event so far is handled and answered, but for fetches that failed."""
         await self.discord.command(room, f"asker{next(self._askers)}", "/help")
+        await eventually(lambda: not self.column("SELECT id FROM inbox WHERE failures = 0"))
         await eventually(lambda: not self.column("SELECT id FROM post WHERE due_at IS NOT NULL"))
 
 
@@ -91,8 +101,9 @@ def empty_database(tmp_path_factory):
 @pytest.fixture
 async def bot(discord, empty_database, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(identifies, "SPACING_SECONDS", 0)
-    monkeypatch.setattr(connection, "FIRST_PAUSE", 0.005)
-    monkeypatch.setattr(catchup, "FIRST_PAUSE", 0.005)
+    monkeypatch.setattr(retry, "FIRST_PAUSE", 0.005)
+    monkeypatch.setattr(serving, "SWEEP_INBOX_EVERY", 0.05)
+    monkeypatch.setattr(serving, "SWEEP_POSTS_EVERY", 0.5)
     database = shutil.copy(empty_database, tmp_path / "dejalink.db")
     with open_store(f"sqlite:///{database}") as store, closing(Database(store)) as worker:
         bot = Bot(discord, Core(worker, WalledWeb(), built_in_rules()), database)
@@ -112,10 +123,8 @@ async def room(discord, bot):
 @asynccontextmanager
 async def listening(discord):
     """A shard with no core behind it, and a function that has it take in all that has happened."""
-    config = login.Config(discord.token, discord.api_url)
-    login.set_up_library(config)
     async with Shard(0, 1, lambda: None) as shard:
-        await login.log_in(shard, config)
+        await login.log_in(shard, settings_for(discord))
         socket = await internals.open_socket(shard, internals.URL(discord.gateway_url), None)
         await discord.connected()
         (session,) = discord.gateway.sessions.values()

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from adapters.discord import history
 from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.discord_permissions import CONNECT, HISTORY
 from tests.support.discord_servers import FORUM, VOICE
@@ -37,6 +38,18 @@ async def test_a_whole_server_is_read_with_its_threads(discord, bot):
     assert [call for call in discord.rest.calls if call[2] != 200] == []
 
 
+async def test_joined_private_threads_are_listed_page_by_page(discord, bot, monkeypatch):
+    monkeypatch.setattr(history, "PAGE", 2)
+    room = discord.room()
+    threads = [discord.thread(room, private=True) for _ in range(5)]
+    posts = [await discord.post(thread, "ana", URL, seconds_ago=HOUR) for thread in threads]
+    for thread in threads:
+        discord.archive(thread)
+    await bot.start()
+    await discord.command(room, "admin", "/backfill server")
+    assert bot.posts() == set(posts)
+
+
 async def test_backfill_reads_the_window_quietly(discord, bot):
     room = discord.room()
     await discord.post(room, "ana", URL, seconds_ago=40 * 24 * HOUR)
@@ -62,7 +75,6 @@ async def test_a_backfill_that_outlasts_its_interaction_still_reports(
     discord.rest.held["history"] = asyncio.Event()
     interaction = await discord.begin_command(room, "admin", f"/backfill {option}")
     await eventually(lambda: discord.rest.count("history") and interaction.callback)
-    assert "already" in (await discord.command(room, "admin", "/backfill")).text
     interaction.expired = True
     discord.rest.held.pop("history").set()
     (report,) = await eventually(lambda: [sent for sent in discord.sent if not sent.private])

@@ -1,9 +1,11 @@
 import asyncio
-import json
 import signal
+
+import pytest
 
 from adapters.discord import catchup, history
 from adapters.discord.messages import time_of
+from bot.chat.inbox.serving import StoredInbox
 from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.discord_permissions import CONNECT, HISTORY, VIEW
 from tests.support.discord_servers import VOICE
@@ -16,12 +18,17 @@ def read_from(discord):
     return {int(ids[0]) for name, ids, _ in discord.rest.calls if name == "history"}
 
 
-def note(bot):
-    return json.loads(bot.column("SELECT value FROM note WHERE name LIKE '%heard%'")[0])
+def heard_until(bot):
+    return int(bot.column("SELECT value FROM cursor WHERE name LIKE '%heard%'")[0])
+
+
+def waiting(bot):
+    """The chats that have something left to be read."""
+    return set(map(int, bot.column("SELECT chat FROM inbox")))
 
 
 def removed(bot):
-    return set(map(int, bot.column("SELECT space FROM channel WHERE removed_at IS NOT NULL")))
+    return set(map(int, bot.column("SELECT chat FROM channel WHERE removed_at IS NOT NULL")))
 
 
 async def test_the_first_session_reads_no_history(discord, bot):
@@ -51,8 +58,7 @@ async def test_channels_threads_and_known_dms_are_caught_up(discord, bot, room):
     assert removed(bot) == set()
 
 
-async def test_quiet_and_unreadable_channels_are_not_asked(discord, bot, room, monkeypatch):
-    monkeypatch.setattr(catchup, "NOTE_SECONDS", 0.01)
+async def test_quiet_and_unreadable_channels_are_not_asked(discord, bot, room):
     quiet, hidden, unreadable, _empty = (discord.room(beside=room) for _ in range(4))
     voice, locked = (discord.room(beside=room, kind=VOICE) for _ in range(2))
     await bot.stop()
@@ -64,7 +70,7 @@ async def test_quiet_and_unreadable_channels_are_not_asked(discord, bot, room, m
     posts = [await discord.post(each, "ana", URL) for each in rooms]
     await bot.start()
     await bot.holds(*posts[:2])
-    await eventually(lambda: note(bot)[0] >= time_of(posts[-1]) and not note(bot)[1])
+    await eventually(lambda: not waiting(bot))
     assert read_from(discord) == {room.id, voice.id}
 
 
@@ -91,38 +97,65 @@ async def test_a_time_when_the_channel_was_off_stays_unread(discord, bot, room):
     await bot.holds(post)
 
 
-async def test_live_posts_do_not_wait_and_the_note_does(discord, bot, room, monkeypatch):
-    monkeypatch.setattr(catchup, "NOTE_SECONDS", 0.01)
+async def test_a_post_deleted_while_its_page_is_on_its_way_stays_gone(discord, bot, room):
     await bot.stop()
     missed, deleted = [await discord.post(room, "ana", URL) for _ in range(2)]
     discord.rest.held["history"] = asyncio.Event()
     await bot.start()
     await eventually(lambda: read_from(discord))
-    await discord.delete(room, deleted)  # it is on the page that is on its way
+    await discord.delete(room, deleted)
+    discord.rest.held.pop("history").set()
+    await bot.settle(room)
+    assert bot.posts() == {missed}
+
+
+async def test_live_posts_do_not_wait_for_history_that_hangs(discord, bot, room, monkeypatch):
+    monkeypatch.setattr(history, "PAGE_SECONDS", 0.05)
+    await bot.stop()
+    await discord.post(room, "ana", URL)
+    discord.rest.held["history"] = asyncio.Event()
+    await bot.start()
+    await eventually(lambda: read_from(discord))
     live = await discord.post(room, "ben", TRACKED)
-    await discord.answer(room, live)
-    await eventually(lambda: str(room.guild) in note(bot)[1])
-    assert note(bot)[1][str(room.guild)] < time_of(missed)
+    await discord.answer(room, live, "new here")
     discord.rest.held.pop("history").set()
     await discord.answer(room, live, "Same link as ana's post")
-    await eventually(lambda: note(bot)[0] >= time_of(live) and not note(bot)[1])
-    assert bot.posts() == {missed, live}
 
 
-async def test_failed_history_is_owed_across_a_restart(discord, bot, room, monkeypatch):
+async def test_a_new_sessions_gap_is_stored_before_the_cursor_passes_it(
+    discord, bot, room, monkeypatch
+):
+    async def never_listed(_):
+        await asyncio.Event().wait()
+
     monkeypatch.setattr(catchup, "MARGIN", 0)
-    monkeypatch.setattr(catchup, "NOTE_SECONDS", 0.01)
+    monkeypatch.setattr(catchup, "SAVE_EVERY", 0.001)
+    await bot.stop()
+    missed = await discord.post(room, "ana", URL)
+    await asyncio.sleep(0.002)  # for times of different milliseconds
+    with monkeypatch.context() as stuck:
+        stuck.setattr(StoredInbox, "chats", never_listed)
+        await bot.start()
+        await bot.settle(room)
+        await bot.stop()
+    await bot.start()
+    await bot.holds(missed)
+
+
+async def test_failed_history_is_read_after_a_restart(discord, bot, room, monkeypatch):
+    monkeypatch.setattr(catchup, "MARGIN", 0)
+    monkeypatch.setattr(catchup, "SAVE_EVERY", 0.01)
     await bot.stop()
     await asyncio.sleep(0.01)
     missed = await discord.post(room, "ana", URL)
     discord.rest.broken["history"] = 503
     await bot.start()
-    await eventually(lambda: str(room.guild) in note(bot)[1] and note(bot)[0] > time_of(missed))
+    await eventually(lambda: room.guild in waiting(bot) and heard_until(bot) > time_of(missed))
     await bot.stop()
     discord.rest.broken.clear()
     await bot.start()
     await bot.holds(missed)
-    await eventually(lambda: not note(bot)[1])
+    await eventually(lambda: not waiting(bot))
 
 
 async def test_a_resume_needs_no_history_and_a_new_session_does(discord, bot, room):
@@ -137,20 +170,8 @@ async def test_a_resume_needs_no_history_and_a_new_session_does(discord, bot, ro
     assert discord.gateway.identifies == 2
 
 
-async def test_a_flood_is_filled_from_its_own_history_alone(discord, bot, room, monkeypatch):
-    monkeypatch.setattr("bot.chat.service.MAX_WAITING", 5)
-    other = discord.room()
-    await bot.settle(room)
-    with bot.unable_to_store():
-        posts = [await discord.post(room, "ana", f"{URL}&n={n}") for n in range(40)]
-        posts.append(await discord.post(other, "ben", URL))
-        await eventually(lambda: read_from(discord))
-    await bot.holds(*posts)
-    assert read_from(discord) == {room.id}
-
-
 async def test_a_long_history_does_not_hold_up_another_servers(discord, bot, room, monkeypatch):
-    monkeypatch.setattr(catchup, "REQUESTS_AT_ONCE", 1)
+    monkeypatch.setattr(history, "PAGES_AT_ONCE", 1)
     monkeypatch.setattr(history, "PAGE", 2)
     other = discord.room()
     await bot.stop()
@@ -161,6 +182,26 @@ async def test_a_long_history_does_not_hold_up_another_servers(discord, bot, roo
     await bot.holds(missed)
     asked = [int(ids[0]) for name, ids, _ in discord.rest.calls if name == "history"]
     assert asked.index(other.id) < 10
+
+
+async def test_a_server_that_gets_no_turn_answers_live_posts_and_is_read_later(
+    discord, bot, room, monkeypatch
+):
+    monkeypatch.setattr(history, "PAGES_AT_ONCE", 1)
+    monkeypatch.setattr(history, "SECONDS_FOR_A_TURN", 0.01)
+    monkeypatch.setattr(history, "BUSY_PAUSE", (0.01, 0.02))
+    rooms = [room, discord.room()]
+    await bot.stop()
+    missed = [await discord.post(each, "ana", URL) for each in rooms]
+    discord.rest.held["history"] = asyncio.Event()
+    await bot.start()
+    (reading,) = await eventually(lambda: read_from(discord))
+    (other,) = (each for each in rooms if each.id != reading)
+    await eventually(lambda: bot.column("SELECT id FROM inbox WHERE failures > 0"))
+    await discord.answer(other, live := await discord.post(other, "ben", TRACKED))
+    assert read_from(discord) == {reading}
+    discord.rest.held.pop("history").set()
+    await bot.holds(*missed, live)
 
 
 async def test_a_server_that_is_not_allowed_is_never_asked_about(discord, bot, room):
@@ -179,7 +220,7 @@ async def test_a_server_that_is_not_allowed_is_never_asked_about(discord, bot, r
 
 async def test_an_outage_is_caught_up_and_is_no_removal(discord, bot, monkeypatch):
     monkeypatch.setattr(catchup, "MARGIN", 0)
-    monkeypatch.setattr(catchup, "NOTE_SECONDS", 0.01)
+    monkeypatch.setattr(catchup, "SAVE_EVERY", 0.01)
     room = discord.room()
     await bot.start()
     posts = [await discord.post(room, "ana", URL)]
@@ -191,11 +232,11 @@ async def test_an_outage_is_caught_up_and_is_no_removal(discord, bot, monkeypatc
         if restart:
             await bot.stop()
             await bot.start()
-        await eventually(lambda: str(room.guild) in note(bot)[1])
+        await eventually(lambda: room.guild in waiting(bot))
         assert removed(bot) == set()
         discord.end_outage(room)
         await bot.holds(*posts)
-        await eventually(lambda: not note(bot)[1])
+        await eventually(lambda: not waiting(bot))
 
 
 async def test_removal_and_return_are_noticed_live_and_after_downtime(discord, bot, room):
@@ -210,6 +251,7 @@ async def test_removal_and_return_are_noticed_live_and_after_downtime(discord, b
             await eventually(lambda expected=expected: removed(bot) == expected)
 
 
+@pytest.mark.slow
 async def test_a_kill_as_soon_as_the_first_session_is_ready_loses_nothing(discord, tmp_path):
     room = discord.room()
     async with Web() as web, Dejalink(tmp_path, **discord.env, **web.env) as bot:

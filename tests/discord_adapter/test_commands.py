@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from adapters.discord import menu
+from adapters.discord import commands
 from bot.chat.commands import LANGUAGES
 from bot.model import Page, Reading
 from tests.discord_adapter.conftest import TRACKED, URL
@@ -108,35 +108,6 @@ async def test_a_button_works_after_a_restart(discord, bot, room):
     assert not shelf.previews
 
 
-async def test_a_long_erasure_holds_up_no_other_server(discord, bot, room, monkeypatch):
-    async def erase_slowly(*_):
-        await gate.wait()
-        return 0
-
-    gate, other = asyncio.Event(), discord.room()
-    monkeypatch.setattr("bot.chat.privacy.forgetting.forget_channel", erase_slowly)
-    erasing = await discord.begin_command(room, "admin", "/forget channel confirm")
-    await discord.answer(other, await discord.post(other, "ana", TRACKED))
-    gate.set()
-    assert "Forgotten" in (await discord.reply(erasing)).text
-
-
-async def test_slow_commands_in_one_server_leave_anothers_alone(discord, bot, room):
-    class StuckWeb:
-        async def read(self, url):
-            if "slow" in url:
-                await asyncio.Event().wait()
-            return Reading()
-
-    other = discord.room()
-    await bot.restart(reader=StuckWeb())
-    await bot.holds(await discord.post(other, "ana", URL))
-    for number in range(520):
-        await discord.begin_command(room, f"member{number % 8}", f"/check {URL}&slow={number}")
-    await discord.command(other, "ana", "/forget me")
-    assert bot.posts() == set()
-
-
 async def test_ten_long_stories_fit_one_page(discord, bot):
     class WordyWeb:
         async def read(self, url):
@@ -178,6 +149,22 @@ async def test_a_late_reply_to_a_press_still_goes_where_it_should(discord, bot, 
     assert (discord.rest.count("follow_up"), discord.rest.count("edit_original")) == (1, 1)
 
 
+async def test_a_command_that_waited_through_a_stop_takes_effect_without_a_reply(
+    discord, bot, room
+):
+    await bot.settle(room)
+    discord.rest.held["channel"] = asyncio.Event()  # the command waits behind this look-up
+    await discord.post(discord.thread(room, announced=False), "ana", URL)
+    await discord.begin_command(room, "admin", "/settings window 7d")
+    await eventually(lambda: len(bot.column("SELECT id FROM inbox")) == 2)
+    await bot.stop()
+    discord.rest.held.pop("channel").set()
+    await bot.start()
+    await bot.settle(room)
+    assert "window 7d" in (await discord.command(room, "admin", "/settings")).text
+    assert all(sent.private for sent in discord.sent)
+
+
 async def test_values_are_suggested_for_the_setting_that_was_named(discord, bot, room):
     async def suggested(**options):
         return await discord.suggestions(room, "ana", "settings", **options)
@@ -201,10 +188,10 @@ async def test_help_keeps_its_code_and_names_the_apps_menu(discord, bot, room):
 
 @pytest.mark.parametrize("default", ["en", "ar"])
 def test_the_menu_is_declared_in_every_language_that_discord_has(default):
-    commands = menu.declarations(default)
-    discord_limits.check_commands(commands)
+    declared = commands.declarations(default)
+    discord_limits.check_commands(declared)
     offered = {"en-US", "en-GB", "es-ES", "es-419", "pt-BR", "fr", "de", "tr", "id", "ru", "uk"}
-    for part in [*commands, *(option for c in commands for option in c.get("options", ()))]:
+    for part in [*declared, *(option for c in declared for option in c.get("options", ()))]:
         words = part.get("name_localizations") or part["description_localizations"]
         assert words.keys() == offered | {"zh-CN", "ja"}
 

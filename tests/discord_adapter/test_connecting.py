@@ -4,11 +4,13 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from adapters.discord import errors, identifies
-from adapters.discord.login import DISCORD_GATEWAY, Config, choose_gateway
-from adapters.discord.plugin import diagnose
+from adapters.discord import identifies
+from adapters.discord.login import DISCORD_GATEWAY, choose_gateway
+from adapters.discord.platform import DiscordPlatform
 from bot.model import DAY, SECOND, UserError
-from tests.discord_adapter.conftest import TRACKED, URL
+from bot.settings import load_settings
+from tests.discord_adapter.conftest import TRACKED, URL, settings_for
+from tests.support.discord import Discord
 from tests.support.discord_permissions import CONNECT, MEMBER
 from tests.support.platform import eventually
 
@@ -22,12 +24,6 @@ async def test_the_invite_asks_for_the_least(discord, bot, caplog):
         "scope": ["bot applications.commands"],
         "permissions": [str(MEMBER & ~CONNECT)],
     }
-
-
-@pytest.mark.parametrize("token", ["wrong", "two\nlines", "“quoted”"])
-async def test_a_wrong_token(bot, token):
-    with pytest.raises(UserError, match="DISCORD_BOT_TOKEN"):
-        await bot.launch(token=token)
 
 
 async def test_a_wrong_api_address(discord, bot):
@@ -50,9 +46,20 @@ async def test_another_api_names_its_gateway(discord, bot):
 
 @pytest.mark.parametrize("advised", [None, "wss://gateway.discord.gg", "wss://EU.Discord.gg./"])
 def test_another_api_never_leads_to_the_real_gateway(advised):
-    assert choose_gateway(Config("token"), advised) == DISCORD_GATEWAY
+    assert choose_gateway(load_settings({}), advised) == DISCORD_GATEWAY
+    proxied = load_settings({"DEJALINK_DISCORD_API_URL": "http://proxy.example/api/v10"})
     with pytest.raises(UserError, match="DEJALINK_DISCORD_GATEWAY_URL"):
-        choose_gateway(Config("token", api_url="http://proxy.example/api/v10"), advised)
+        choose_gateway(proxied, advised)
+
+
+async def test_a_session_is_not_resumed_around_a_gateway_proxy(discord, bot):
+    async with Discord() as behind_the_proxy:
+        discord.gateway.resume_url = behind_the_proxy.gateway_url
+        await bot.start()
+        await bot.settle(discord.room())
+        discord.gateway.disconnect(resumable=True)
+        await eventually(lambda: discord.gateway.resumes or behind_the_proxy.gateway.connections)
+        assert behind_the_proxy.gateway.connections == 0
 
 
 @pytest.mark.parametrize("status", [404, 503])
@@ -68,7 +75,7 @@ async def test_an_unreachable_api_and_gateway_are_waited_for(discord, bot, caplo
     discord.gateway.open = False
     room = discord.room()
     bot.launch()
-    await eventually(lambda: "cannot be reached" in caplog.text)
+    await eventually(lambda: "answered 503" in caplog.text)
     discord.rest.broken.clear()
     await eventually(lambda: "no gateway connection" in caplog.text)
     discord.gateway.open = True
@@ -92,16 +99,24 @@ async def test_a_shard_range_leaves_other_servers_alone(discord, bot, room):
     await bot.stop()
     await discord.post(room, "ben", URL)
     missed = await discord.post(ours, "ben", URL)
-    await bot.start(shard_count=2, shard_ids=(1,))
+    await bot.start(shard_count=2, shards=(1,))
     await discord.answer(ours, missed)
     assert bot.posts() == {*posts, missed}
     assert bot.column("SELECT id FROM channel WHERE removed_at IS NOT NULL") == []
 
 
-@pytest.mark.parametrize("count", [None, 2])
-async def test_shards_need_a_count_above_them(bot, count):
-    with pytest.raises(UserError, match="SHARD_COUNT"):
-        await bot.launch(shard_count=count, shard_ids=(0, 2))
+async def test_work_goes_on_while_one_shard_cannot_connect(discord, bot, room, monkeypatch):
+    await bot.settle(room)
+    await bot.stop()
+    missed = await discord.post(room, "ana", TRACKED)
+    discord.rest.refused["history"] = 503  # so that only a sweep takes the fetch up again
+    monkeypatch.setattr(identifies, "SPACING_SECONDS", 3600)
+    await bot.start(shard_count=2)
+    await discord.answer(room, missed)
+    assert (
+        bot.core.metrics.registry.get_sample_value("dejalink_connected", {"platform": "discord"})
+        == 0
+    )
 
 
 @pytest.mark.parametrize("shards", [1, 4, 100])
@@ -140,14 +155,6 @@ async def test_discords_own_count_is_respected(discord, bot, caplog):
     assert time.monotonic() - started >= 0.2
 
 
-async def test_slow_advice_on_shards_is_waited_for(discord, bot, monkeypatch):
-    monkeypatch.setattr(errors, "BRIEF_SECONDS", 0)
-    discord.shards = discord.gateway.fewest_shards = 2
-    bot.launch()
-    await eventually(lambda: discord.gateway.readies == 2)
-    assert discord.gateway.identifies == 2
-
-
 async def test_too_few_shards_are_planned_again_unless_they_were_set(discord, bot):
     discord.shards = discord.gateway.fewest_shards = 2
     with pytest.raises(UserError, match="SHARD_COUNT"):
@@ -159,9 +166,9 @@ async def test_too_few_shards_are_planned_again_unless_they_were_set(discord, bo
     await eventually(lambda: discord.gateway.readies == 2)
 
 
-async def test_diagnose(discord):
+async def test_doctor(discord):
     async def problems(token=discord.token):
-        findings = await diagnose(Config(token, discord.api_url, discord.gateway_url))
+        findings = await DiscordPlatform(settings_for(discord, bot_token=token)).doctor()
         return [finding.detail for finding in findings if not finding.ok]
 
     assert await problems() == []

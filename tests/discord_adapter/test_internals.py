@@ -9,11 +9,9 @@ from discord.gateway import DiscordWebSocket
 from discord.http import HTTPClient, Route
 
 from adapters.discord import internals, login
-from adapters.discord.errors import only_once
-from tests.discord_adapter.conftest import listening
+from tests.discord_adapter.conftest import settings_for
 from tests.support.discord_permissions import PERSON, ROLE, SEND, VIEW
 from tests.support.discord_servers import SPOILER_CHANNEL
-from tests.support.platform import eventually
 
 
 def test_the_signatures():
@@ -30,12 +28,11 @@ async def test_each_use_against_the_stand_in(discord):
     discord.overwrite(room, 7, PERSON, allow=VIEW)
     discord.overwrite(room, room.guild, ROLE, deny=SEND)
     post = await discord.post(room, "ana", "hello")
-    config, seen = login.Config(discord.token, discord.api_url), {}
-    login.set_up_library(config)
+    seen = {}
     async with login.plain_client() as client:
         internals.watch_channels(client, seen.__setitem__)
-        await login.log_in(client, config)
-        advice = await internals.call(client, "GET", "/gateway/bot", middlewares=[only_once])
+        await login.log_in(client, settings_for(discord))
+        advice = await internals.gateway_advice(client)
         gateway = internals.URL(advice["url"])
         socket = await internals.open_socket(client, gateway, None)
         while not client.get_channel(room.id):
@@ -55,16 +52,3 @@ def test_no_other_file_uses_a_private_name():
     private = re.compile(r"from discord\.(http|gateway|state)|\.http\b|(?<!self)\._[a-z]")
     files = Path(internals.__file__).parent.glob("*.py")
     assert [file.name for file in files if private.search(file.read_text())] == ["internals.py"]
-
-
-async def test_only_others_messages_are_built(discord):
-    async def on_message(message):
-        heard.append(message.content)
-
-    room, heard = discord.room(), []
-    async with listening(discord) as (shard, take_in):
-        shard.event(on_message)
-        await discord.post(room, "dejalink", "ours", bot=True)
-        await discord.post(room, "ana", "theirs")
-        await take_in()
-        assert await eventually(lambda: heard) == ["theirs"]

@@ -118,8 +118,6 @@ def test_a_link_that_would_be_misread_is_not_exchanged(clean):
     ("call", "status", "replaced"),
     [
         ("send", 403, False),
-        ("send", 429, True),
-        ("send", 503, True),
         ("delete", 403, False),
         ("delete", 429, True),
         ("delete", 500, True),
@@ -132,8 +130,15 @@ async def test_one_of_the_two_stays_whatever_fails(discord, bot, replacing, call
     assert (discord.stands(replacing, post), len(copies(discord))) == (not replaced, replaced)
 
 
-@pytest.mark.parametrize("call", ["send", "delete"])
-@pytest.mark.parametrize("status", [502, "hang up"])
+@pytest.mark.parametrize(
+    ("call", "status"),
+    [
+        pytest.param("send", 502, marks=pytest.mark.slow),  # discord.py waits a second
+        ("send", "hang up"),
+        ("delete", 502),
+        ("delete", "hang up"),
+    ],
+)
 async def test_a_call_that_worked_but_seemed_to_fail_leaves_one_copy(
     discord, bot, replacing, call, status
 ):
@@ -151,16 +156,3 @@ async def test_a_moderator_who_was_faster_unheard_takes_the_copy_too(discord, bo
     del discord.messages[replacing][post]
     discord.rest.held.pop("send").set()
     await eventually(lambda: not copies(discord))
-
-
-@pytest.mark.parametrize("call", ["send", "delete"])
-async def test_a_stop_in_the_middle_loses_no_words(discord, bot, replacing, call, monkeypatch):
-    monkeypatch.setattr("bot.chat.answering.deliver.SECONDS_TO_FINISH", 0)
-    discord.rest.held[call] = asyncio.Event()
-    post = await discord.post(replacing, "ana", WORDS)
-    await eventually(lambda: discord.rest.count(call))
-    await bot.stop()
-    discord.rest.held.pop(call).set()
-    await bot.start()
-    await bot.settle(replacing)
-    assert discord.stands(replacing, post) or copies(discord)

@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from tests.discord_adapter.conftest import TRACKED, URL, listening
+from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.discord_permissions import VIEW
+from tests.support.discord_servers import LONG_AGO
 from tests.support.platform import eventually
 
 HEADLINE = "Harbour tides reach their highest mark in a century"
@@ -158,7 +159,7 @@ async def test_nothing_is_stored_until_a_threads_channel_is_known(discord, bot, 
     await bot.settle(room)
     assert bot.posts() == set()
     discord.rest.broken.clear()
-    await eventually(lambda: discord.rest.count("history"))
+    await eventually(lambda: discord.rest.count("message"))
     await bot.settle(room)
     await bot.holds(*([] if mode == "off" else [post]))
 
@@ -170,23 +171,43 @@ async def test_a_post_is_answered_where_no_channel_can_be_looked_up(discord, bot
     await discord.answer(place, await discord.post(place, "ana", TRACKED))
 
 
-async def test_a_channel_that_is_hidden_or_deleted_is_not_taken_for_a_plain_one(discord):
-    room = discord.room()
-    discord.deny(room, VIEW)
-    async with listening(discord) as (shard, _):
-        assert await shard.look_up(room.guild, room.id) is None
-        assert await shard.look_up(room.guild, discord.new_id()) is None
+@pytest.mark.parametrize("fate", ["hidden", "deleted"])
+async def test_a_thread_out_of_reach_is_not_taken_for_a_plain_channel(discord, bot, room, fate):
+    """Its own channel may be `off`."""
+    thread = discord.thread(room, announced=False)
+    await discord.post(thread, "ana", URL)
+    if fate == "hidden":
+        discord.deny(room, VIEW)
+    else:
+        del discord.rooms[thread.id]
+    await bot.settle(room)
+    assert (bot.posts(), discord.rest.count("channel")) == (set(), 1)
 
 
 async def test_a_post_deleted_while_its_thread_is_looked_up_stays_gone(discord, bot, room):
+    await bot.settle(room)
     discord.rest.held["channel"] = asyncio.Event()
     thread = discord.thread(room, announced=False)
     gone, kept = [await discord.post(thread, name, URL) for name in ("ana", "ben")]
     await discord.delete(thread, gone)
-    await bot.settle(room)
+    await eventually(lambda: len(bot.column("SELECT id FROM inbox")) == 3)
     discord.rest.held.pop("channel").set()
-    await bot.holds(kept)
+    await bot.settle(room)
+    assert bot.posts() == {kept}
     assert discord.rest.count("channel") == 1
+
+
+async def test_a_post_whose_thread_is_being_looked_up_outlives_a_stop(discord, bot, room):
+    discord.rest.held["channel"] = asyncio.Event()
+    thread = discord.thread(room, announced=False)
+    discord.archived[thread] = LONG_AGO  # so that catch-up does not find it
+    post = await discord.post(thread, "ana", f"Confidential {URL}")
+    await eventually(lambda: discord.rest.count("channel"))
+    await bot.stop()
+    assert not any("Confidential" in row for row in bot.column("SELECT event FROM inbox"))
+    discord.rest.held.pop("channel").set()
+    await bot.start()
+    await bot.holds(post)
 
 
 async def test_a_feeds_links_count_wherever_it_puts_them(discord, bot, room):

@@ -6,17 +6,18 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from bot.chat.service import Service
 
 from adapters.discord import access
 from adapters.discord.posts import channel_at
+from bot.chat.inbox.serving import StoredInbox
+from bot.model import AccessChanged
 from tests.discord_adapter.conftest import TRACKED, URL, listening
 from tests.discord_adapter.layouts import RandomServer
 from tests.support.discord_permissions import MEMBER, PERSON, ROLE, SEND, VIEW
 from tests.support.discord_servers import FORUM, PUBLIC_THREAD, own_role
 from tests.support.platform import eventually
 
-ACCESS_NOTE = "SELECT value FROM note WHERE name LIKE '%access%'"
+ACCESS_CURSOR = "SELECT value FROM cursor WHERE name LIKE '%access%'"
 
 
 def channel(room):
@@ -33,7 +34,7 @@ async def test_the_check_agrees_with_trying_every_member(discord):
                 server.change()
                 await take_in()
                 for source, shown_in in product(server.rooms, repeat=2):
-                    verdict = access.reveals_nothing(shard, channel(source), channel(shown_in))
+                    verdict = access.may_cite(shard, channel(source), channel(shown_in))
                     assert verdict == server.may_cite(source, shown_in)
                     verdicts[verdict] += source != shown_in
     assert min(verdicts[True], verdicts[False]) > 1000
@@ -216,13 +217,13 @@ async def test_nothing_is_cited_by_permissions_that_may_be_out_of_date(discord, 
 
 
 async def test_only_a_server_that_changed_is_judged_again(discord, bot, room, monkeypatch):
-    async def access_changed(service, space):
-        told.append(int(space))
-        await tell(service, space)
+    async def watched(inbox, events, cursors=None):
+        told.extend(int(e.channel.chat) for e in events if isinstance(e, AccessChanged))
+        await accept(inbox, events, cursors)
 
-    told, tell, other = [], Service.access_changed, discord.room()
-    await eventually(lambda: str(other.guild) in str(bot.column(ACCESS_NOTE)))
-    monkeypatch.setattr(Service, "access_changed", access_changed)
+    told, accept, other = [], StoredInbox.accept, discord.room()
+    await eventually(lambda: str(other.guild) in str(bot.column(ACCESS_CURSOR)))
+    monkeypatch.setattr(StoredInbox, "accept", watched)
     await bot.stop()
     discord.restrict(other)
     await bot.start()

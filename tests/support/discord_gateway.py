@@ -41,6 +41,8 @@ class Gateway:
         self.discord = discord
         self.sessions = {}
         self.outboxes = set()
+        self.resume_url = None  # if not its own
+        self.connections = 0
         self.identifies = 0
         self.readies = 0
         self.resumes = 0
@@ -63,6 +65,7 @@ class Gateway:
             self.sessions.clear()
 
     async def serve(self, request):
+        self.connections += 1
         if not self.open:
             return web.Response(status=503)
         socket = web.WebSocketResponse(timeout=1)
@@ -122,7 +125,7 @@ class Gateway:
             "user": self.discord.me,
             "guilds": [{"id": str(guild), "unavailable": True} for guild in guilds],
             "session_id": session.name,
-            "resume_gateway_url": self.discord.gateway_url,
+            "resume_gateway_url": self.resume_url or self.discord.gateway_url,
             "shard": [session.shard, session.count],
             "application": {"id": self.discord.me["id"], "flags": 0},
         }

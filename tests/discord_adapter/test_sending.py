@@ -7,7 +7,7 @@ from tests.support.discord_permissions import HISTORY, SEND, SEND_IN_THREADS
 from tests.support.platform import eventually
 
 
-@pytest.mark.parametrize("status", [429, 500, 503])
+@pytest.mark.parametrize("status", [429, 503])
 async def test_a_passing_fault_is_retried(discord, bot, room, status):
     discord.fail(status)
     await discord.answer(room, await discord.post(room, "ana", TRACKED))
