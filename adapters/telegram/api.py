@@ -9,7 +9,7 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
-from telegram import Bot
+from telegram import Bot, User
 from telegram.error import (
     BadRequest,
     ChatMigrated,
@@ -50,6 +50,7 @@ class Api:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._transport: Transport | None = None
+        self._me: User | None = None
 
     @cached_property
     def bot(self) -> Bot:
@@ -64,6 +65,11 @@ class Api:
         root = (self._settings.telegram_api_url or DEFAULT_API_URL).rstrip("/")
         self._transport = transport = Transport(root)
         return Bot(token, f"{root}/bot", request=transport, get_updates_request=transport)
+
+    async def me(self) -> User:
+        """The bot's own account, as it was when first asked for."""
+        self._me = self._me or await self.bot.get_me()
+        return self._me
 
     async def json(self, method: str, **parameters: Any) -> Any:
         """For a result that holds messages or members. Parameters that are None are left out.

@@ -73,7 +73,8 @@ async def declare_menus(api: Api, inbox: Inbox, default_language: str) -> None:
     # It takes two-letter codes, and an empty one for all other languages.
     languages = {"": default_language} | {tag[:2]: tag for tag in LANGUAGES}
     menus = {code: _menu_in(language) for code, language in languages.items()}
-    declared = json.dumps([api.bot.id, menus], default=BotCommand.to_dict)
+    me = await api.me()
+    declared = json.dumps([me.id, menus], default=BotCommand.to_dict)
     digest = hashlib.sha256(declared.encode()).hexdigest()
     if await inbox.cursor(_DECLARED) != digest:
         for code, commands in menus.items():

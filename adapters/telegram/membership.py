@@ -115,5 +115,6 @@ async def _missed_in(api: Api, channel: Channel) -> Left | Moved | None:
 
 
 async def _own_membership(api: Api, chat_id: int) -> Json:
-    member: Json = await api.json("getChatMember", chat_id=chat_id, user_id=api.bot.id)
+    me = await api.me()
+    member: Json = await api.json("getChatMember", chat_id=chat_id, user_id=me.id)
     return member

@@ -134,7 +134,7 @@ class TelegramPlatform(Platform):
     async def _sign_in(self, inbox: Inbox) -> Receiver:
         api = self._api
         try:
-            me = await api.bot.get_me()
+            me = await api.me()
         except InvalidToken:
             raise api.rejected_token() from None
         except FAILURES as error:

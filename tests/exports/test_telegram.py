@@ -107,6 +107,7 @@ def test_large_ids_in_a_recent_export_are_real():
     assert (post.channel.id, post.author.id) == (str(-(10**12) - 2**33 - 55), str(2**33 + 7))
 
 
+@pytest.mark.slow
 def test_control_characters_as_telegram_desktop_writes_them():
     name = "\x1b\\x1B\\\x07\\\\x" * 20_000  # long enough to cross the parser's reads
     for padding in range(8):

@@ -33,6 +33,7 @@ class Telegram(BotApi, Platform):
         self.listeners = []  # the processes' own addresses, which take updates in turn
         self.in_order = True  # False delivers one chat's updates all at once, to make races
         self.twice = False  # True delivers each update again, to the next process
+        self.last_update = None
         self._numbers = itertools.count(1001)
         self._update_ids = itertools.count(1)
         self._turns = itertools.count()
@@ -267,9 +268,14 @@ class Telegram(BotApi, Platform):
         if not blind or message.get("text", "").startswith("/") or "new_chat_members" in message:
             self.push({kind: dict(message)}, chat.info["id"])
 
+    def restart_update_ids(self):
+        """As after a week without updates, when Telegram picks the next id at random."""
+        self._update_ids = itertools.count(1)
+
     def push(self, update, chat_id=None):
         """Deliver any update, well formed or not."""
         update = {"update_id": next(self._update_ids), **update}
+        self.last_update = update  # pushing it again delivers it again
         if not self.listeners:
             self.updates.append(update)
             self._end_poll()

@@ -34,7 +34,6 @@ class BotApi(Chats):
         self.updates = deque()  # unconfirmed, for polling
         self.webhook = {}  # the parameters of setWebhook
         self.menus = {}  # language code, or "": {command: description}
-        self.short_batches = 0  # polls that got one update of several, for coming too soon
         self.starts = 0  # how many bot processes have begun to listen
 
         # Switches for tests.
@@ -109,7 +108,6 @@ class BotApi(Chats):
         self._previous_poll = offset, time.monotonic()
         if offset == previous_offset and time.monotonic() < began + 0.5:
             limit = 1
-            self.short_batches += len(self.updates) > 1
         if not self.updates and timeout and self.long_polling:
             self._end_poll("terminated by other getUpdates request")
             waiting = self._waiting_poll = asyncio.get_running_loop().create_future()

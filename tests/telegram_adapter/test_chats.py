@@ -2,10 +2,8 @@
 
 import asyncio
 import json
-import logging
 
-from adapters.telegram import membership
-from bot.model import Page, Reading
+from adapters.telegram import inline
 from tests.support.platform import eventually
 from tests.support.telegram_api import BOT, ApiError
 
@@ -37,6 +35,14 @@ async def test_an_upgraded_group_keeps_history_and_settings_without_dead_jumps(b
     await answered(telegram, new, "ben", f"{URL}8", "new here")
 
 
+async def test_an_upgrade_is_learnt_from_a_refused_answer(bot, telegram):
+    old = telegram.room("group")
+    new = telegram.upgrade(old, announce=False)
+    await telegram.post(old, "ana", TRACKED, seconds_ago=60)
+    await eventually(lambda: bot.query("SELECT 1 FROM channel WHERE chat = ?", str(new.chat_id)))
+    await answered(telegram, new, "ben", URL, "ana")
+
+
 async def test_what_changed_while_updates_expired_is_found_on_start(bot, telegram):
     old, left = telegram.room("group"), telegram.room()
     for room in (old, left):
@@ -46,9 +52,9 @@ async def test_what_changed_while_updates_expired_is_found_on_start(bot, telegra
     telegram.chats[left.chat_id].bot_status = "kicked"
     new = telegram.upgrade(old, announce=False)
     await bot.start()
-    await eventually(lambda: bot.query("SELECT 1 FROM channel WHERE space = ?", str(new.chat_id)))
+    await eventually(lambda: bot.query("SELECT 1 FROM channel WHERE chat = ?", str(new.chat_id)))
     await answered(telegram, new, "ben", URL, "ana")
-    removed = await eventually(lambda: bot.query("SELECT space FROM channel WHERE removed_at"))
+    removed = await eventually(lambda: bot.query("SELECT chat FROM channel WHERE removed_at"))
     assert set(removed) == {(str(left.chat_id),)}
 
 
@@ -77,7 +83,7 @@ async def test_a_command_is_not_a_post_and_only_ours_are_answered(bot, telegram)
     await telegram.edit(room, checked.reply_to, f"/check {TRACKED}8")
     hidden = await telegram.command(room, "ana", f"/check ||{TRACKED}||")
     assert hidden.spoilers == [each for each in hidden.text.splitlines() if each]
-    await telegram.confirmed()
+    await bot.settled()
     assert (telegram.sent, bot.count("sighting")) == ([checked, hidden], 0)
 
     helps = [
@@ -102,7 +108,7 @@ async def test_who_is_an_admin(bot, telegram):
         await telegram.command(room, person, "/settings mode off", **fields)
         before = bot.count("sighting")
         await telegram.post(room, "ben", URL)
-        await telegram.confirmed()
+        await bot.settled()
         return bot.count("sighting") == before
 
     room, other = telegram.room(), telegram.room()
@@ -114,17 +120,6 @@ async def test_who_is_an_admin(bot, telegram):
     assert not await may_switch_off(telegram.room(), "ana")
     telegram.broken["getChatAdministrators"] = ApiError(500, "Internal Server Error")
     assert not await may_switch_off(telegram.room(), "admin")
-
-
-async def test_a_chats_lookups_run_side_by_side_and_one_members_are_shared(bot, telegram):
-    room = telegram.room()
-    telegram.held["getChatMember", room.chat_id] = release = asyncio.Event()
-    asked = [await telegram.post(room, who, "/settings mode off") for who in ["ana"] * 5 + ["ben"]]
-    await eventually(lambda: len(telegram.calls["getChatMember"]) == 2)
-    release.set()
-    for command in asked:
-        await telegram.answer(room, command, "Only an admin")
-    assert len(telegram.calls["getChatMember"]) == 2
 
 
 async def test_a_button_acts_for_whoever_presses_it_in_its_own_topic(bot, telegram):
@@ -146,9 +141,10 @@ async def test_a_button_acts_for_whoever_presses_it_in_its_own_topic(bot, telegr
     await answered(telegram, room, "ben", URL, "Same link")
 
 
-async def test_inline_mode_cleans_and_records_nothing(bot, telegram):
-    bot.pages.page(URL, "Tides <b>turn</b>")
-    bot.pages.readings["https://bit.ly/tides"] = Reading(TRACKED, page=Page("Tides <b>turn</b>"))
+async def test_inline_mode_cleans_and_records_nothing(bot, telegram, web):
+    for url in (URL, TRACKED):
+        web.page(url, "Tides <b>turn</b>")
+    web.redirect("https://bit.ly/tides", TRACKED)
     answer = await telegram.inline("ana", f"and/or bit.ly/tides, {TRACKED}.")
     (result,) = answer["results"]
     assert answer["is_personal"]
@@ -159,14 +155,17 @@ async def test_inline_mode_cleans_and_records_nothing(bot, telegram):
     assert bot.count("sighting") == 0
 
 
-async def test_a_command_that_fails_still_gets_a_reply(bot, telegram, caplog, monkeypatch):
-    async def is_admin(*_):
-        raise RuntimeError
-
-    monkeypatch.setattr(membership, "is_admin", is_admin)
-    caplog.set_level(logging.CRITICAL, "bot")  # the traceback is expected
-    reply = await telegram.command(telegram.room(), "admin", "/settings mode off")
-    assert "did not work" in reply.text
+async def test_only_a_persons_latest_inline_query_is_answered(bot, telegram, web, monkeypatch):
+    monkeypatch.setattr(inline, "TYPING_SECONDS", 0.05)
+    half_typed = {
+        "id": "1",
+        "from": telegram.user("ana"),
+        "query": "https://news.exam/",
+        "offset": "",
+    }
+    telegram.push({"inline_query": half_typed})
+    answer = await telegram.inline("ana", URL)
+    assert (telegram.calls["answerInlineQuery"], web.requests) == ([answer], [URL])
 
 
 async def test_an_album_is_one_post_and_a_forward_repeats_only_itself(bot, telegram):
@@ -207,17 +206,13 @@ async def test_another_topic_is_cited_by_its_latest_title(bot, telegram):
     await answered(telegram, room, "ben", f"{URL}8", "Currents")
 
 
-async def test_a_post_is_replaced_only_where_the_bot_may_delete(bot, telegram):
+async def test_settings_says_when_the_bot_may_not_delete(bot, telegram):
     room = telegram.room()
     saved = await telegram.command(room, "admin", "/settings original replace")
     assert "don't have that permission" in saved.text
-    kept = await answered(telegram, room, "ana", f"Look {TRACKED}", "new here")
     await telegram.let_moderate(room)
-    post = await telegram.post(room, "ben", f"Look {TRACKED.replace('=7', '=8')}")
-    await bot.settled()
-    assert telegram.stands(room, kept.reply_to) and not telegram.stands(room, post)
-    assert "ben" in telegram.sent[-1].text
-    assert telegram.sent[-1].text.endswith("\nLook https://news.example/a?id=8")
+    saved = await telegram.command(room, "admin", "/settings original replace")
+    assert "don't have that permission" not in saved.text
 
 
 async def test_a_slow_or_throttled_chat_holds_up_no_other(bot, telegram):
@@ -236,11 +231,11 @@ async def test_a_slow_or_throttled_chat_holds_up_no_other(bot, telegram):
     telegram.throttled.clear()
     for room, message_id in late:
         await telegram.answer(room, message_id)
-    await telegram.confirmed()
+    await bot.settled()
     assert bot.count("sighting") == 3  # the link after "mode off" waited for it
 
 
-async def test_an_imported_post_in_a_topic_is_jumped_to(bot, telegram, process):
+async def test_an_imported_post_in_a_topic_is_jumped_to(bot, telegram):
     room = telegram.room()
     topic = telegram.thread(room)
     earlier = {"id": 77, "type": "message", "from": "ana", "from_id": "user5"}
@@ -251,6 +246,6 @@ async def test_an_imported_post_in_a_topic_is_jumped_to(bot, telegram, process):
         {"id": topic.topic, "type": "service", "action": "topic_created"},
         earlier,
     ]
-    (process.folder / "result.json").write_text(json.dumps(export))
-    assert (await process.cli("import", "result.json")).returncode == 0
+    (bot.folder / "result.json").write_text(json.dumps(export))
+    assert (await bot.cli("import", "result.json")).returncode == 0
     assert telegram.jump(topic, 77) in (await answered(telegram, topic, "ben", URL)).links

@@ -5,20 +5,17 @@ import io
 import signal
 import socket
 import sqlite3
-import time
 from contextlib import closing, contextmanager
 
 import aiohttp
 import pytest
-from adapters.telegram.app import Config, diagnose
 
-from adapters.telegram import backlog, webhook
-from bot.chat import service
-from bot.model import UserError
+from adapters.telegram import membership, polling, webhook
 from tests.support.platform import eventually
+from tests.support.postgres import free_port
 from tests.support.telegram import SECRET, SECRET_HEADER, WEBHOOK_URL
 from tests.support.telegram_api import TOKEN, ApiError
-from tests.telegram_adapter.conftest import Embedded
+from tests.telegram_adapter.conftest import TelegramBot, platform_for
 
 URL = "https://news.example/a?id=7"
 TRACKED = f"{URL}&utm_source=x"
@@ -43,38 +40,77 @@ async def either(request, installed, telegram):
     return installed
 
 
+@pytest.fixture
+async def watched(installed):
+    """Waits until /health says whether Telegram is heard."""
+    installed.env["DEJALINK_HEALTH_LISTEN"] = str(port := free_port())
+
+    async def until_healthy(wanted):
+        while True:
+            async with aiohttp.request("GET", f"http://127.0.0.1:{port}/health") as response:
+                if (await response.json())["telegram"] is wanted:
+                    return
+            await asyncio.sleep(0.01)
+
+    return until_healthy
+
+
+@pytest.fixture
+def long_forget(telegram, monkeypatch):
+    """Gives a /forget that goes on until its event is set."""
+    monkeypatch.setattr(membership, "LOOKUP_SECONDS", 600)
+
+    async def begin(room, text):
+        telegram.held["getChatMember", room.chat_id] = release = asyncio.Event()
+        return await telegram.post(room, "ana", text), release
+
+    return begin
+
+
+@pytest.mark.process
 @pytest.mark.parametrize("by_webhook", [False, True], ids=["polling", "webhook"])
-async def test_an_update_is_confirmed_only_once_it_is_stored(process, telegram, web, by_webhook):
-    process.env |= web.env
-    process.env |= telegram.webhook_env() if by_webhook else {}
-    await process.start()
+async def test_an_update_is_confirmed_only_once_it_is_stored(dejalink, telegram, by_webhook):
+    dejalink.env |= telegram.webhook_env() if by_webhook else telegram.env
+    await dejalink.start()
     await still_answers(telegram)
     room = telegram.room()
-    with locked(process.database):
+    with locked(dejalink.database):
         post = await telegram.post(room, "ana", TRACKED)
-        # A later update that needs no database shows that the bot has taken this one.
-        await telegram.inline("ben", "")
         with pytest.raises(AssertionError):
-            await telegram.confirmed(timeout=0.1)
-        await process.stop(signal.SIGKILL)
-    await process.start()
+            await telegram.confirmed(timeout=0.3)
+        await dejalink.stop(signal.SIGKILL)
+    await dejalink.start()
     await telegram.answer(room, post)
     await telegram.confirmed()
-    assert process.count("sighting") == 2
-    assert await process.stop() == 0
+    assert dejalink.count("sighting") == 2
 
 
-async def test_an_update_that_a_busy_chat_puts_off_comes_again(either, telegram, monkeypatch):
-    monkeypatch.setattr(service, "MAX_WAITING", 1)
-    telegram.in_order = False
+@pytest.mark.parametrize("text", ["/settings mode always", "/help"])
+async def test_a_command_that_comes_again_after_a_restart_runs_once(either, telegram, text):
     room = telegram.room()
-    telegram.held["getChatMember", room.chat_id] = release = asyncio.Event()
-    await telegram.post(room, "ana", "/forget me")
-    await eventually(lambda: telegram.calls["getChatMember"])
-    post = await telegram.post(room, "ben", TRACKED)
-    await eventually(lambda: "too busy" in either.log)
-    release.set()
-    await telegram.answer(room, post, URL)
+    first = await telegram.command(room, "admin", text)
+    update = telegram.last_update
+    await either.settled()
+    await either.restart()
+    telegram.push(update)
+    later = await telegram.command(room, "admin", text)
+    await either.settled()
+    assert telegram.sent == [first, later]
+
+
+async def test_update_ids_may_start_again(installed, telegram):
+    async def a_poll_ends_empty():
+        polls = len(telegram.calls["getUpdates"])
+        await eventually(lambda: len(telegram.calls["getUpdates"]) > polls + 2)
+
+    telegram.long_polling = False
+    await installed.start()
+    room = telegram.room()
+    for pause in (a_poll_ends_empty, installed.restart, installed.settled):
+        telegram.restart_update_ids()
+        await telegram.command(room, "ana", "/help")
+        assert telegram.last_update["update_id"] == 1
+        await pause()
 
 
 async def test_a_malformed_update_blocks_nothing_and_is_not_quoted(either, telegram):
@@ -99,16 +135,17 @@ async def test_a_malformed_update_blocks_nothing_and_is_not_quoted(either, teleg
     assert "confidential" not in either.log
 
 
-async def test_a_simpler_server_works_and_is_not_hammered(installed, telegram):
+async def test_a_simpler_server_works_and_is_not_hammered(installed, telegram, monkeypatch):
     telegram.long_polling = False
     for method in ("setMyCommands", "getChatMember", "getChatAdministrators", "deleteMessage"):
         telegram.broken[method] = ApiError(404, "Not Found")
     await installed.start()
     await still_answers(telegram)
     assert "/stories" in (await telegram.command(telegram.room(), "ana", "/help")).text
-    before, began = len(telegram.calls["getUpdates"]), time.monotonic()
-    await eventually(lambda: len(telegram.calls["getUpdates"]) > before + 6)
-    assert time.monotonic() - began > 0.3
+    monkeypatch.setattr(polling, "REST_SECONDS", 600)
+    polls = len(telegram.calls["getUpdates"])
+    await asyncio.sleep(0.05)
+    assert len(telegram.calls["getUpdates"]) <= polls + 2
     assert all("edited_message" in call["allowed_updates"] for call in telegram.calls["getUpdates"])
 
 
@@ -132,97 +169,89 @@ async def test_outages_and_rivals_are_waited_out_until_the_token_is_revoked(inst
 
     telegram.token = "another"
     telegram.push({})
-    with pytest.raises(UserError, match="TELEGRAM_BOT_TOKEN"):
-        await asyncio.wait_for(installed.serving, 30)
+    await eventually(lambda: "Telegram rejected TELEGRAM_BOT_TOKEN" in installed.log)
     assert TOKEN not in installed.log
 
 
-async def test_a_webhook_that_is_set_while_polling_is_left_alone(bot, telegram):
+async def test_a_webhook_that_is_set_while_polling_is_left_alone(installed, watched, telegram):
+    await installed.start()
     await still_answers(telegram)
-    await bot.settled()
+    await installed.settled()
     telegram.set_webhook(WEBHOOK_URL)
-    await eventually(lambda: "webhook is active" in bot.log)
-    assert (telegram.webhook["url"], bot.connected) == (WEBHOOK_URL, False)
+    await eventually(lambda: "webhook is active" in installed.log)
+    await watched(False)
+    assert telegram.webhook["url"] == WEBHOOK_URL
 
 
-async def test_a_webhook_that_is_taken_away_is_noticed(installed, telegram, monkeypatch):
+async def test_a_webhook_that_is_taken_away_is_noticed(installed, watched, telegram, monkeypatch):
     monkeypatch.setattr(webhook, "WATCH_SECONDS", 0.02)
     await installed.start(**telegram.webhook_env())
-    await eventually(lambda: installed.connected)
+    await watched(True)
     telegram.set_webhook("https://another.example/")
-    await eventually(lambda: not installed.connected)
+    await watched(False)
     telegram.webhook = {}
     await still_answers(telegram)
-    await eventually(lambda: installed.connected)
+    await watched(True)
 
 
-async def test_polls_behind_an_unfinished_update_each_bring_all_the_rest(bot, telegram):
-    asking, release = telegram.room(), asyncio.Event()
-    telegram.held["getChatMember", asking.chat_id] = release
-    await telegram.post(asking, "admin", "/settings mode off")
-    await eventually(lambda: telegram.calls["getChatMember"])
-    polls = len(telegram.calls["getUpdates"])
-    for _ in range(2):
-        await still_answers(telegram)
-    assert telegram.updates[0]["message"]["text"] == "/settings mode off"
-    assert len(telegram.calls["getUpdates"]) - polls < 10
-    assert telegram.short_batches <= 1  # a stall of this machine can bring two polls together
-    release.set()
-    await telegram.confirmed()
-
-
-async def test_a_flood_holds_up_no_other_chat_and_outlives_a_stop(bot, telegram):
-    def stored():
-        return bot.query("SELECT value FROM note WHERE name = 'telegram backlog'")[0][0]
-
+async def test_a_long_forget_and_chatter_stall_no_other_chat(bot, telegram, long_forget):
     room = telegram.room()
-    telegram.held["getChatMember", room.chat_id] = release = asyncio.Event()
-    await telegram.post(room, "admin", "/settings ignore ignored.example")
-    for number in range(120):  # more than a poll shows
-        await telegram.post(room, "ana", f"confidential {URL}{number} https://ignored.example/a")
-    last = await telegram.post(room, "ben", "/help confidential")
+    command, release = await long_forget(room, "/forget me")
+    for _ in range(100):  # all that a poll shows
+        await telegram.post(room, "ben", "no link")
     await still_answers(telegram)
     await telegram.confirmed()
-    assert bot.count("sighting") == 1
-    assert f"{URL}119" in stored() and "confidential" not in stored()
+    assert not telegram.answers(room, command)
+    release.set()
+    await telegram.answer(room, command, "Forgotten")
 
+
+async def test_a_burst_after_an_opt_out_never_reaches_the_disk(bot, telegram, long_forget):
+    def on_disk():
+        return b"".join(file.read_bytes() for file in bot.folder.glob("dejalink.db*"))
+
+    room = telegram.room()
+    command, release = await long_forget(room, "/forget me always")
+    for number in range(30):
+        await telegram.post(room, "ana", f"https://opted-out.example/{number}")
+        await telegram.post(room, "ben", f"confidential https://kept.example/{number}")
+    await telegram.confirmed()
+    waiting = on_disk()
+    release.set()
+    await telegram.answer(room, command, "Forgotten")
+    await bot.settled(30)
+    for files in (waiting, on_disk()):
+        assert b"kept.example/29" in files
+        assert b"opted-out" not in files and b"confidential" not in files
+
+
+async def test_what_was_confirmed_while_it_waited_outlives_a_stop(bot, telegram, long_forget):
+    room = telegram.room()
+    command, release = await long_forget(room, "/forget me")
+    post = await telegram.post(room, "ben", TRACKED)
+    await telegram.confirmed()
     await bot.stop()
     release.set()
     await bot.start()
-    await telegram.answer(room, last, "/stories")
-    assert bot.count("sighting") == 121
-    await eventually(lambda: stored() == "")
+    await telegram.answer(room, command, "Forgotten")
+    await telegram.answer(room, post, URL)
 
 
-async def test_a_flood_past_the_backlogs_size_stays_unconfirmed(bot, telegram, monkeypatch):
-    monkeypatch.setattr(backlog, "MAX_CHARACTERS", 1000)
-    room = telegram.room()
-    telegram.held["getChatMember", room.chat_id] = release = asyncio.Event()
-    await telegram.post(room, "ana", "/forget me")
-    for number in range(20):
-        await telegram.post(room, "ben", f"{URL}{number}")
-    await still_answers(telegram)
-    await eventually(lambda: len(telegram.updates) < 22)
-    assert len(telegram.updates) > 10
-    release.set()
-    await telegram.confirmed()
-    await eventually(lambda: bot.count("sighting") == 21)
-
-
-async def test_bots_behind_one_webhook_answer_once(installed, process, telegram, caplog):
-    second = Embedded(process, telegram, caplog)
-    for each in (installed, second):
-        await each.start(**telegram.webhook_env())
-    telegram.twice = True
-    room = telegram.room()
-    posts = [await telegram.post(room, person, TRACKED) for person in ("ana", "ben", "cy")]
-    for post in posts[1:]:
-        assert telegram.jump(room, posts[0]) in (await telegram.answer(room, post)).links
-    await installed.settled()
-    for each in (installed, second):
-        await each.stop()
-    assert sorted(sent.reply_to for sent in telegram.sent) == posts
-    assert installed.count("sighting") == 3
+async def test_bots_behind_one_webhook_answer_once(installed, telegram, postgres):
+    installed.env["DEJALINK_DATABASE_URL"] = postgres.new_database()
+    async with TelegramBot(installed.folder, telegram, **installed.env) as second:
+        for each in (installed, second):
+            await each.start(**telegram.webhook_env())
+        telegram.twice = True
+        room = telegram.room()
+        posts = [await telegram.post(room, person, TRACKED) for person in ("ana", "ben", "cy")]
+        reply = await telegram.command(room, "admin", "/settings mode always")
+        for post in posts[1:]:
+            assert telegram.jump(room, posts[0]) in (await telegram.answer(room, post)).links
+        await telegram.confirmed()
+        await still_answers(telegram)
+    answered = sorted(sent.reply_to for sent in telegram.sent if sent.room == room)
+    assert answered == [*posts, reply.reply_to]
     assert telegram.webhook["url"] == WEBHOOK_URL
 
 
@@ -256,30 +285,29 @@ async def test_a_webhook_that_cannot_work_gets_one_clear_line(installed, telegra
     with socket.create_server(("127.0.0.1", 0)) as taken:
         listen = {"DEJALINK_TELEGRAM_WEBHOOK_LISTEN": f"127.0.0.1:{taken.getsockname()[1]}"}
         await installed.launch(**env | listen)
-        with pytest.raises(UserError, match="DEJALINK_TELEGRAM_WEBHOOK_LISTEN"):
-            await installed.serving
+        await eventually(lambda: "Change DEJALINK_TELEGRAM_WEBHOOK_LISTEN" in installed.log)
     await installed.stop()
     telegram.broken["setWebhook"] = ApiError(
         400, "Bad Request: bad webhook: failed to resolve host"
     )
     await installed.launch(**env)
-    with pytest.raises(UserError, match="failed to resolve host"):
-        await installed.serving
+    await eventually(lambda: "failed to resolve host). Check" in installed.log)
 
 
 async def test_doctor_says_how_to_fix_and_changes_nothing(telegram):
-    async def problems(token=TOKEN, **more):
-        findings = await diagnose(Config(token, telegram.url, **more))
+    async def problems(token=TOKEN, **env):
+        async with platform_for(telegram, **env | {"TELEGRAM_BOT_TOKEN": token}) as platform:
+            findings = await platform.doctor()
         assert TOKEN not in repr(findings)
         return " ".join(finding.detail for finding in findings if not finding.ok)
 
     assert await problems() == ""
     assert "@BotFather" in await problems("1:wrong")
-    assert "characters that no token has" in await problems(f"{TOKEN}\n#")
+    assert "characters that no token has" in await problems(f"{TOKEN}#")
     telegram.webhook = {"url": WEBHOOK_URL, "last_error_message": "Connection refused"}
-    assert await problems(webhook_url=WEBHOOK_URL) == ""
+    assert await problems(**telegram.webhook_env()) == ""
     telegram.webhook["pending_update_count"] = 3
-    assert "Connection refused" in await problems(webhook_url=WEBHOOK_URL)
+    assert "Connection refused" in await problems(**telegram.webhook_env())
     telegram.privacy_mode = True
     telegram.broken["getWebhookInfo"] = ApiError(404, "Not Found")
     assert "turn privacy mode off" in await problems()

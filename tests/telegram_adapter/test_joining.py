@@ -2,19 +2,11 @@
 
 import json
 
-import pytest
-
-from adapters.telegram import arrivals
 from bot.chat.commands import LANGUAGES
 from tests.support.platform import eventually
 from tests.support.telegram_api import ApiError
 
 TRACKED = "https://news.example/a?id=7&utm_source=x"
-
-
-@pytest.fixture(autouse=True)
-def short_wait_for_an_upgrade(monkeypatch):
-    monkeypatch.setattr(arrivals, "UPGRADE_SECONDS", 0.2)
 
 
 def unprompted(telegram):
@@ -51,8 +43,7 @@ async def test_nothing_else_brings_a_greeting(bot, telegram):
     await telegram.post(telegram.room(), "ana", "/start added")
     await telegram.post(telegram.room(), "ana", None, new_chat_members=[telegram.user("ben")])
     assert await greeted_rooms(telegram) == []
-    await bot.stop()
-    await bot.start()
+    await bot.restart()
     assert len(await greeted_rooms(telegram)) == 1  # the one that the first call added
     assert len(telegram.sent) == 2
 
@@ -60,8 +51,8 @@ async def test_nothing_else_brings_a_greeting(bot, telegram):
 async def test_a_group_starts_in_the_language_of_whoever_added_the_bot(bot, telegram):
     for kind in ("group", "supergroup"):
         room = await telegram.add_bot(language=LANGUAGES[-1], kind=kind)
-        await telegram.confirmed()
-        stored = bot.query("SELECT settings FROM channel WHERE space = ?", str(room.chat_id))
+        await eventually(lambda room=room: any(sent.room == room for sent in telegram.sent))
+        stored = bot.query("SELECT settings FROM channel WHERE chat = ?", str(room.chat_id))
         assert [json.loads(each)["language"] for (each,) in stored] == [LANGUAGES[-1]]
 
 
@@ -104,7 +95,7 @@ async def test_a_mention_or_a_private_message_with_no_link_gets_a_hint(bot, tele
 
 async def test_menus_are_declared_in_every_language_and_only_when_they_change(installed, telegram):
     def declared():
-        return installed.query("SELECT value FROM note WHERE name = 'telegram menus'")
+        return installed.query("SELECT value FROM cursor WHERE name = 'telegram menus'")
 
     telegram.broken["setMyCommands"] = ApiError(400, "Bad Request: BOT_COMMAND_INVALID")
     await installed.start()

@@ -117,8 +117,8 @@ async def test_a_forward_from_a_channel_implies_a_link_to_its_post(received, tel
     ],
 )
 async def test_only_a_persons_own_text_can_be_written_again(received, fields):
-    assert (await received(URL)).post().body
-    assert (await received(URL, **fields)).post().body is None
+    assert (await received(URL)).post().handle
+    assert (await received(URL, **fields)).post().handle is None
 
 
 async def test_a_command_asks_about_its_own_links_or_else_those_it_replies_to(received, telegram):
@@ -133,7 +133,7 @@ async def test_a_command_asks_about_its_own_links_or_else_those_it_replies_to(re
 async def test_a_chain_of_replies_is_not_a_channel(received, telegram):
     room = telegram.room()
     first = (await received(URL, room)).post()
-    reply = (await received(URL, room, reply_to=first.message_id)).post()
+    reply = (await received(URL, room, reply_to=int(first.message_id))).post()
     assert (reply.channel, reply.reply_to) == (first.channel, first.message_id)
 
 
@@ -143,15 +143,15 @@ async def test_a_topic_is_a_channel_and_its_opening_is_not_replied_to(received, 
     general, post = (await received(URL, room)).post(), (await received(URL, topic)).post()
     assert (post.channel.id, post.reply_to) == (f"{room.chat_id}/{topic.topic}", None)
     assert post.channel.parent == post.channel.chat == general.channel.id == str(room.chat_id)
-    assert post.channel.jump(9) == f"https://t.me/harbour/{topic.topic}/9"
+    assert post.channel.jump("9") == f"https://t.me/harbour/{topic.topic}/9"
     assert (post.channel.title, general.channel.title) == ("Tides", "Room 1001")
-    assert general.channel.jump(9) == "https://t.me/harbour/9"
+    assert general.channel.jump("9") == "https://t.me/harbour/9"
 
 
 async def test_only_supergroups_have_jumps(received, telegram):
     rooms = telegram.room(), telegram.room("group"), telegram.private_room("ana")
     channels = [(await received(URL, room)).channel for room in rooms]
-    assert [c.jump(9) for c in channels] == ["https://t.me/c/1001/9", None, None]
+    assert [c.jump("9") for c in channels] == ["https://t.me/c/1001/9", None, None]
     assert [c.private for c in channels] == [False, False, True]
 
 

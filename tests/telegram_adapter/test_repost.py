@@ -4,26 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.telegram.api import open_api
-from adapters.telegram.config import Config
 from adapters.telegram.messages import Incoming
 from adapters.telegram.naming import channel_for
-from adapters.telegram.outlet import TelegramOutlet
 from adapters.telegram.repost import copy_of
-from bot.ports import PostGone, Refused, TryLater
+from bot.ports import Gone, Refused, TryLater
 from bot.text import Style, foreign, line
 from tests.support import telegram_markup as markup
-from tests.support.telegram_api import BOT, TOKEN
 
 URL = "https://news.example/a?id=7"
 TRACKED = f"{URL}&utm_source=x"
 BYLINE = (line(foreign("😀 ana", style=Style.TITLE), ":"),)
-
-
-@pytest.fixture
-async def outlet(telegram):
-    async with open_api(Config(TOKEN, telegram.url)) as api:
-        yield TelegramOutlet(api, BOT, lambda *_: None)
 
 
 @pytest.fixture
@@ -34,11 +24,12 @@ async def room(telegram):
 
 
 @pytest.fixture
-def copy(telegram, outlet, room):
+def copy(telegram, platform, room):
     async def copy(text, where=room, **fields):
         message_id = await telegram.post(where, "ana", text, **fields)
         post = Incoming(telegram.chats[where.chat_id].messages[message_id]).post()
-        assert await outlet.repost(post, {TRACKED: URL}, BYLINE, "nonce") == telegram.sent[-1].id
+        copy_id = await platform.repost(post, {TRACKED: URL}, BYLINE, "nonce")
+        assert copy_id == str(telegram.sent[-1].id)
         return telegram.sent[-1]
 
     return copy
@@ -108,17 +99,17 @@ async def test_nothing_is_sent_if_it_would_not_fit_or_the_original_would_stay(co
     assert URL in (await copy(TRACKED, telegram.private_room("ana"))).links
 
 
-async def test_removing_is_refused_only_if_nothing_was_deleted(outlet, telegram, room):
+async def test_removing_is_refused_only_if_nothing_was_deleted(platform, telegram, room):
     channel, post = channel_for(*room), await telegram.post(room, "ana", TRACKED)
     telegram.fail(429, 500, 502, 403)
     for error in (TryLater, TryLater, TryLater, Refused):
         with pytest.raises(error) as raised:
-            await outlet.remove(channel, post)
+            await platform.delete(channel, str(post))
         assert raised.type is error
-    await outlet.remove(channel, post)
+    await platform.delete(channel, str(post))
     assert not telegram.stands(room, post)
-    with pytest.raises(PostGone):
-        await outlet.remove(channel, post)
+    with pytest.raises(Gone):
+        await platform.delete(channel, str(post))
 
 
 PIECES = st.lists(st.sampled_from(["😀", "я", "e\u0301", "\n", f" {TRACKED} ", " @ben_b "]))

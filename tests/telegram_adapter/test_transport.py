@@ -1,18 +1,19 @@
-"""The way to the Bot API: proxies, certificates, and the one private name of the library."""
+"""The way to the Bot API: proxies, certificates and timeouts."""
 
-import inspect
+import asyncio
 import os
 import ssl
+from contextlib import asynccontextmanager
 
 import pytest
 import trustme
 from aiohttp import web
-from telegram import Bot
-from telegram.error import NetworkError
+from telegram.error import NetworkError, TimedOut
 
-from adapters.telegram.api import open_api
-from adapters.telegram.config import Config
+from adapters.telegram import transport
+from adapters.telegram.api import Api
 from bot.model import UserError
+from bot.settings import load_settings
 from tests.support.telegram_api import BOT, TOKEN
 
 
@@ -43,9 +44,18 @@ async def server():
         await runner.cleanup()
 
 
+@asynccontextmanager
+async def open_api(root):
+    api = Api(load_settings({"TELEGRAM_BOT_TOKEN": TOKEN, "DEJALINK_TELEGRAM_API_URL": root}))
+    try:
+        yield api
+    finally:
+        await api.close()
+
+
 async def get_me(root):
-    async with open_api(Config(TOKEN, root)) as api:
-        return await api.raw("getMe")
+    async with open_api(root) as api:
+        return await api.json("getMe")
 
 
 @pytest.mark.parametrize(("name", "scheme"), [("HTTP_PROXY", "http://"), ("all_proxy", "")])
@@ -74,6 +84,16 @@ async def test_a_certificate_must_be_trusted(server, monkeypatch, tmp_path):
     assert await get_me(root) == [f"/bot{TOKEN}/getMe", None]
 
 
-def test_the_librarys_private_method_is_as_we_call_it():
-    parameters = list(inspect.signature(Bot._post).parameters)
-    assert parameters[:4] == ["self", "endpoint", "data", "read_timeout"]
+async def test_a_typed_call_has_the_default_timeout(telegram, monkeypatch):
+    chat_id = telegram.room().chat_id
+    async with open_api(telegram.url) as api:
+        assert (await api.bot.send_message(chat_id, "hello")).text == "hello"
+        monkeypatch.setattr(transport, "READ_SECONDS", 0.01)
+        telegram.held["sendMessage", chat_id] = asyncio.Event()
+        with pytest.raises(TimedOut):
+            await api.bot.send_message(chat_id, "hello")
+
+
+async def test_no_call_warns_the_operator(telegram, recwarn):
+    await get_me(telegram.url)
+    assert not [each for each in recwarn if "do_api_request" in str(each.message)]

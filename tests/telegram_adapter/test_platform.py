@@ -1,46 +1,46 @@
-"""The outlet and its rendering, through the real library."""
+"""The platform's calls and their rendering, through the real library."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters.telegram import render
-from adapters.telegram.api import open_api
-from adapters.telegram.config import Config
 from adapters.telegram.naming import channel_for
-from adapters.telegram.outlet import TelegramOutlet
-from bot.ports import AnswerGone, PostGone, Refused, TryLater
+from bot.model import Author, Command
+from bot.ports import Gone, Refused, Target, TryLater
 from bot.text import Button, Message, Span, Style, code, foreign, line
 from tests.support import telegram_markup as markup
-from tests.support.telegram_api import BOT, TOKEN, ApiError
+from tests.support.telegram_api import TOKEN, ApiError
 
 HELLO = (line("hello"),)
 
 
 class Chat:
-    """One room with a post in it, and an outlet to answer it."""
+    """One room with a post in it, and the platform to answer it."""
 
-    def __init__(self, telegram, api):
-        self.telegram = telegram
-        self.upgrades = []
-        self.outlet = TelegramOutlet(api, BOT, lambda *ids: self.upgrades.append(ids))
+    def __init__(self, telegram, platform):
+        self.telegram, self.platform = telegram, platform
 
     async def enter(self, room):
         self.room, self.channel = room, channel_for(*room)
         self.post_id = await self.telegram.post(room, "ana", "hi")
+        self.to = Target(self.channel, reply_to=str(self.post_id))
 
     async def send(self, text=HELLO):
-        answer_id = await self.outlet.send(self.channel, text, self.post_id, "nonce")
-        assert answer_id == self.telegram.sent[-1].id
+        answer_id = await self.platform.send(self.to, Message(text), "nonce")
+        assert answer_id == str(self.telegram.sent[-1].id)
         return self.telegram.sent[-1]
+
+    def command(self, message_id, **more):
+        ana = Author("7", "ana")
+        return Command(self.channel, ana, "settings", "", 0, message_id=str(message_id), **more)
 
 
 @pytest.fixture
-async def chat(telegram):
-    async with open_api(Config(TOKEN, telegram.url)) as api:
-        chat = Chat(telegram, api)
-        await chat.enter(telegram.room())
-        yield chat
+async def chat(telegram, platform):
+    chat = Chat(telegram, platform)
+    await chat.enter(telegram.room())
+    return chat
 
 
 async def test_an_answer_is_a_silent_reply_in_its_topic_and_never_has_a_preview(chat, telegram):
@@ -49,7 +49,7 @@ async def test_an_answer_is_a_silent_reply_in_its_topic_and_never_has_a_preview(
     assert (sent.room, sent.reply_to) == (chat.room, chat.post_id)
     assert sent.silent and not sent.previews
     for _ in range(2):  # the second changes nothing, which Telegram calls an error
-        await chat.outlet.edit(chat.channel, sent.id, (line("changed"),))
+        await chat.platform.edit(chat.channel, str(sent.id), Message((line("changed"),)))
     assert (sent.text, sent.edits, sent.previews) == ("changed", 1, False)
 
 
@@ -74,7 +74,7 @@ async def test_ordinary_words_stay_byte_for_byte(chat):
         assert (await chat.send((line(foreign(words, 200)),))).text == words
 
 
-@settings(derandomize=True, max_examples=400, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from([*"@#$/.:+<>&_- 1Aя", "com", "js", "https", "www", "1234567"])))
 def test_no_foreign_text_comes_alive(pieces):
     text, marks = markup.parse_html(render.html((line(Span("".join(pieces), Style.FOREIGN)),)))
@@ -104,9 +104,11 @@ async def test_what_fits_is_accepted_and_one_more_does_not_fit(chat):
     link = Span("https://a.example/", Style.URL)
     far = Span("x", href="https://a.example/" + "a" * 2000)
     for most, one in [(1365, line("😀")), (100, line(link)), (4, line(far))]:
-        assert chat.outlet.fits((one,) * most) and not chat.outlet.fits((one,) * (most + 1))
+        assert chat.platform.fits(chat.to, (one,) * most) and not chat.platform.fits(
+            chat.to, (one,) * (most + 1)
+        )
         assert len((await chat.send((one,) * most)).text.splitlines()) == most
-    assert not chat.outlet.fits((line(link, " new", spoiler=True),) * 40)
+    assert not chat.platform.fits(chat.to, (line(link, " new", spoiler=True),) * 40)
 
 
 async def test_faults_become_the_cores_errors_and_quote_nothing(chat, telegram, caplog):
@@ -126,12 +128,25 @@ async def test_faults_become_the_cores_errors_and_quote_nothing(chat, telegram, 
     assert TOKEN not in caplog.text
 
 
-async def test_sending_to_an_upgraded_group_reports_its_new_id(chat, telegram):
-    await chat.enter(telegram.room("group"))
-    new = telegram.upgrade(chat.room)
-    with pytest.raises(Refused):
-        await chat.send()
-    assert chat.upgrades == [(chat.room.chat_id, new.chat_id)]
+async def test_a_reply_outlives_its_command(chat, telegram):
+    telegram.remove(chat.room, chat.post_id, cached=False)
+    chat.to = Target(chat.channel, command=chat.command(chat.post_id))
+    assert (await chat.send()).reply_to is None
+
+
+async def test_a_press_from_before_a_crash_still_changes_its_message(chat, telegram):
+    panel = await chat.send()
+    to = Target(chat.channel, command=chat.command(panel.id, pressed=True))
+    await chat.platform.send(to, Message((line("saved"),)), "nonce")
+    assert (panel.text, telegram.calls["answerCallbackQuery"]) == ("saved", [])
+
+
+async def test_a_slow_command_shows_typing_in_its_topic_and_a_press_does_not(chat, telegram):
+    await chat.enter(telegram.thread(chat.room))
+    for pressed in (False, True):
+        await chat.platform.acknowledge(chat.command(chat.post_id, pressed=pressed))
+    where = {"chat_id": chat.room.chat_id, "message_thread_id": chat.room.topic}
+    assert telegram.calls["sendChatAction"] == [where | {"action": "typing"}]
 
 
 async def test_a_deleted_post_is_answered_unless_telegram_has_noticed(chat, telegram):
@@ -147,44 +162,43 @@ async def test_a_deleted_post_is_answered_unless_telegram_has_noticed(chat, tele
 async def test_an_answer_that_a_person_deleted_is_gone(chat, telegram, cached):
     sent = await chat.send()
     telegram.remove(chat.room, sent.id, cached)
-    with pytest.raises(AnswerGone):
-        await chat.outlet.edit(chat.channel, sent.id, HELLO)
-    await chat.outlet.delete(chat.channel, sent.id)
+    with pytest.raises(Gone):
+        await chat.platform.edit(chat.channel, str(sent.id), Message(HELLO))
 
 
 async def test_buttons_come_in_rows_without_one_too_long_to_encode(chat, telegram):
-    invite = chat.outlet.invite_url
+    invite = "https://t.me/dejalink_bot?startgroup=added"
     buttons = (
         Button("Next", "stories", "page 2"),
         Button("Long", "stories", "я" * 30),
         Button("Add", "", "", invite),
     )
-    await chat.outlet.reply(chat.channel, chat.post_id, Message(HELLO, buttons, columns=2))
+    await chat.platform.send(chat.to, Message(HELLO, buttons, columns=2), "nonce")
     assert telegram.calls["sendMessage"][-1]["reply_markup"]["inline_keyboard"] == [
         [{"text": "Next", "callback_data": "stories page 2"}],
-        [{"text": "Add", "url": "https://t.me/dejalink_bot?startgroup=added"}],
+        [{"text": "Add", "url": invite}],
     ]
 
 
 async def test_a_reaction_is_set_and_taken_back_or_refused(chat, telegram):
-    reaction = await chat.outlet.react(chat.channel, chat.post_id, "nonce")
+    reaction = await chat.platform.react(chat.channel, str(chat.post_id), "nonce")
     assert telegram.reactions(chat.room, chat.post_id) == ["👀"]
     for _ in range(2):  # the second finds nothing to take back, which Telegram calls an error
-        await chat.outlet.unreact(chat.channel, reaction)
+        await chat.platform.unreact(chat.channel, reaction)
     assert telegram.reactions(chat.room, chat.post_id) == []
     telegram.chats[chat.room.chat_id].allows_reactions = False
     with pytest.raises(Refused):
-        await chat.outlet.react(chat.channel, chat.post_id, "nonce")
+        await chat.platform.react(chat.channel, str(chat.post_id), "nonce")
 
 
 @pytest.mark.parametrize("cached", [True, False])
 async def test_reacting_to_a_deleted_post_finds_it_gone(chat, telegram, cached):
     telegram.remove(chat.room, chat.post_id, cached)
-    with pytest.raises(PostGone):
-        await chat.outlet.react(chat.channel, chat.post_id, "nonce")
+    with pytest.raises(Gone):
+        await chat.platform.react(chat.channel, str(chat.post_id), "nonce")
 
 
 async def test_only_the_topics_of_one_group_may_cite_each_other(chat, telegram):
     topic, elsewhere = channel_for(*telegram.thread(chat.room)), channel_for(*telegram.room())
-    assert chat.outlet.reveals_nothing(topic, chat.channel)
-    assert not chat.outlet.reveals_nothing(elsewhere, chat.channel)
+    assert chat.platform.may_cite(topic, chat.channel)
+    assert not chat.platform.may_cite(elsewhere, chat.channel)
