@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench fuzz translations matrix-tools
+.PHONY: run test quick lint bench fuzz translations matrix-tools
 
 run: .venv/.run
 	@$(BIN)/dejalink
@@ -9,19 +9,22 @@ run: .venv/.run
 test: .venv/.dev
 	$(BIN)/pytest -n 4 --dist worksteal
 
+quick: .venv/.dev
+	$(BIN)/pytest -n 2 --dist worksteal -m 'not slow'
+
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
 bench: .venv/.bench
-	$(BIN)/python -m tests.benchmarks $(ONLY)
+	$(BIN)/python -m tools.benchmarks $(ONLY)
 
 fuzz: .venv/.fuzz
-	$(BIN)/python -m tests.fuzz $(ONLY)
+	$(BIN)/python -m tools.fuzz $(ONLY)
 
 translations: .venv/.dev
-	$(BIN)/python -m tests.wording.update
+	$(BIN)/python -m tools.translations
 
 # Matrix's real server and Element's library, for the tests. Without them those tests are skipped.
 SYNAPSE := matrix-synapse==1.163.2

@@ -8,6 +8,7 @@ services:
       dockerfile: deploy/Dockerfile
     # Docker restarts after any exit, and each start with a missing intent costs a Discord login.
     command: [run, --hold-on-error]
+    init: true # or a stop would be ignored while Python is still starting
     env_file: ../.env
     environment: # these overrule .env, whose listen addresses would be the container's loopback
       DEJALINK_HEALTH_LISTEN: 0.0.0.0:9464

@@ -1,5 +1,6 @@
 """The fixtures that all folders share, and which tests are slow without saying so."""
 
+import gc
 import os
 
 import pytest
@@ -11,6 +12,17 @@ from tests.support.postgres import Postgres, find_binaries
 from tests.support.process import Dejalink
 from tests.support.telegram import Telegram
 from tests.support.web import Web
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays to the end, so the garbage collector need never go through it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` chooses among them

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests import picture
+from tools import picture
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from bot.cli import chat, clean, doctor, export, import_, rebuild, run, stories
+from bot.cli import chat, clean, history, run
 from bot.environment import read_environment
 from bot.errors import UserError
 
@@ -28,8 +28,23 @@ def dejalink(context: click.Context) -> None:
         context.invoke(run.command if has_token else chat.command)
 
 
-for module in (run, chat, clean, stories, import_, export, rebuild, doctor):
-    dejalink.add_command(module.command)
+for command in (run.command, chat.command, clean.command):
+    dejalink.add_command(command)
+for command in (history.stories, history.import_, history.export, history.rebuild):
+    dejalink.add_command(command)
+
+
+@dejalink.command(short_help="Check the set-up, and say what to fix.")
+def doctor() -> None:
+    """Check the settings, rules, database and each platform, and say how to fix what is wrong."""
+    from bot.cli.diagnosis import findings
+
+    healthy = True
+    for finding in findings():
+        mark = click.style("ok ", fg="green") if finding.ok else click.style("FIX", fg="red")
+        click.echo(f"{mark} {finding.subject}: {finding.detail}")
+        healthy &= finding.ok
+    raise SystemExit(int(not healthy))
 
 
 def main() -> None:

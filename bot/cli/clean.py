@@ -11,7 +11,7 @@ import click
 
 from bot.cli.streams import input_lines
 from bot.environment import configured_rules, read_environment
-from bot.links import Cleaned, LinkError, Removal, Rules, identity
+from bot.links import CleanedLink, LinkError, Removal, Rules, identity
 
 # "notes.txt" reads as a host name, but no host ends like these.
 _FILE_NAME = r"(?:[.~]*/.*|[\w./-]*[A-Z]\.md|[\w.-]+\.(?:txt|[ct]sv|jsonl?|html?|xml|rst|log))"
@@ -27,7 +27,7 @@ class Result(NamedTuple):
     warning: str | None = None
 
 
-Cleaner = Callable[[str], Cleaned]
+Cleaner = Callable[[str], CleanedLink]
 Output = Iterator[tuple[str, list[Result]]]  # text to print, and what became of the links in it
 
 
@@ -102,7 +102,7 @@ def _of_input(rules: Rules, clean: Cleaner, keep_anchor: bool) -> Output:
         yield text, results
 
 
-def _result(link: str, cleaned: Cleaned) -> Result:
+def _result(link: str, cleaned: CleanedLink) -> Result:
     return Result(link, cleaned.url, cleaned.removed, anchor=cleaned.anchor)
 
 
@@ -117,13 +117,13 @@ def _online(
     from bot.records import Sighting
     from bot.settings import load_settings
 
-    def clean(url: str) -> Cleaned:
+    def clean(url: str) -> CleanedLink:
         reading = runner.run(reader.read(rules.clean(url).url))
         link = with_reading(Sighting(0, url), reading, rules)
         titles[link.url] = link.title
         # An anchor can't follow a fragment that the target already has.
         anchor = None if "#" in link.url else link.anchor
-        return Cleaned(link.url, anchor, tuple(removals(link, rules)))
+        return CleanedLink(link.url, anchor, tuple(removals(link, rules)))
 
     settings = load_settings(environment)
     with asyncio.Runner() as runner:

@@ -23,12 +23,18 @@ def command(hold_on_error: bool) -> None:
         if isinstance(error, DatabaseDown):
             sys.exit(1)  # not 2, after which a supervisor gives up
     if hold_on_error:
-        # The first process of a container ignores any signal that it has no handler for.
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(2))
-        click.echo("dejalink: Waiting to be stopped. Put this right, then start again.", err=True)
-        while True:
-            time.sleep(3600)
+        _wait_to_be_stopped()
     sys.exit(2)
+
+
+def _wait_to_be_stopped() -> None:
+    received: list[int] = []
+    # The first process of a container ignores any signal that it has no handler for.
+    signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    click.echo("dejalink: Waiting to be stopped. Put this right, then start again.", err=True)
+    while not received:
+        # Briefly: a signal does not end a sleep if it comes just before it, or to another thread.
+        time.sleep(0.2)
 
 
 def _serve() -> bool:

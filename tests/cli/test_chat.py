@@ -1,7 +1,10 @@
+import pytest
+
 URL = "https://news.example/a?id=7"
 EXCHANGE = f"ana: {URL}&utm_source=x\nben: {URL}&fbclid=y\n"
 
 
+@pytest.mark.process
 async def test_without_a_token_dejalink_is_a_chat_in_the_terminal(dejalink):
     done = await dejalink.cli(stdin=EXCHANGE)
     assert (done.returncode, done.stderr) == (0, "")
@@ -18,6 +21,7 @@ async def test_the_default_database_needs_no_set_up_and_is_kept(dejalink):
     assert list(dejalink.folder.rglob("dejalink.db"))
 
 
+@pytest.mark.process
 async def test_answers_are_utf_8_in_any_locale(dejalink):
     done = await dejalink.cli("chat", stdin=f"Аня: {URL}\n{URL}\n", PYTHONIOENCODING="ascii")
     assert "Same link as Аня's post" in done.stdout

@@ -44,6 +44,7 @@ async def test_explain_names_the_rule(dejalink):
     assert "si" in reason and "rule: youtube" in reason
 
 
+@pytest.mark.process
 async def test_only_resolve_goes_online(dejalink, web):
     web.redirect("https://bit.ly/a", TRACKED)
     web.page(URL, "Tides turn early | News", site_name="News")
@@ -54,6 +55,7 @@ async def test_only_resolve_goes_online(dejalink, web):
     assert (result["canonical"], result["title"]) == (URL, "Tides turn early")
 
 
+@pytest.mark.process
 async def test_resolve_in_a_text_replaces_the_shortener_alone(dejalink, web):
     web.redirect("https://bit.ly/a", TRACKED)
     web.page(URL, "Tides turn early | News", site_name="News")
@@ -96,6 +98,7 @@ def test_a_host_that_ends_like_a_file_is_a_link(clean):
 TEXT = f"Смотри ({TRACKED}#Top), и ещё\n\n看 {TRACKED}。\r\n\x1b[1mold\r{TRACKED} end"
 
 
+@pytest.mark.process
 async def test_the_filter_keeps_line_ends_and_a_byte_order_mark(dejalink):
     done = await dejalink.cli("clean", stdin=codecs.BOM_UTF8 + TEXT.encode(), LC_ALL="C")
     assert (done.returncode, done.stdout) == (0, "\ufeff" + TEXT.replace(TRACKED, URL))
@@ -114,6 +117,7 @@ async def test_text_in_another_encoding_gets_a_message(dejalink, encoding):
     assert done.returncode == 2 and "not UTF-8" in done.stderr and "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_it_loads_no_platform_http_or_database_library(tmp_path):
     script = (
         "import atexit, sys; from bot.cli import main; "

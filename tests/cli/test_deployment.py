@@ -8,10 +8,10 @@ import tomllib
 from importlib.metadata import packages_distributions
 from itertools import chain
 
+import pytest
 from packaging.requirements import Requirement
 
 from bot.settings import load_settings
-from tests.support.process import COMMAND
 from tests.test_architecture import ROOT, imports, trees
 
 OURS = ("bot", "adapters", "storage")
@@ -21,6 +21,7 @@ def spelled_alike(name):
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+@pytest.mark.slow
 def test_every_package_that_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
@@ -52,6 +53,7 @@ def test_the_container_listens_where_its_ports_are_published():
     assert {settings.health_listen, settings.telegram_webhook_listen} == published
 
 
+@pytest.mark.process
 async def test_a_database_that_is_down_is_not_taken_for_a_wrong_setting(dejalink, telegram):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
@@ -62,14 +64,32 @@ async def test_a_database_that_is_down_is_not_taken_for_a_wrong_setting(dejalink
     assert done.returncode == 1 and "Cannot open the database" in done.stderr
 
 
-async def test_a_wrong_setting_can_hold_the_process_until_it_is_stopped(here):
-    process = await asyncio.create_subprocess_exec(
-        *(COMMAND, "run", "--hold-on-error"),
+# A signal that another thread takes does not wake the main one, just like a signal that comes as
+# it falls asleep. Only the first can be brought about at will.
+STOPPED_THROUGH_A_THREAD = """
+import signal, sys, threading, time
+from bot.cli import main
+
+def stop():
+    sys.stdin.read()
+    time.sleep(0.1)
+    signal.raise_signal(signal.SIGTERM)
+
+threading.Thread(target=stop, daemon=True).start()
+main()
+"""
+
+
+@pytest.mark.process
+async def test_a_wrong_setting_can_hold_the_process_until_it_is_stopped(dejalink):
+    dejalink.process = process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-c", STOPPED_THROUGH_A_THREAD, "run", "--hold-on-error"),
+        stdin=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,
-        env=here.env,
-        cwd=here.folder,
+        env=dejalink.env,
+        cwd=dejalink.folder,
     )
     said = await asyncio.wait_for(process.stderr.readuntil(b"start again."), 60)
-    process.terminate()
-    await process.communicate()
-    assert b"No token" in said and process.returncode == 2
+    assert b"No token" in said and process.returncode is None
+    process.stdin.close()
+    assert await asyncio.wait_for(process.wait(), 30) == 2

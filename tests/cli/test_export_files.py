@@ -13,72 +13,73 @@ BACKUP = "the last good backup\n"
 
 
 @pytest.fixture
-async def backup(here):
-    await bring_in(here, DISCORD)
-    (here.folder / "history.json").unlink()
-    (file := here.folder / "backup.jsonl").write_text(BACKUP)
+async def backup(dejalink):
+    await bring_in(dejalink, DISCORD)
+    (dejalink.folder / "history.json").unlink()
+    (file := dejalink.folder / "backup.jsonl").write_text(BACKUP)
     return file
 
 
-def files(here):
-    return {file.name: file.read_bytes() for file in here.folder.iterdir()}
+def files(dejalink):
+    return {file.name: file.read_bytes() for file in dejalink.folder.iterdir()}
 
 
-async def test_it_replaces_the_file_with_one_that_only_its_owner_can_read(here, backup):
-    (link := here.folder / "latest.jsonl").symlink_to(backup)
-    assert (await here.cli("export", "-o", link)).returncode == 0
+async def test_it_replaces_the_file_with_one_that_only_its_owner_can_read(dejalink, backup):
+    (link := dejalink.folder / "latest.jsonl").symlink_to(backup)
+    assert (await dejalink.cli("export", "-o", link)).returncode == 0
     assert URL in backup.read_text() and stat.S_IMODE(backup.stat().st_mode) == 0o600
-    assert files(here).keys() == {"backup.jsonl", "latest.jsonl", "dejalink.db"}
+    assert files(dejalink).keys() == {"backup.jsonl", "latest.jsonl", "dejalink.db"}
 
 
-async def test_running_out_of_room_leaves_the_old_backup(here, backup):
+@pytest.mark.slow
+async def test_running_out_of_room_leaves_the_old_backup(dejalink, backup):
     many = [(number, NOW, f"{URL}{number}{'0' * 900}") for number in range(100, 200)]
-    await bring_in(here, exported(write_discord, 1, 2, messages=many))
-    before = files(here)
+    await bring_in(dejalink, exported(write_discord, 1, 2, messages=many))
+    before = files(dejalink)
     done = subprocess.run(
         ["sh", "-c", 'ulimit -f 128; exec "$@"', "sh", COMMAND, "export", "-o", backup],
-        env=here.env,
+        env=dejalink.env,
         capture_output=True,
         text=True,
     )
     assert done.returncode == 2 and "Cannot write" in done.stderr
-    assert files(here) == before
+    assert files(dejalink) == before
 
 
 @pytest.mark.parametrize("url", ["sqlite:///typo/dejalink.db", "sqlite:///empty.db"])
-async def test_a_mistyped_database_is_not_created_or_taken_for_an_empty_one(here, backup, url):
-    (here.folder / "empty.db").touch()
-    before = files(here)
-    done = await here.cli("export", "-o", backup, DEJALINK_DATABASE_URL=url)
+async def test_a_mistyped_database_is_not_created_or_taken_for_an_empty_one(dejalink, backup, url):
+    (dejalink.folder / "empty.db").touch()
+    before = files(dejalink)
+    done = await dejalink.cli("export", "-o", backup, DEJALINK_DATABASE_URL=url)
     assert done.returncode == 2 and "There is no dejalink database" in done.stderr
-    assert files(here) == before
+    assert files(dejalink) == before
 
 
 @pytest.mark.parametrize("name", ["dejalink.db", "./dejalink.db-wal", "link.db"])
-async def test_it_refuses_to_write_onto_a_database(here, backup, name):
-    (here.folder / "link.db").symlink_to(here.database)
-    before = files(here)
-    done = await here.cli("export", "-o", name)
+async def test_it_refuses_to_write_onto_a_database(dejalink, backup, name):
+    (dejalink.folder / "link.db").symlink_to(dejalink.database)
+    before = files(dejalink)
+    done = await dejalink.cli("export", "-o", name)
     assert done.returncode == 2 and "belongs to a database" in done.stderr
-    assert files(here) == before
+    assert files(dejalink) == before
 
 
-async def test_a_device_is_written_to_and_not_replaced(here, backup):
-    (link := here.folder / "nowhere").symlink_to("/dev/null")
-    assert (await here.cli("export", "-o", link)).returncode == 0
+async def test_a_device_is_written_to_and_not_replaced(dejalink, backup):
+    (link := dejalink.folder / "nowhere").symlink_to("/dev/null")
+    assert (await dejalink.cli("export", "-o", link)).returncode == 0
     assert link.is_char_device()
 
 
 @pytest.mark.parametrize("command", ["export", "stories", "doctor"])
-async def test_reading_under_other_rules_changes_no_byte(here, backup, command):
-    (here.folder / "rules.toml").write_text("[news]\non = 'news.example'\nstrip = 'id'\n")
-    before = files(here)
-    done = await here.cli(command, DEJALINK_RULES="rules.toml")
+async def test_reading_under_other_rules_changes_no_byte(dejalink, backup, command):
+    (dejalink.folder / "rules.toml").write_text("[news]\non = 'news.example'\nstrip = 'id'\n")
+    before = files(dejalink)
+    done = await dejalink.cli(command, DEJALINK_RULES="rules.toml")
     assert URL in done.stdout or "3 links" in done.stdout
-    assert files(here) == before
+    assert files(dejalink) == before
 
 
-async def test_csv_rows_end_in_one_carriage_return(here, backup):
-    await here.cli("export", "-o", "links.csv")
-    data = (here.folder / "links.csv").read_bytes()
+async def test_csv_rows_end_in_one_carriage_return(dejalink, backup):
+    await dejalink.cli("export", "-o", "links.csv")
+    data = (dejalink.folder / "links.csv").read_bytes()
     assert data.count(b"\r") == data.count(b"\r\n") == 4

@@ -24,36 +24,36 @@ def export_folder(tmp_path):
     return folder
 
 
-async def test_a_folder_or_its_zip_gives_the_export_and_no_attachment(here, export_folder):
-    archive = shutil.make_archive(here.folder / "sent", "zip", export_folder.parent)
+async def test_a_folder_or_its_zip_gives_the_export_and_no_attachment(dejalink, export_folder):
+    archive = shutil.make_archive(dejalink.folder / "sent", "zip", export_folder.parent)
     for number, name in enumerate((export_folder, export_folder.parent, archive)):
-        done = await here.cli("import", name, DEJALINK_DATABASE_URL=f"sqlite:///{number}.db")
+        done = await dejalink.cli("import", name, DEJALINK_DATABASE_URL=f"sqlite:///{number}.db")
         assert (done.returncode, done.stderr) == (0, "") and done.stdout.startswith(SUMMARY)
 
 
-async def test_an_html_export_is_refused_whatever_its_attachments_are(here, export_folder):
+async def test_an_html_export_is_refused_whatever_its_attachments_are(dejalink, export_folder):
     (export_folder / "result.json").unlink()
     (export_folder / "messages.html").write_text("<!DOCTYPE html>")
-    done = await here.cli("import", export_folder)
-    assert done.returncode == 1 and "choose JSON" in done.stderr and not here.count("post")
+    done = await dejalink.cli("import", export_folder)
+    assert done.returncode == 1 and "choose JSON" in done.stderr and not dejalink.count("post")
 
 
-async def test_a_folder_of_channels_is_read_past_a_bad_file(here):
-    (folder := here.folder / "server").mkdir()
+async def test_a_folder_of_channels_is_read_past_a_bad_file(dejalink):
+    (folder := dejalink.folder / "server").mkdir()
     for name, data in ("a", DISCORD), ("b", b"{}"), ("c", exported(write_discord, 1, 3)):
         (folder / f"{name}.json").write_bytes(data)
-    done = await here.cli("import", "server")
-    assert done.returncode == 1 and "b.json: " in done.stderr and here.count("post") == 6
+    done = await dejalink.cli("import", "server")
+    assert done.returncode == 1 and "b.json: " in done.stderr and dejalink.count("post") == 6
 
 
-async def test_standard_input(here):
-    assert (await here.cli("import", "-", stdin=TELEGRAM)).stdout.startswith(SUMMARY)
+async def test_standard_input(dejalink):
+    assert (await dejalink.cli("import", "-", stdin=TELEGRAM)).stdout.startswith(SUMMARY)
 
 
-async def test_a_pipe(here):
-    os.mkfifo(pipe := here.folder / "pipe")
+async def test_a_pipe(dejalink):
+    os.mkfifo(pipe := dejalink.folder / "pipe")
     threading.Thread(target=pipe.write_bytes, args=(TELEGRAM,), daemon=True).start()
-    assert (await here.cli("import", pipe)).stdout.startswith(SUMMARY)
+    assert (await dejalink.cli("import", pipe)).stdout.startswith(SUMMARY)
 
 
 def zipped(name, data):
@@ -88,13 +88,13 @@ OTHER_FILES = [
 ]
 
 
-async def test_each_other_file_is_named_for_what_it_is_and_stops_no_other(here):
+async def test_each_other_file_is_named_for_what_it_is_and_stops_no_other(dejalink):
     for number, (data, _) in enumerate(OTHER_FILES):
-        (here.folder / f"file{number}").write_bytes(data)
+        (dejalink.folder / f"file{number}").write_bytes(data)
     names = [f"file{number}" for number in range(len(OTHER_FILES))]
-    (here.folder / "good.json").write_bytes(TELEGRAM)
-    done = await here.cli("import", *names, "missing.json", "good.json")
-    assert done.returncode == 1 and here.count("post") == 3
+    (dejalink.folder / "good.json").write_bytes(TELEGRAM)
+    done = await dejalink.cli("import", *names, "missing.json", "good.json")
+    assert done.returncode == 1 and dejalink.count("post") == 3
     causes = [cause for _, cause in OTHER_FILES]
     for line, name, cause in zip(
         done.stderr.splitlines(), [*names, "missing.json"], [*causes, "No such file"], strict=True
@@ -103,6 +103,6 @@ async def test_each_other_file_is_named_for_what_it_is_and_stops_no_other(here):
         assert "cut off" not in line or "cut off" in cause
 
 
-async def test_what_a_reader_left_out_is_said(here):
-    done = await bring_in(here, TELEGRAM.replace(b'"message"', b'"unsupported"', 1))
+async def test_what_a_reader_left_out_is_said(dejalink):
+    done = await bring_in(dejalink, TELEGRAM.replace(b'"message"', b'"unsupported"', 1))
     assert done.returncode == 0 and "unknown type were left out: 1" in done.stderr

@@ -72,21 +72,23 @@ def test_the_example_file_lists_every_variable_and_sets_none(dotenv):
         ("TELEGRAM_BOT_TOKEN", "Bot secret"),
     ],
 )
-async def test_a_wrong_setting_gets_one_line_that_names_it(here, name, value):
-    done = await here.cli("chat", **{name: value})
+async def test_a_wrong_setting_gets_one_line_that_names_it(dejalink, name, value):
+    done = await dejalink.cli("chat", **{name: value})
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2 and name in line and "secret" not in line
 
 
-async def test_a_login_in_the_homeservers_address_is_refused(here):
+async def test_a_login_in_the_homeservers_address_is_refused(dejalink):
     account = {"MATRIX_USER": "@dejalink:localhost", "MATRIX_PASSWORD": "secret"}
-    done = await here.cli("chat", MATRIX_HOMESERVER="http://dejalink:secret@localhost", **account)
+    done = await dejalink.cli(
+        "chat", MATRIX_HOMESERVER="http://dejalink:secret@localhost", **account
+    )
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2 and "MATRIX_HOMESERVER" in line and "secret" not in line
 
 
-async def test_run_without_a_token_says_how_to_get_one(here):
-    done = await here.cli("run")
+async def test_run_without_a_token_says_how_to_get_one(dejalink):
+    done = await dejalink.cli("run")
     assert done.returncode == 2 and "@BotFather" in done.stderr
 
 

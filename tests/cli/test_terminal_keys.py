@@ -5,12 +5,15 @@ import signal
 import subprocess
 import termios
 
+import pytest
+
 from tests.support.process import COMMAND
 
 UP = b"\x1b[A"
 
 
-def test_up_brings_back_the_last_line_and_ctrl_c_leaves_the_terminal_as_it_was(here):
+@pytest.mark.process
+def test_up_brings_back_the_last_line_and_ctrl_c_leaves_the_terminal_as_it_was(dejalink):
     keyboard, terminal = pty.openpty()
     modes = termios.tcgetattr(terminal)
 
@@ -21,7 +24,9 @@ def test_up_brings_back_the_last_line_and_ctrl_c_leaves_the_terminal_as_it_was(h
             seen += os.read(keyboard, 4096)
 
     streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
-    with subprocess.Popen([COMMAND, "chat"], env=here.env, cwd=here.folder, **streams) as chat:
+    with subprocess.Popen(
+        [COMMAND, "chat"], env=dejalink.env, cwd=dejalink.folder, **streams
+    ) as chat:
         try:
             os.write(keyboard, b"https://news.example/a\n")
             wait_for(b"new here")

@@ -10,7 +10,6 @@ import pytest
 from bot.wording.languages import PSEUDO
 from tests.support.discord import Discord
 from tests.support.matrix import Matrix
-from tests.support.platform import eventually
 from tests.support.pseudo import Proofreader
 from tests.support.telegram import Telegram
 

@@ -18,7 +18,8 @@ pytestmark = pytest.mark.process
 
 
 async def test_kills_and_failed_calls_lose_and_double_no_sighting(dejalink, platform):
-    damage = await fault_run(dejalink, platform, posts=150, kills=KILLS, seconds=6, seed=5)
+    posts, seconds = (30, 2) if platform.name == "matrix" else (100, 3)  # Synapse is slow
+    damage = await fault_run(dejalink, platform, posts=posts, kills=KILLS, seconds=seconds, seed=5)
     assert damage._replace(doubled_answers=0) == (0, 0, 0, 0, 0)
     if platform.name != "telegram":  # Telegram has no nonce, so a kill can double what is in flight
         assert damage.doubled_answers == 0

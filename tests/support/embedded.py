@@ -3,18 +3,25 @@
 import asyncio
 import logging
 import os
+import tempfile
 from contextlib import ExitStack, closing
-from functools import cache, partial
+from functools import cache
+from pathlib import Path
 from unittest.mock import patch
 
 from bot import app
-from bot.links import load_rules
-from bot.pages.reader import Reader
 from bot.runtime.logs import OURS
 from bot.settings import load_settings
-from tests.support.inprocess import InProcess
+from storage.database import open_store
+from tests.support.inprocess import InProcess, built_in_rules, reading_pages_here
 
-built_in_rules = cache(load_rules)
+
+@cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as folder:
+        with open_store(f"sqlite:///{folder}/empty.db"):
+            pass
+        return Path(folder, "empty.db").read_bytes()
 
 
 class Embedded(InProcess):
@@ -25,7 +32,7 @@ class Embedded(InProcess):
     async def start(self, **env):
         self._changes = changes = ExitStack()
         changes.enter_context(patch.dict(os.environ))  # the settings put SSL_CERT_FILE there
-        changes.enter_context(patch.object(app, "Reader", partial(Reader, isolated=False)))
+        changes.enter_context(reading_pages_here())
         handler = changes.enter_context(closing(logging.FileHandler(self.log_file)))
         logging.root.addHandler(handler)
         changes.callback(logging.root.removeHandler, handler)
@@ -33,6 +40,8 @@ class Embedded(InProcess):
             changes.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.INFO)
         settings = load_settings(self.env | env)
+        if settings.database_url == f"sqlite:///{self.database}" and not self.database.exists():
+            self.database.write_bytes(_empty_database())  # quicker than making its tables
         if settings.discord_bot_token:
             changes.enter_context(patch("adapters.discord.identifies.SPACING_SECONDS", 0))
         self._serving = asyncio.create_task(app.run(settings, built_in_rules()))

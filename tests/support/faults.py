@@ -1,4 +1,4 @@
-"""A busy stretch in a platform's chats, with the bot and its reader killed and calls failing."""
+"""A busy spell in a platform's chats, with the bot and its reader killed and calls failing."""
 
 import asyncio
 import random
@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import psutil
-from storage.ids import written
 
 from tests.support.platform import eventually
 from tests.support.processes import family
@@ -61,6 +60,7 @@ async def fault_run(dejalink, platform, *, posts, kills, seconds, seed):
 
     with suppress(AssertionError):  # what never comes is counted as damage
         await eventually(lambda: dejalink.count("post") >= posts, 120)
+        await eventually(lambda: not dejalink.count("inbox"), 120)
         await eventually(lambda: not dejalink.count("post WHERE due_at IS NOT NULL"), 120)
     await dejalink.stop()
     return _damage(dejalink, platform, posted)
@@ -75,7 +75,7 @@ def _damage(dejalink, platform, posted):
     )
     copies, answers, wrong, firsts = [], [], 0, {}
     for room, message_id, link in posted:
-        copies.append(stored[platform.channel_name(room), written(message_id)])
+        copies.append(stored[platform.channel_name(room), str(message_id)])
         answers.append(len(sent := platform.answers(room, message_id)))
         first = firsts.setdefault((room, link), message_id)
         right = [link] if first == message_id else [link, platform.jump(room, first)]

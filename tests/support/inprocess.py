@@ -6,13 +6,28 @@ import os
 import sys
 import tempfile
 from contextlib import chdir
+from functools import cache, partial
 from subprocess import CompletedProcess
 from unittest.mock import patch
 
 from click.testing import CliRunner
 
+from bot import app
 from bot.cli import main
+from bot.links import load_rules
+from bot.pages.reader import Reader
 from tests.support.process import Dejalink
+
+built_in_rules = cache(load_rules)
+
+
+def reading_pages_here():
+    """For `with`. It spares the start of the page reader's process."""
+    return patch.object(app, "Reader", partial(Reader, isolated=False))
+
+
+def _load_rules(files):
+    return load_rules(files) if files else built_in_rules()
 
 
 def _run(environment, args, stdin):
@@ -20,6 +35,8 @@ def _run(environment, args, stdin):
         patch.dict(os.environ, environment, clear=True),
         patch.object(sys, "argv", ["dejalink", *map(str, args)]),
         patch.object(logging.getLogger(), "handlers", []),
+        patch("bot.environment.load_rules", _load_rules),
+        reading_pages_here(),
         CliRunner().isolation() as (stdout, stderr, _),
         tempfile.TemporaryFile("w+") as file,  # commands read standard input by its descriptor
         patch.object(sys, "stdin", file),

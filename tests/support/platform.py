@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 
 async def eventually(probe, timeout=30):
     """Poll until `probe()` is truthy, and return that."""
-    deadline = time.monotonic() + timeout
+    deadline, pause = time.monotonic() + timeout, 0.002
     while not (found := probe()):
         assert time.monotonic() < deadline, f"never true: {inspect.getsource(probe).strip()}"
-        await asyncio.sleep(0.01)
+        await asyncio.sleep(pause)
+        pause = min(pause * 1.25, 0.03)  # most waits are short, and a long one should cost little
     return found
 
 
@@ -25,7 +26,7 @@ class Sent:
     reply_to: int | str | None
     text: str  # visible text, spoilers included
     links: list[str]  # everything tappable: label targets and what the platform links by itself
-    spoilers: list[str]  # the hidden stretches of `text`
+    spoilers: list[str]  # the hidden parts of `text`
     active: list[str]  # mentions and commands that the platform would make live
     silent: bool
     previews: bool

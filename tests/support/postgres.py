@@ -14,8 +14,14 @@ KEPT = 3
 
 
 def free_port():
+    """One that stays free for a minute, for a server that sets SO_REUSEADDR as they all do.
+
+    It is left with a connection in TIME_WAIT, so the system gives it to no other socket.
+    """
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        with socket.create_connection(address := listener.getsockname()):
+            listener.accept()[0].close()
+        return address[1]
 
 
 def find_binaries():

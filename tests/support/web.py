@@ -4,6 +4,7 @@ import asyncio
 import ssl
 import tempfile
 from contextlib import suppress
+from functools import cache
 from html import escape
 from pathlib import Path
 
@@ -28,13 +29,22 @@ async def _wait(delay):
     await (delay.wait() if isinstance(delay, asyncio.Event) else asyncio.sleep(delay))
 
 
+_authority = cache(trustme.CA)
+
+
+@cache
+def _context_for(host):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    _authority().issue_cert(host).configure_cert(context)
+    return context
+
+
 class Web:
     """Use with `async with`. A `delay` is seconds, or an `asyncio.Event` to wait for."""
 
     def __init__(self):
         self.requests = []  # every URL asked for, in order
         self._handlers = {}
-        self._contexts = {}
         self._tunnels = set()
 
     def page(
@@ -63,10 +73,9 @@ class Web:
         self._handlers[_as_requested(url)] = handler
 
     async def __aenter__(self):
-        self._authority = trustme.CA()
         self._folder = tempfile.TemporaryDirectory()
         certificate = Path(self._folder.name, "authority.pem")
-        self._authority.cert_pem.write_to_path(certificate)
+        _authority().cert_pem.write_to_path(certificate)
         self._site = web.Server(
             self._answer, handler_cancellation=True, access_log=None, max_line_size=2**16
         )
@@ -96,15 +105,11 @@ class Web:
         return web.Response(status=404)
 
     def _open_tunnel(self, connection, host):
-        if host not in self._contexts:
-            self._contexts[host] = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            self._authority.issue_cert(host).configure_cert(self._contexts[host])
-
         async def serve():
             loop = asyncio.get_running_loop()
             with suppress(OSError):  # the client hung up, or distrusts the certificate
                 connection.send(b"HTTP/1.1 200 OK\r\n\r\n")
-                await loop.connect_accepted_socket(self._site, connection, ssl=self._contexts[host])
+                await loop.connect_accepted_socket(self._site, connection, ssl=_context_for(host))
 
         tunnel = asyncio.create_task(serve())
         self._tunnels.add(tunnel)

@@ -19,7 +19,7 @@ from unalix import clear_url
 from bot import canonical_url
 from tests.links.cases import HARD_CASES
 
-ROUNDS = 40
+ROUNDS = 20
 _serial = count()
 
 
@@ -43,13 +43,13 @@ def microseconds(clean, copies):
     return (time.process_time() - start) / len(links) * 1e6
 
 
-def speed():
+def speed(times):
     contenders = {
         "dejalink": (canonical_url, 5),
         "urllib": (round_trip, 5),
         "Unalix": (clear_url, 1),
     }
-    rounds = [[microseconds(*entry) for entry in contenders.values()] for _ in range(ROUNDS)]
+    rounds = [[microseconds(*entry) for entry in contenders.values()] for _ in range(times)]
     ours, urllib, unalix = map(min, zip(*rounds, strict=True))
     print(f"µs a link: dejalink {ours:.1f}, urllib round trip {urllib:.1f}, Unalix {unalix:.0f}")
     print(f"  {ours / urllib:.2f} times the round trip")
@@ -66,7 +66,7 @@ def milliseconds(command, environment):
     return (spent() - start) * 1e3
 
 
-def start_up():
+def start_up(times):
     commands = (
         [sys.executable, "-c", "pass"],
         [Path(sys.executable).with_name("dejalink"), "clean", HARD_CASES[0]["url"]],
@@ -74,16 +74,12 @@ def start_up():
     # An installed package has its bytecode compiled; a checkout may not.
     with tempfile.TemporaryDirectory() as bytecode:
         environment = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
-        rounds = [[milliseconds(c, environment) for c in commands] for _ in range(ROUNDS)]
+        rounds = [[milliseconds(c, environment) for c in commands] for _ in range(times)]
     bare, ours = map(min, zip(*rounds, strict=True))
     print(f"ms to start: dejalink clean {ours:.0f}, python -c pass {bare:.0f}")
     print(f"  {ours / bare:.1f} times bare Python")
 
 
-def main():
-    speed()
-    start_up()
-
-
-if __name__ == "__main__":
-    main()
+def main(options):
+    speed(options.scaled(ROUNDS))
+    start_up(options.scaled(ROUNDS, at_least=2))  # the first round compiles

@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 from re import _parser
 
-from tests.fuzz.inputs import Target
+from tools.fuzz.inputs import Target
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("bot", "adapters", "storage")

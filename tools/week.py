@@ -1,6 +1,6 @@
 """Plays a week in a chat under the default settings, and prints it as members would see it.
 
-    python -m tests.week telegram|discord
+    python -m tools.week telegram|discord
 
 It is for reading: is any message needless, or unclear? The real adapter and core talk to the
 stand-ins. The people, sites and stories are made up; the trackers are those that apps add.
@@ -91,8 +91,7 @@ class Week:
         print(f"\n{self._time} {self.names.get(room, '')} {what}".replace("  ", " "))
         result = await happening
         await asyncio.sleep(0.3)  # for the event to arrive
-        while self._dejalink.count("post WHERE due_at IS NOT NULL"):
-            await asyncio.sleep(0.05)
+        await self._dejalink.settled()
         self._print_news()
         return result
 

@@ -8,13 +8,9 @@ from pathlib import Path
 
 from aiohttp.web import Response
 
-from tests.benchmarks.release import RUN
-from tests.support.discord import Discord
 from tests.support.process import Dejalink
-from tests.support.telegram import Telegram
 from tests.support.web import Web, html
-
-PLATFORMS = Telegram, Discord
+from tools.benchmarks.release import RUN
 
 
 class EveryPage(Web):

@@ -1,4 +1,4 @@
-"""Draws the README's picture from what the bot really answers: `python -m tests.picture`."""
+"""Draws the README's picture from what the bot really answers: `python -m tools.picture`."""
 
 import asyncio
 from html import escape
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.model import Page, Reading
 from bot.text import Span, Style
-from tests.support.chat import FakeOutlet, open_chat
+from tests.support.chat import FakePlatform, open_chat
 
 FILE = Path(__file__).parents[1] / "docs" / "exchange.svg"
 
@@ -26,22 +26,22 @@ POSTS = [
 WIDTH, ROW, CHARACTERS_IN_A_ROW = 760, 22, 88
 
 
-class Recording(FakeOutlet):
-    async def send(self, channel, text, reply_to, nonce):
+class Recording(FakePlatform):
+    async def answer(self, to, text, nonce):
         self.said += [("dejalink", line.spans) for line in text]
-        return await super().send(channel, text, reply_to, nonce)
+        return await super().answer(to, text, nonce)
 
 
 async def exchange():
-    outlet = Recording()
-    outlet.said = []
-    async with open_chat("sqlite://", outlet=outlet) as chat:
+    platform = Recording()
+    platform.said = []
+    async with open_chat("sqlite://", platform=platform) as chat:
         chat.web.readings = PAGES
         for name, hours, words, link in POSTS:
             chat.clock.advance(hours * 3600)
-            outlet.said.append((name, (Span(words), Span(link, Style.URL))))
+            platform.said.append((name, (Span(words), Span(link, Style.URL))))
             await chat.post(name, words + link)
-    return outlet.said
+    return platform.said
 
 
 def wrapped(spans):

@@ -8,12 +8,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 import bot
-from adapters.discord import export as discord_export
 from adapters.discord import posts as discord_posts
 from adapters.discord import render as discord_render
-from adapters.matrix import markup as matrix_markup
+from adapters.exports import discord as discord_export
+from adapters.exports import telegram as telegram_export
+from adapters.matrix import messages as matrix_messages
 from adapters.matrix import render as matrix_render
-from adapters.telegram import export as telegram_export
 from adapters.telegram import render as telegram_render
 from adapters.terminal import render as terminal_render
 from bot.chat import layout
@@ -30,12 +30,12 @@ from bot.pages import guard, oembed, signs
 from bot.pages.headline import without_site_name
 from bot.pages.landing import Landings
 from bot.pages.metadata import read_document
-from bot.stories import address_pairs, addresses, exemptions, titles
+from bot.stories import address_pairs, addresses, titles
 from bot.text import Line, Span, Style, printable
-from tests.fuzz.inputs import Target
 from tests.support.exports import write_discord, write_telegram
+from tools.fuzz.inputs import Target
 
-TESTS = Path(__file__).parents[1]
+TESTS = Path(__file__).parents[2] / "tests"
 STORY = "https://news.example/2031/harbour-tides-turn"
 TITLE = "Harbour tides turn early | Local - Harbour Post"
 PAGE = f"""<html amp><meta charset=utf-8><title>{TITLE}</title><!-- a --><svg><title>b</title></svg>
@@ -61,7 +61,7 @@ def keys(text):
     addresses.address_key(url)
     addresses.is_front_page(url)
     addresses.home_page(url)
-    exemptions.never_repeats(url)
+    addresses.never_repeats(url)
     for other in (url, f"{url}1", STORY):
         address_pairs.are_different_items(url, other)
         address_pairs.differ_only_in_an_id(url, other)
@@ -108,10 +108,10 @@ def message(text):
     """Its links are found, and exchanged for clean ones."""
     links = {link.url: STORY for link in discord_posts.links_in(text)}
     discord_posts.with_links(text, links)
-    content = {"msgtype": "m.text", "format": matrix_markup.HTML, "formatted_body": text}
-    links = {link.url: STORY for link in matrix_markup.links_in(content, is_reply=True)}
-    matrix_markup.exchange_in_html(text, links)
-    matrix_markup.after_mention(content, "@bot:chat.example")
+    content = {"msgtype": "m.text", "format": matrix_messages.HTML, "formatted_body": text}
+    links = {link.url: STORY for link in matrix_messages.links_in(content, is_reply=True)}
+    matrix_messages.exchange_in_html(text, links)
+    matrix_messages.after_mention(content, "@bot:chat.example")
 
 
 def command(text):

@@ -9,9 +9,9 @@ from random import Random
 
 import pytest
 
-from tests.fuzz.inputs import Runaway, cpu_limit, mutated, pump
-from tests.fuzz.parsers import parser_targets
-from tests.fuzz.patterns import pattern_targets, target_for
+from tools.fuzz.inputs import Runaway, cpu_limit, mutated, pump
+from tools.fuzz.parsers import parser_targets
+from tools.fuzz.patterns import pattern_targets, target_for
 
 RUNAWAY_SECONDS = 5
 LENGTH = 2000

@@ -1,6 +1,6 @@
 """Which repeats are found in a stream of real links, if all were posted in one channel.
 
-    python -m tests.benchmarks.repeats FILE [--notices]
+    python -m tools.benchmarks.repeats FILE [--notices]
 
 FILE has a line for each link, with tabs between its Unix time, its URL and its title. No page is
 read, so no redirect, rel=canonical or home page is known. `--notices` lists the headline notices,
@@ -27,7 +27,7 @@ def copies(path, rules):
     for number, (seconds, url, title) in enumerate(sorted(rows, key=lambda row: int(row[0]))):
         title = without_site_name(unescape(title), None, url)
         if sighting := derive(Sighting(0, url, page_title=title, site_wide=False), rules):
-            post = StoredPost(number, 1, number, "", "", int(seconds) * 1000)
+            post = StoredPost(number, 1, str(number), "", "", int(seconds) * 1000)
             yield StoredSighting(number, post, sighting, None)
 
 

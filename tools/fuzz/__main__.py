@@ -1,6 +1,6 @@
 """Looks for crashes, and for time that grows faster than the input.
 
-    python -m tests.fuzz [--seconds 30] [NAME ...]
+    python -m tools.fuzz [--seconds 30] [NAME ...]
 
 A name is a parser's, or `patterns`. atheris searches each parser for crashes. The inputs with which
 it reached new code are then pumped up, and timed at two lengths.
@@ -14,9 +14,9 @@ import time
 from pathlib import Path
 from random import Random
 
-from tests.fuzz.inputs import Runaway, cpu_limit, pump, seconds_for
-from tests.fuzz.parsers import parser_targets
-from tests.fuzz.patterns import pattern_targets
+from tools.fuzz.inputs import Runaway, cpu_limit, pump, seconds_for
+from tools.fuzz.parsers import parser_targets
+from tools.fuzz.patterns import pattern_targets
 
 STEP = 8  # the longer input is this many times the shorter
 TOO_STEEP = 3 * STEP  # linear time grows STEP times, quadratic time STEP² times
@@ -33,7 +33,7 @@ def guided_search(target, seconds):
             (corpus / str(number)).write_bytes(seed.encode())
         options = f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={folder}/found-"
         done = subprocess.run(
-            [sys.executable, "-m", "tests.fuzz.guided", target.name, corpus, *options],
+            [sys.executable, "-m", "tools.fuzz.guided", target.name, corpus, *options],
             capture_output=True,
         )
         seeds = [file.read_bytes().decode(errors="ignore") for file in sorted(corpus.iterdir())]

@@ -1,6 +1,6 @@
 """How often, and how fast, we and trafilatura find the bare headline of a saved page.
 
-    python -m tests.benchmarks.titles FOLDER [--misses]
+    python -m tools.benchmarks.titles FOLDER [--misses]
 
 FOLDER holds saved pages and a `titles.jsonl` with a line for each:
 

@@ -7,7 +7,8 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-COMMIT = "f644dc3"
+ROOT = Path(__file__).parents[2]
+COMMIT = "d9bab5a"
 RUN = sys.executable, "-P", "-c", "from bot.cli import main; main()"
 
 
@@ -16,7 +17,7 @@ def checked_out():
     """Its folder. With that as PYTHONPATH, `RUN` is its command."""
     with tempfile.TemporaryDirectory() as folder:
         archive = Path(folder, "release.tar")
-        subprocess.run(["git", "archive", "-o", archive, COMMIT], check=True)
+        subprocess.run(["git", "archive", "-o", archive, COMMIT], cwd=ROOT, check=True)
         with tarfile.open(archive) as files:
             files.extractall(folder, filter="data")
         yield folder

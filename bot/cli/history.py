@@ -1,0 +1,111 @@
+"""The commands that work on what is stored: stories, import, export and rebuild."""
+
+import click
+
+
+@click.command("stories", short_help="Show a channel's stories, each once.")
+@click.argument("words", nargs=-1, metavar="[top] [24h|7d|forever] [WORD]...")
+@click.option("--channel", "name", metavar="NAME", help="Such as telegram:-1001234567890.")
+def stories(words: tuple[str, ...], name: str | None) -> None:
+    """Show a channel's shelf: each story once.
+
+    `top` puts the most posted first. Words search titles, summaries, authors and addresses.
+
+    Without --channel: the only channel there is, or else the terminal's.
+    """
+    from adapters.terminal.platform import CHANNEL
+    from adapters.terminal.render import render
+    from bot.chat.commands.shelving import read_shelf
+    from bot.chat.commands.stories import entry_forms, heading, parse, query_for
+    from bot.chat.core import Core
+    from bot.cli.opening import channel_named, channels_with_posts, list_names, with_snapshot
+    from bot.wording.voice import Voice
+
+    async def show(core: Core) -> None:
+        if name:
+            channels = [await core.db.read(channel_named, name)]
+        else:
+            channels = await core.db.read(channels_with_posts)
+        channel = channels[0].channel if len(channels) == 1 else CHANNEL
+        prefs, given = await core.db.read(core.preferences, channel), parse(" ".join(words))
+        query = query_for(prefs, str(given.get("period")), str(given["words"]), "top" in given)
+        shelf, voice = await read_shelf(core, None, prefs, query), Voice()
+        (title,) = render((heading(query, shelf, voice),), hide_spoilers=True)
+        click.echo(f"{channel.name} · {title}")
+        for story in shelf.stories:
+            in_full = next(entry_forms(story, shelf, channel, voice, core.clock.now()))
+            click.echo("\n".join(["", *render(in_full, hide_spoilers=True)]))
+        if len(channels) > 1:
+            click.echo(f"\nFor another shelf, add --channel with: {list_names(channels)}", err=True)
+
+    with_snapshot(show, missing_ok=True)
+
+
+@click.command("import", short_help="Bring in a chat's history or a backup.")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--chat",
+    "chats",
+    multiple=True,
+    metavar="NAME",
+    help="A group to take from a whole Telegram account, by name or id. Repeatable.",
+)
+@click.option("--resolve", is_flag=True, help="Go online: follow shorteners and read titles.")
+def import_(files: tuple[str, ...], chats: tuple[str, ...], resolve: bool) -> None:
+    """Bring in history: Telegram Desktop's result.json, DiscordChatExporter's JSON, or our export.
+
+    A FILE may also be the export's folder, a zip of it, or - for standard input.
+
+    Sends nothing, and is safe to repeat, to interrupt, and to run beside the bot.
+    """
+    from bot.cli.import_files import import_files
+    from bot.cli.opening import with_core
+
+    if not with_core(lambda core: import_files(core, files, chats, resolve=resolve)):
+        raise SystemExit(1)
+
+
+@click.command("export", short_help="Write out a backup, or links as CSV.")
+@click.option("--channel", "name", metavar="NAME", help="Only this one, such as discord:1234.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "csv"]),
+    help="jsonl, which import restores, or csv.  [default: csv if FILE ends so, else jsonl]",
+)
+@click.option("--output", "-o", default="-", metavar="FILE", help="Default: standard output.")
+def export(name: str | None, form: str | None, output: str) -> None:
+    """Write out everything that is stored, or one channel."""
+    from bot.chat.core import Core
+    from bot.cli.opening import channel_named, with_snapshot
+    from bot.cli.output import refuse_a_database, writing_to
+    from bot.history.exporting import write_csv, write_json_lines
+
+    as_csv = form == "csv" if form else output.lower().endswith(".csv")
+
+    async def write(core: Core) -> None:
+        only = await core.db.read(channel_named, name) if name else None
+        # Spreadsheets read a file as UTF-8 only after a byte order mark.
+        with writing_to(output, "utf-8-sig" if as_csv else "utf-8") as out:
+            await (write_csv if as_csv else write_json_lines)(core.db, only, out)
+
+    refuse_a_database(output)
+    with_snapshot(write)
+
+
+@click.command("rebuild", short_help="Apply the current rules to stored links.")
+def rebuild() -> None:
+    """Recompute identities and keys under the current rules. Offline, and safe to interrupt."""
+    from bot.chat.core import Core
+    from bot.cli.opening import progress_bar, with_core
+    from bot.history.rebuild import rebuild as rebuild_keys
+    from bot.text import plural
+
+    async def with_progress(core: Core) -> None:
+        total = await core.db.read(lambda store: store.sightings.count())
+        with progress_bar() as bar:
+            task = bar.add_task("Rebuilding", total=total)
+            changed = await rebuild_keys(core.db, core.rules, lambda seen: bar.advance(task, seen))
+        click.echo(f"Rebuilt {plural(total, 'sighting')}; {changed:,} changed.")
+
+    with_core(with_progress, rekey=False)

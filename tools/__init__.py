@@ -1,0 +1,1 @@
+"""For working on dejalink. Nothing here is installed with it."""
