@@ -8,15 +8,4 @@ from bot.links.cleaner import Rules, identity
 from bot.links.loading import load_rules
 from bot.links.results import CleanedLink, LinkError, Removal, RulesError
 
-Cleaned = CleanedLink
-
-__all__ = [
-    "Cleaned",
-    "CleanedLink",
-    "LinkError",
-    "Removal",
-    "Rules",
-    "RulesError",
-    "identity",
-    "load_rules",
-]
+__all__ = ["CleanedLink", "LinkError", "Removal", "Rules", "RulesError", "identity", "load_rules"]

@@ -27,18 +27,23 @@ def passes(case, without=None):
     return cleaner.clean(case["url"]).url in case["expect"] and check(case["url"])
 
 
-@pytest.mark.parametrize("case", HARD_CASES + RULE_CASES, ids=lambda case: case["url"][:70])
-def test_a_link_gets_its_canonical_url_and_keeps_it(case):
-    canonical = canonical_url(case["url"])
-    assert canonical in case["expect"]
-    assert canonical_url(canonical) == canonical
+def test_a_link_gets_its_canonical_url_and_keeps_it():
+    cleaned = [(case, canonical_url(case["url"])) for case in HARD_CASES + RULE_CASES]
+    assert [(case["url"], url) for case, url in cleaned if url not in case["expect"]] == []
+    assert [url for _, url in cleaned if canonical_url(url) != url] == []
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
-def test_every_rule_has_a_case_that_fails_without_it(rule):
-    cases = [case for case in RULE_CASES if case.get("rule") == rule.name]
-    assert all(passes(case) for case in cases)
-    assert any(not passes(case, rule) for case in cases), "add one to tests/cases/rules.jsonl"
+def test_each_rules_cases_pass():
+    assert [case for case in RULE_CASES if "rule" in case and not passes(case)] == []
+
+
+@pytest.mark.slow
+def test_every_rule_has_a_case_that_fails_without_it():
+    def is_needed(rule):
+        return any(not passes(case, rule) for case in RULE_CASES if case.get("rule") == rule.name)
+
+    unproven = [rule.name for rule in RULES if not is_needed(rule)]
+    assert unproven == [], "add a case for each to tests/cases/rules.jsonl"
 
 
 def test_rule_names_are_unique_and_cases_name_only_those():

@@ -178,6 +178,7 @@ def test_identity_is_the_start_of_the_canonical_urls_sha256():
     assert identity(PAGE) == url_hash(PAGE + "?utm_source=x#Top") == expected
 
 
+@pytest.mark.slow
 def test_cleaning_loads_nothing_heavy():
     script = "import sys, bot; bot.canonical_url('a.example/b'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

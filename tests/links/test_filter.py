@@ -68,6 +68,7 @@ def without_separators(text):
     return re.sub(r"&amp;|&#038;|\\u0026|[?&]", "", text)
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=500)
 @given(lines())
 def test_the_output_is_the_input_less_the_trackers_that_are_reported(rules, line):
@@ -88,6 +89,7 @@ def test_the_output_is_the_input_less_the_trackers_that_are_reported(rules, line
     assert reported or text == line
 
 
+@pytest.mark.slow
 @seeded
 @given(st.lists(st.sampled_from(URLS) | st.sampled_from(PROSE) | st.text(max_size=3), max_size=8))
 def test_text_changes_only_inside_links_with_something_reported(rules, pieces):

@@ -2,6 +2,7 @@ import base64
 import random
 from urllib.parse import quote
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -36,6 +37,7 @@ trackers = st.builds("{}={}".format, st.sampled_from(["utm_id", "FBCLID", "gclid
 queries = st.lists(unknown_pairs | trackers, min_size=1, max_size=6)
 
 
+@pytest.mark.slow
 @seeded
 @given(inputs)
 def test_cleaning_raises_only_its_own_error_and_twice_is_once(rules, text):
@@ -53,6 +55,7 @@ def outcome(read, text):
         return str(error)
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.sampled_from(["a.example", "xn--a.example", "a.xn--p1ai", "0x7f.1", "-a--b-.c0m.org"]),
@@ -63,6 +66,7 @@ def test_the_quick_way_to_parse_agrees_with_the_browsers(host, tail):
     assert outcome(parse, text) == outcome(normalize, text)
 
 
+@pytest.mark.slow
 @seeded
 @given(queries)
 def test_kept_parameters_keep_their_bytes_and_order(rules, pairs):
@@ -71,6 +75,7 @@ def test_kept_parameters_keep_their_bytes_and_order(rules, pairs):
     assert cleaned.partition("?")[2] == kept
 
 
+@pytest.mark.slow
 @seeded
 @given(queries, st.integers(1, 4))
 def test_wrapping_a_link_does_not_change_its_canonical_url(rules, pairs, depth):

@@ -133,6 +133,7 @@ def test_flags(flag, text, expected):
 PIECES = [A, "http://", "](", "> ", "||", "```", *"[]()<>*_~`|\\\n .,'a。"]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=500, deadline=None)
 @given(st.lists(st.sampled_from(PIECES) | st.characters()).map("".join))
 def test_links_are_ordered_slices_of_the_text(text):

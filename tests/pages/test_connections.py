@@ -59,6 +59,7 @@ async def reader(start, rules, monkeypatch):
         yield reader
 
 
+@pytest.mark.slow
 async def test_one_connection_serves_visit_after_visit(start, reader):
     site = await start(WHOLE.replace(b"OK", b"OK" + b"\r\nX: " + b"x" * 30_000))
     assert [await reader.read(f"{site.url}/{n}") for n in range(50)] == [READ] * 50

@@ -199,8 +199,11 @@ def test_no_text_raises(start, rest):
         function(start + rest)
 
 
+@pytest.mark.slow
 @seeded
-@given(st.dictionaries(st.text("abc", min_size=1), st.text("xyz019")), st.randoms())
+@given(
+    st.dictionaries(st.text("abc", min_size=1), st.text("xyz019")), st.randoms(use_true_random=True)
+)
 def test_the_order_of_parameters_changes_nothing(parameters, random):
     pairs = [f"{name}={value}" for name, value in parameters.items()]
     orders = (pairs, random.sample(pairs, len(pairs)))

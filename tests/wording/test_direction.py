@@ -73,6 +73,7 @@ def test_a_name_cannot_end_its_own_isolate():
     assert repeat("ar", "Ana\u2069\u202e") == repeat("ar", "Ana")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", RIGHT_TO_LEFT)
 async def test_every_address_and_command_is_shown_as_it_is_typed(language):
     lines = [line for _, reply in await transcript(language) for line in reply.text]

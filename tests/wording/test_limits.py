@@ -33,6 +33,7 @@ class Strictest(Recorder):
         return fits_everywhere(text)
 
 
+@pytest.mark.slow
 @each_language
 async def test_answers_panels_and_help_fit(url, language):
     async with open_chat(url, platform=Strictest(), default_language=language) as chat:

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from bot.text import Style
 from bot.wording.catalogs import template_of
 from bot.wording.languages import NAMES, PSEUDO
@@ -11,6 +13,7 @@ from tools import translations
 MARKED = re.compile("⟦[^⟦⟧]*⟧")
 
 
+@pytest.mark.slow
 async def test_it_marks_every_word_of_ours_and_shows_every_sentence():
     replies = [reply for _, reply in await transcript(PSEUDO)]
     for reply in replies:

@@ -1,3 +1,0 @@
-from bot.stories.keys import fingerprint
-
-__all__ = ["fingerprint"]
