@@ -12,7 +12,7 @@ from bot.links.cleaner import Rules
 from bot.links.fragments import HIGHLIGHT
 from bot.links.parse import parse
 from bot.links.results import CleanedLink, LinkError
-from bot.links.written import AMPERSAND, Written, links_in, unescaped
+from bot.links.written import AMPERSAND, WrittenLink, links_in, unescaped
 
 RUNS_ON = "Left as it is: its end may belong to the text around it. Put a space after the link."
 TEMPLATE = "Left as it is: a tracker's value is a template."
@@ -66,7 +66,7 @@ class TextFilter:
             end = link.end
         return "".join([*pieces, line[end:]]), outcomes
 
-    def _link(self, link: Written) -> tuple[str, LinkOutcome | None]:
+    def _link(self, link: WrittenLink) -> tuple[str, LinkOutcome | None]:
         if re.match(r"[^/]*//[^/?#]*?[${%]", link.text) and "?" not in link.text:
             return link.text, None  # a template for a link, such as https://$HOST/a
         try:
@@ -84,7 +84,7 @@ class TextFilter:
             return text, LinkOutcome(link.text, cleaned)
         return text, LinkOutcome(link.text, cleaned._replace(anchor=None))
 
-    def _without_removed(self, link: Written, cleaned: CleanedLink) -> str:
+    def _without_removed(self, link: WrittenLink, cleaned: CleanedLink) -> str:
         if any(removal.kind != "tracker" for removal in cleaned.removed):
             return _target_in_place_of(link, cleaned)
         try:
@@ -108,7 +108,7 @@ def _is_one_link(text: str, cleaned: CleanedLink) -> bool:
     return cleaned.with_anchor.endswith(cells) and not re.search("[,;|]#", cells)
 
 
-def _without_trackers(link: Written, cleaned: CleanedLink) -> str:
+def _without_trackers(link: WrittenLink, cleaned: CleanedLink) -> str:
     parts = _PARTS.fullmatch(link.text)
     if not parts:
         raise _UnsafeError(TANGLED)
@@ -126,7 +126,7 @@ def _without_trackers(link: Written, cleaned: CleanedLink) -> str:
     return origin + path + query + fragment + mark + highlight
 
 
-def _cut(link: Written, separators: re.Pattern[str], written: str, old: str, new: str) -> str:
+def _cut(link: WrittenLink, separators: re.Pattern[str], written: str, old: str, new: str) -> str:
     """One part of the link as it is written, less the pieces that `old` has and `new` has not."""
     _, *split = separators.split(written)
     pieces = separators.split(old)[2::2]
@@ -154,7 +154,7 @@ def _cut(link: Written, separators: re.Pattern[str], written: str, old: str, new
     return "".join(result)
 
 
-def _target_in_place_of(link: Written, cleaned: CleanedLink) -> str:
+def _target_in_place_of(link: WrittenLink, cleaned: CleanedLink) -> str:
     """The target, escaped so that it ends where its wrapper did."""
     plain = unescaped(link.text)
     last = _LAST_PIECE.match(plain)

@@ -44,7 +44,7 @@ _PAIRED_MARKS = frozenset("*_~^")  # emphasis, or a rarer delimiter
 _CLOSERS = {"](": ")", '="': '"', "='": "'"}
 
 
-class Written(NamedTuple):
+class WrittenLink(NamedTuple):
     text: str
     start: int
     before: str  # up to two characters on each side
@@ -92,7 +92,7 @@ def unescaped(text: str) -> str:
     return plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def links_in(line: str) -> Iterator[Written]:
+def links_in(line: str) -> Iterator[WrittenLink]:
     """Every link, in order, including one in the label of a Markdown link."""
     # The scanner reads a copy of the same length, with spaces where a link must end.
     copy = _ENDING.sub(lambda m: m[0] if m["allowed"] else " " * len(m[0]), line)
@@ -106,7 +106,7 @@ def links_in(line: str) -> Iterator[Written]:
         text, rest = _first_cell(text, before)
         end = found.start + len(text)
         splits = bool(_NEXT_PAIR.match(rest.partition("://")[0]))
-        yield Written(text, found.start, before, line[end : end + 2], text == whole, splits)
+        yield WrittenLink(text, found.start, before, line[end : end + 2], text == whole, splits)
 
 
 def _first_cell(text: str, before: str) -> tuple[str, str]:

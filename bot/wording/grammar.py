@@ -62,7 +62,7 @@ def _marked(template: Template) -> Template:
     return tuple((words and f"⟦{words}⟧", slot) for words, slot in template)
 
 
-class Translated(English):
+class OtherLanguage(English):
     """Sentences come from the .po file, and all else from Unicode's CLDR by way of Babel."""
 
     def __init__(self, language: str) -> None:
@@ -105,7 +105,7 @@ def read_grammar(language: str) -> English:
     """A tag that we don't know, which a later release may have stored, gives English."""
     if language == PSEUDO:
         return Pseudo()
-    return Translated(language) if language in NAMES and language != ENGLISH else English()
+    return OtherLanguage(language) if language in NAMES and language != ENGLISH else English()
 
 
 grammar_of = cache(read_grammar)
