@@ -15,7 +15,7 @@ async def check(settings: Settings) -> list[Finding]:
     findings = []
     subject = "Discord token"
     try:
-        async with login.plain_client() as client, asyncio.timeout(SECONDS):
+        async with login.plain_client(settings) as client, asyncio.timeout(SECONDS):
             application = await login.log_in(client, settings)
             invite = f"To add {client.user} to a server, open {invite_url(application.id)}"
             findings.append(Finding(subject, True, f"Accepted. {invite}"))

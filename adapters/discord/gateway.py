@@ -20,10 +20,11 @@ from adapters.discord.login import MISSING_INTENT, WRONG_TOKEN, is_discords_own
 from adapters.discord.shard import Shard
 from bot.model import UserError
 from bot.ports import TryLater
-from bot.runtime.retry import pause_after, retry
+from bot.runtime.retry import retry
 
 log = logging.getLogger(__name__)
 
+RECONNECT_PAUSE = 0.25  # seconds, in case the gateway drops each session as it begins
 TRIES_AT_THE_RESUME_HOST = 4
 OPEN_SECONDS = 30
 CLOSE_SECONDS = 2
@@ -60,7 +61,7 @@ class Connection:
         name = f"Discord, shard {self._shard.number}"
         while True:
             await retry(self._listen_until_lost, attempts=None, report_as=name)
-            await asyncio.sleep(pause_after(failures=1))
+            await asyncio.sleep(RECONNECT_PAUSE)
 
     async def _listen_until_lost(self) -> None:
         """Raises TryLater if it never got as far as being live."""

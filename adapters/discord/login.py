@@ -39,13 +39,14 @@ class Plan:
     wait_seconds: float  # until Discord allows new sessions again
 
 
-def plain_client() -> discord.Client:
+def plain_client(settings: Settings) -> discord.Client:
+    """One that only makes requests. It comes before any shard, so it sets the library up."""
+    internals.set_up(settings.discord_api_url or DISCORD_API)
     return discord.Client(intents=discord.Intents(guilds=True))
 
 
 async def log_in(client: discord.Client, settings: Settings) -> discord.AppInfo:
     """Raises TryLater or UserError."""
-    internals.set_up(settings.discord_api_url or DISCORD_API)
     try:
         with translated():
             await client.login(settings.discord_bot_token or "")

@@ -105,7 +105,7 @@ class DiscordPlatform(Platform):
                 inbox.listening()  # the work left from before must not wait for the last shard
             inbox.listening(all(live))
 
-        async with login.plain_client() as client:
+        async with login.plain_client(self._settings) as client:
             application = await login.log_in(client, self._settings)
             plan = await login.make_plan(client, self._settings)
             await inbox.accept([], {OWN_ID: str((client.user or application).id)})

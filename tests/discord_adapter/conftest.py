@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from adapters.discord import identifies, internals, login
+from adapters.discord import gateway, identifies, internals, login
 from adapters.discord.platform import DiscordPlatform
 from adapters.discord.shard import Shard
 from bot.chat.core import Core
@@ -101,6 +101,7 @@ def empty_database(tmp_path_factory):
 @pytest.fixture
 async def bot(discord, empty_database, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(identifies, "SPACING_SECONDS", 0)
+    monkeypatch.setattr(gateway, "RECONNECT_PAUSE", 0.005)
     monkeypatch.setattr(retry, "FIRST_PAUSE", 0.005)
     monkeypatch.setattr(serving, "SWEEP_INBOX_EVERY", 0.05)
     monkeypatch.setattr(serving, "SWEEP_POSTS_EVERY", 0.5)
@@ -123,6 +124,7 @@ async def room(discord, bot):
 @asynccontextmanager
 async def listening(discord):
     """A shard with no core behind it, and a function that has it take in all that has happened."""
+    internals.set_up(discord.api_url)
     async with Shard(0, 1, lambda: None) as shard:
         await login.log_in(shard, settings_for(discord))
         socket = await internals.open_socket(shard, internals.URL(discord.gateway_url), None)

@@ -12,6 +12,7 @@ HOUR = 3600
 DAY = 24 * HOUR
 
 
+@pytest.mark.slow
 async def test_a_whole_server_is_read_with_its_threads(discord, bot):
     room = discord.room()
     forum, voice, locked = (discord.room(room, kind) for kind in (FORUM, VOICE, VOICE))
@@ -50,6 +51,7 @@ async def test_joined_private_threads_are_listed_page_by_page(discord, bot, monk
     assert bot.posts() == set(posts)
 
 
+@pytest.mark.slow
 async def test_backfill_reads_the_window_quietly(discord, bot):
     room = discord.room()
     await discord.post(room, "ana", URL, seconds_ago=40 * 24 * HOUR)

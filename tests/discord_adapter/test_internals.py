@@ -29,7 +29,7 @@ async def test_each_use_against_the_stand_in(discord):
     discord.overwrite(room, room.guild, ROLE, deny=SEND)
     post = await discord.post(room, "ana", "hello")
     seen = {}
-    async with login.plain_client() as client:
+    async with login.plain_client(settings_for(discord)) as client:
         internals.watch_channels(client, seen.__setitem__)
         await login.log_in(client, settings_for(discord))
         advice = await internals.gateway_advice(client)

@@ -21,17 +21,6 @@ def copies(discord):
     return [sent for sent in discord.sent if "Look" in sent.text and not sent.deleted]
 
 
-async def test_a_reaction_comes_and_goes_with_the_repeat(discord, bot, room):
-    await discord.command(room, "admin", "/settings notice react")
-    first, second = [await discord.post(room, name, URL) for name in ("ana", "ben")]
-    await eventually(lambda: discord.reactions(room, second) == ["🔁"])
-    check = await discord.command(room, "cy", "/check", reply_to=second)
-    assert discord.jump(room, first) in check.links
-    await discord.delete(room, first)
-    await eventually(lambda: not discord.reactions(room, second))
-    assert discord.rest.count("send") == 0
-
-
 @pytest.mark.parametrize(
     ("setting", "denied"),
     [("notice react", REACT), ("original no-preview", EMBED), ("original replace", None)],

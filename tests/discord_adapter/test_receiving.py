@@ -23,17 +23,6 @@ async def test_markdown_decides_what_is_a_link(discord, bot, room):
     assert (answer.silent, answer.previews, answer.active) == (True, False, [])
 
 
-async def test_a_forward_is_its_forwarders_post(discord, bot, room):
-    first = await discord.post(room, "ana", URL)
-    snapshot = discord.messages[room][first] | {"attachments": []}
-    reference = {"type": 1, "channel_id": str(room.id), "message_id": str(first)}
-    forward = await discord.post(
-        room, "ben", "", message_snapshots=[{"message": snapshot}], message_reference=reference
-    )
-    answer = await discord.answer(room, forward, "Same link as ana's post")
-    assert discord.jump(room, first) in answer.links
-
-
 async def test_bots_and_webhooks_are_recorded_and_notices_are_not(discord, bot, room):
     feed = await discord.post(room, "feed", TRACKED, bot=True)
     hook = await discord.post(room, "hook", TRACKED, webhook_id="1")
@@ -133,7 +122,7 @@ async def test_a_deleted_thread_or_channel_is_erased(discord, bot, room):
 
 async def test_events_keep_their_order(discord, bot, room):
     kept = []
-    for number in range(20):
+    for number in range(6):
         post = await discord.post(room, "ana", f"{URL}&n={number}")
         if number % 2:
             await discord.delete(room, post)

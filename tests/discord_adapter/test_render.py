@@ -57,6 +57,7 @@ def test_foreign_words_stay_text(words):
                 assert_inert(words, style, href, spoiler)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(
     st.lists(st.sampled_from([*HOSTILE, *"*_|`[]()<>\\ a"]), min_size=1, max_size=6),

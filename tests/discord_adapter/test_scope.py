@@ -25,6 +25,7 @@ def channel(room):
     return channel_at(room.guild, room.id, parent, public_thread=public)
 
 
+@pytest.mark.slow
 async def test_the_check_agrees_with_trying_every_member(discord):
     chance, verdicts = random.Random(1), Counter()
     async with listening(discord) as (shard, take_in):
@@ -46,6 +47,7 @@ def times_posted(text):
     return int(counted[1]) if counted else text.count("Same link")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 async def test_no_post_is_cited_counted_or_listed_for_someone_who_cannot_read_it(
     discord, bot, seed
