@@ -1,6 +1,8 @@
 import asyncio
 from dataclasses import replace
 
+import pytest
+
 from adapters.discord import catchup, history
 from adapters.discord.messages import time_of
 from bot.chat.inbox.rows import encode
