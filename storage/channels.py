@@ -12,17 +12,19 @@ from storage.session import AnyRow, Session
 from storage.tables import channel, lookup
 
 IN_CHAT = (channel.c.platform == bindparam("platform")) & (channel.c.chat == bindparam("chat"))
+# One key at a time. Given a list, PostgreSQL may read all of a channel that it takes for small.
+HAS_KEY = lookup.c.key == bindparam("sought")
 
 _FIND = select(channel).where(
     channel.c.platform == bindparam("platform"),
     channel.c.name.in_(bindparam("names", expanding=True)),
 )
-_WITH_KEYS = select(channel).where(
+_WITH_KEY = select(channel).where(
     IN_CHAT,
     channel.c.name != bindparam("name"),
     exists().where(
         lookup.c.channel_id == channel.c.id,
-        lookup.c.key.in_(bindparam("keys", expanding=True)),
+        HAS_KEY,
         lookup.c.seen_at >= bindparam("since"),
     ),
 )
@@ -67,8 +69,8 @@ class SqlChannels:
 
     def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:
         place = {"platform": beside.platform, "chat": beside.chat, "name": beside.id}
-        rows = self._session.rows(_WITH_KEYS, keys=list(keys), since=since, **place)
-        return [stored_channel(row) for row in rows]
+        found = (self._session.rows(_WITH_KEY, sought=key, since=since, **place) for key in keys)
+        return [stored_channel(row) for row in {row for rows in found for row in rows}]
 
     def save(self, new: Channel) -> int:
         row_id: int = self._session.value(

@@ -20,7 +20,7 @@ from sqlalchemy import (
 
 from bot.model import FOREVER, Channel
 from bot.records import PostChanges, StoredPost, StoredSighting
-from storage.channels import IN_CHAT, stored_channel
+from storage.channels import HAS_KEY, IN_CHAT, stored_channel
 from storage.prepared import padded
 from storage.session import AnyRow, Session
 from storage.tables import channel, lookup, post, sighting
@@ -28,7 +28,10 @@ from storage.tables import channel, lookup, post, sighting
 POST_COLUMNS = [post.c[name] for name in StoredPost._fields]
 
 _THIS = post.c.id == bindparam("post_id")
-_IN_CHANNEL = select(*POST_COLUMNS).where(post.c.channel_id == bindparam("channel"))
+# PostgreSQL takes a channel that is newer than its statistics for empty, so that any index would
+# do. The subquery hides which channel it is.
+_SOME_CHANNEL = select(bindparam("channel", type_=BigInteger)).scalar_subquery()
+_IN_CHANNEL = select(*POST_COLUMNS).where(post.c.channel_id == _SOME_CHANNEL)
 _GET = select(*POST_COLUMNS).where(_THIS)
 _FIND = _IN_CHANNEL.where(post.c.message_id == bindparam("message"))
 _FIND_ALBUM = _IN_CHANNEL.where(post.c.album == bindparam("album"))
@@ -79,13 +82,18 @@ _BY_CHANNEL = (
     .where(_IS_DUE)
     .subquery()
 )
+# Looked up for each post. Given a join, a planner may start from all of the platform's channels.
+_ITS_CHAT = (
+    select(channel.c.chat)
+    .where(channel.c.id == _BY_CHANNEL.c.channel_id, channel.c.platform == bindparam("platform"))
+    .scalar_subquery()
+)
 _BY_CHAT = (
     select(
         _BY_CHANNEL,
-        func.row_number().over(partition_by=channel.c.chat, order_by=_BY_CHANNEL.c.n).label("m"),
+        func.row_number().over(partition_by=_ITS_CHAT, order_by=_BY_CHANNEL.c.n).label("m"),
     )
-    .join(channel, channel.c.id == _BY_CHANNEL.c.channel_id)
-    .where(channel.c.platform == bindparam("platform"))
+    .where(_ITS_CHAT.is_not(None))
     .subquery()
 )
 _DUE = (
@@ -98,14 +106,13 @@ _CHANNELS_DUE = select(channel).where(channel.c.id.in_(select(post.c.channel_id)
 _SET_PENDING = update(post).values(
     due_at=func.coalesce(post.c.due_at, bindparam("now")), revision=post.c.revision + 1
 )
-_HAS_KEY = lookup.c.key.in_(bindparam("keys", expanding=True))
 _SET_PENDING_LATER = _SET_PENDING.where(
     post.c.id.in_(
         select(sighting.c.post_id)
         .join(lookup, lookup.c.sighting_id == sighting.c.id)
         .where(
             lookup.c.channel_id == bindparam("channel"),
-            _HAS_KEY,
+            HAS_KEY,
             lookup.c.seen_at >= bindparam("time"),
         )
     ),
@@ -126,12 +133,12 @@ _SET_PENDING_ACROSS = _SET_PENDING.where(
         )
     )
 )
-_SET_PENDING_ACROSS_KEYS = _SET_PENDING.where(
+_SET_PENDING_ACROSS_KEY = _SET_PENDING.where(
     post.c.id.in_(
         select(sighting.c.post_id)
         .join(lookup, lookup.c.sighting_id == sighting.c.id)
         .where(
-            lookup.c.channel_id.in_(_OF_CHAT.where(channel.c.name != bindparam("name"))), _HAS_KEY
+            lookup.c.channel_id.in_(_OF_CHAT.where(channel.c.name != bindparam("name"))), HAS_KEY
         )
     ),
     post.c.cites_elsewhere | _IS_DUE,
@@ -242,23 +249,25 @@ class SqlPosts:
     def set_later_pending(
         self, copy: StoredSighting, keys: Collection[int], since: int, now: int
     ) -> int:
-        return self._session.run(
+        return self._for_keys(
             _SET_PENDING_LATER,
+            keys,
             channel=copy.post.channel_id,
-            keys=list(keys),
             time=copy.seen_at,
             post_id=copy.post.id,
             tie=copy.post.sequence,
             since=since,
             now=now,
-        ).rowcount
+        )
 
     def set_pending_across(self, beside: Channel, keys: Collection[int] | None, now: int) -> int:
         place = {"platform": beside.platform, "chat": beside.chat, "now": now}
         if keys is None:
             return self._session.run(_SET_PENDING_ACROSS, **place).rowcount
-        run = self._session.run
-        return run(_SET_PENDING_ACROSS_KEYS, keys=list(keys), name=beside.id, **place).rowcount
+        return self._for_keys(_SET_PENDING_ACROSS_KEY, keys, name=beside.id, **place)
+
+    def _for_keys(self, statement: ClauseElement, keys: Collection[int], **values: Any) -> int:
+        return sum(self._session.run(statement, sought=key, **values).rowcount for key in keys)
 
     def set_retries_pending(self, now: int) -> int:
         return self._session.run(_SET_PENDING_RETRIES, now=now).rowcount

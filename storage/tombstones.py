@@ -1,8 +1,9 @@
 """Tombstones of what was forgotten."""
 
 from collections.abc import Collection
+from functools import cache
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import ClauseElement, bindparam, delete, select, text
 
 from bot.model import FOREVER, Channel
 from bot.records import Tombstone
@@ -10,14 +11,24 @@ from storage.session import Session
 from storage.tables import tombstone
 
 _IN_CHAT = (tombstone.c.platform == bindparam("platform")) & (tombstone.c.chat == bindparam("chat"))
-_FIND = select(tombstone.c.subject, tombstone.c.until).where(
-    _IN_CHAT,
-    tombstone.c.subject.in_(bindparam("subjects", expanding=True)),
-    (tombstone.c.channel == bindparam("channel")) | (tombstone.c.channel == ""),
-)
 _ALL = select(*(tombstone.c[name] for name in Tombstone._fields)).order_by(*tombstone.primary_key)
 _CHATS = select(tombstone.c.platform, tombstone.c.chat).distinct()
 _DELETE = delete(tombstone).where(_IN_CHAT, tombstone.c.until <= bindparam("time"))
+
+
+@cache
+def _find(count: int) -> ClauseElement:
+    """One look-up for each subject. Given a list, PostgreSQL may read all of the chat's rows."""
+    subjects = ", ".join(f"(:subject{number})" for number in range(count))
+    return text(
+        f"""
+        SELECT wanted.column1, (
+            SELECT max(until) FROM tombstone
+            WHERE platform = :platform AND chat = :chat AND subject = wanted.column1
+                AND channel IN (:channel, '')
+        ) FROM (VALUES {subjects}) AS wanted
+        """
+    )
 
 
 class SqlTombstones:
@@ -30,14 +41,10 @@ class SqlTombstones:
         )
 
     def find(self, channel: Channel, subjects: Collection[str]) -> dict[str, int]:
-        rows = self._session.rows(
-            _FIND,
-            platform=channel.platform,
-            chat=channel.chat,
-            channel=channel.id,
-            subjects=list(subjects),
-        )
-        return {row[0]: row[1] for row in rows}
+        named = {f"subject{number}": subject for number, subject in enumerate(subjects)}
+        place = {"platform": channel.platform, "chat": channel.chat, "channel": channel.id}
+        rows = self._session.rows(_find(len(named)), **place, **named)
+        return {subject: until for subject, until in rows if until is not None}
 
     def all(self) -> list[Tombstone]:
         return [Tombstone._make(row) for row in self._session.rows(_ALL)]

@@ -98,10 +98,9 @@ def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) 
     elif isinstance(record, archive.FactLine):
         store.facts.add(archive.FACTS[type(record)](**fields))
     elif isinstance(record, archive.EventLine):
-        event = rows.decode(json.dumps(record.event))
-        row = rows.encode(event)
-        if event.channel.platform not in before.platforms_served and row not in before.events:
-            store.queue.add(event.channel, row, record.due_at)
+        channel = rows.decode(row := json.dumps(record.event)).channel
+        if channel.platform not in before.platforms_served and row not in before.events:
+            store.queue.add(channel, row, record.due_at)
     elif isinstance(record, archive.CursorLine) and store.cursors.get(record.name) is None:
         store.cursors.put(record.name, record.value)
     return None
@@ -110,7 +109,7 @@ def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) 
 def _inbox_before(store: Store) -> _InboxBefore:
     return _InboxBefore(
         platforms_served={name.partition(" ")[0] for name in store.cursors.all()},
-        events={rows.encode(rows.decode(row.event)) for row in store.queue.all()},
+        events={row.event for row in store.queue.all()},
     )
 
 

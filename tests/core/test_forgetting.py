@@ -3,8 +3,11 @@
 import pytest
 
 from bot.chat.importing import Importer, Tally
-from bot.model import Author, Reading, now
-from tests.support.chat import BASIC_GROUP, ELSEWHERE, OTHER_ROOM, THREAD
+from bot.chat.privacy import forgetting, retention
+from bot.model import Author, Left, Moved, Reading, now
+from bot.ports import OWN_ID
+from bot.records import Member, Owner, StoredChat, Upgrade
+from tests.support.chat import BASIC_GROUP, ELSEWHERE, OTHER_ROOM, ROOM, THREAD
 
 LINK = "https://news.example/tides"
 OTHER = "https://news.example/ferries"
@@ -57,7 +60,7 @@ async def test_a_post_in_the_same_second_as_the_command_stays_forgotten(chat):
     await chat.command("ana", "/forget me", at=second)
     after = await chat.post("ana", TRACKED, posted_at=second)
     await chat.edit(before, TRACKED)
-    assert await chat.rows("SELECT message_id FROM post") == [(str(after.message_id),)]
+    assert await chat.rows("SELECT message_id FROM post") == [(after.message_id,)]
 
 
 async def test_opting_out_and_back_in(chat):
@@ -89,23 +92,75 @@ async def test_forgetting_a_link_leaves_a_posts_other_links(any_chat, given):
     assert chat.answer(await chat.post("ben", TRACKED)) == f"{LINK} · trackers removed · new here"
 
 
-async def test_forgetting_a_channel_is_confirmed_first(any_chat):
+async def test_forgetting_a_link_in_several_steps_corrects_answers_elsewhere(chat, monkeypatch):
+    monkeypatch.setattr(forgetting, "COPIES_AT_ONCE", 2)
+    await chat.command("admin", "/settings scope server", OTHER_ROOM)
+    for number in range(5):
+        await chat.post(f"member{number}", TRACKED)
+    elsewhere = await chat.post("ben", LINK, OTHER_ROOM)
+    assert chat.answer(elsewhere)
+    assert await chat.command("admin", f"/forget {LINK}") == "Forgotten: that link, in 5 posts."
+    assert chat.platform.messages == {}
+
+
+@pytest.mark.slow
+async def test_forgetting_a_link_takes_the_same_work_for_each_copy(chat, monkeypatch):
+    monkeypatch.setattr(forgetting, "COPIES_AT_ONCE", 1)  # so that a few copies stand for many
+
+    async def steps_to_forget(copies):
+        """As SQLite counts them."""
+        link, steps = f"{LINK}/{copies}", []
+        await imported(chat, *(chat.compose("ana", link, hours_ago=1) for _ in range(copies)))
+        sqlite = await chat.core.db.read(lambda store: store.session.cursor().connection)
+        sqlite.set_progress_handler(lambda: steps.append(1), 100)
+        assert f"in {copies} posts" in await chat.command("admin", f"/forget {link}")
+        sqlite.set_progress_handler(None, 0)
+        return len(steps)
+
+    assert await steps_to_forget(100) < 5 * await steps_to_forget(25)
+
+
+async def test_a_chat_that_the_bot_left_is_erased_whole_but_its_owner_stays(chat):
+    await chat.post("ana", LINK, BASIC_GROUP)
+    owner, served = Owner("test", "ana"), StoredChat("test", BASIC_GROUP.chat, True, "Harbour")
+    for fact in owner, served, Member("test", ROOM.chat, "ben", 1):
+        await chat.core.db.write(None, lambda store, fact=fact: store.facts.add(fact))
+
+    def facts(store):
+        return [f for kind in (Owner, StoredChat, Upgrade, Member) for f in store.facts.find(kind)]
+
+    await chat.accept(Moved(ROOM, BASIC_GROUP.chat), Left(ROOM))
+    assert served._replace(chat=ROOM.chat) in await chat.core.db.read(facts)
+    chat.clock.advance(31 * 24 * 3600)
+    await retention.tidy(chat.core)
+    assert await chat.core.db.read(facts) == [owner]
+
+
+async def test_an_upgraded_chat_that_holds_nothing_still_takes_the_old_ones_export(chat):
+    await chat.accept(Moved(ROOM, BASIC_GROUP.chat))
+    await retention.tidy(chat.core)
+    await imported(chat, chat.compose("ana", LINK, BASIC_GROUP))
+    assert await chat.chats() == {ROOM.chat}
+
+
+async def test_forgetting_a_channel_is_confirmed_first(any_chat, monkeypatch):
     chat = any_chat
-    posts = [await chat.post("ana", f"{LINK}/{n}", wait=False, hours_ago=1) for n in range(250)]
+    monkeypatch.setattr(forgetting, "BATCH", 2)
+    posts = [await chat.post("ana", f"{LINK}/{n}", wait=False, hours_ago=1) for n in range(5)]
     await chat.post("ana", TRACKED)
     await chat.post("ana", OTHER, THREAD)
     button, _ = (await chat.reply("admin", "/forget channel")).buttons
-    assert await chat.count("post") == 252
+    assert await chat.count("post") == 7
     reply = await chat.command("admin", f"/{button.command} {button.argument}")
-    assert reply == "Forgotten: 251 posts."
+    assert reply == "Forgotten: 6 posts."
     assert await imported(chat, *posts) == 0
     assert await chat.rows("SELECT url FROM link") == [(OTHER,)]
-    assert chat.outlet.messages == {}
+    assert chat.platform.messages == {}
 
 
 async def test_an_export_with_other_ids_does_not_bring_a_post_back(chat):
     post = await chat.post("ana", LINK, BASIC_GROUP)
-    exported = chat.compose("ana", LINK, BASIC_GROUP, message_id=-5, posted_at=post.posted_at)
+    exported = chat.compose("ana", LINK, BASIC_GROUP, message_id=None, posted_at=post.posted_at)
     assert await imported(chat, exported) == 0
     await chat.command("ana", "/forget", BASIC_GROUP, reply_to=post.message_id)
     assert await imported(chat, exported) == 0
@@ -127,7 +182,8 @@ async def test_a_bare_or_mistyped_forget_explains_itself(chat):
     assert "/forget me always" in await chat.command("ana", "/forget")
     assert "/forget me always" in await chat.command("admin", "/forget chanel")
     assert (
-        await chat.command("ana", "/forget", reply_to=9) == "Nothing is stored about that message."
+        await chat.command("ana", "/forget", reply_to="9")
+        == "Nothing is stored about that message."
     )
 
 
@@ -151,10 +207,10 @@ async def test_a_shortener_does_not_bring_in_what_is_kept_out(chat, command, liv
 async def test_an_export_from_before_an_upgrade_does_not_undo_an_opt_out(chat):
     post = await chat.post("ana", LINK, BASIC_GROUP)
     await chat.command("ana", "/forget me always", BASIC_GROUP)
-    await chat.service.moved(BASIC_GROUP.chat, ELSEWHERE)
+    await chat.accept(Moved(ELSEWHERE, BASIC_GROUP.chat))
     assert await imported(chat, post) == 0
 
 
 async def test_an_import_leaves_out_the_bots_own_answers(chat):
-    await chat.service.signed_in("dejalink")
+    await chat.inbox.accept([], {OWN_ID: "dejalink"})
     assert await imported(chat, chat.compose("ana", LINK), chat.compose("dejalink", LINK)) == 1

@@ -18,7 +18,7 @@ def interrupt(_):
 @pytest.mark.parametrize("then_back", [False, True], ids=["resumed", "rules changed back"])
 async def test_an_interrupted_rebuild_is_finished(database_url, tmp_path, monkeypatch, then_back):
     monkeypatch.setattr(rebuild, "BATCH", 2)
-    monkeypatch.setattr(rebuild, "LONGEST_TURN", 60)
+    monkeypatch.setattr(rebuild, "LONGEST_TRANSACTION", 60)
     (file := tmp_path / "rules.toml").write_text("[shop]\non = 'shop.example'\nstrip = 'via'\n")
     links = [f"https://shop.example/{number}?via=mail" for number in range(5)]
     async with open_chat(database_url) as chat:
@@ -47,8 +47,8 @@ async def test_the_newest_links_come_first_and_a_rival_rebuild_ends_this_one(
     db, rivals = chat.core.db, []
 
     def start_a_rival(_):
-        note = db.write(None, lambda store: store.cursors.put(rebuild.NOTE, "other before 9"))
-        rivals.append(asyncio.ensure_future(note))
+        rival = db.write(None, lambda store: store.cursors.put(rebuild.CURSOR, "other before 9"))
+        rivals.append(asyncio.ensure_future(rival))
 
     changed = await rebuild.rebuild(db, load_rules([file]), start_a_rival)
     await asyncio.gather(*rivals)

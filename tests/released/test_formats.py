@@ -36,9 +36,10 @@ async def test_its_export_shows_the_same(folder, database_url):
     await assert_shows_the_same(folder, database_url)
 
 
-async def test_files_that_it_imported_add_nothing_when_imported_again(folder, old_url):
+async def test_files_that_it_imported_add_nothing_when_imported_again(folder, tmp_path):
+    install(folder, url := f"sqlite:///{tmp_path}/dejalink.db")
     files = (folder / name for name in ("basic_group.json", "supergroup.json", "export.jsonl"))
-    assert " 0 links added" in await run(old_url, "import", *files)
+    assert " 0 links added" in await run(url, "import", *files)
 
 
 async def test_a_telegram_backlog_is_worked_off_as_that_release_did_it(database_url):

@@ -1,16 +1,31 @@
 """An export brings back every fact that is stored."""
 
 import io
+import json
 from dataclasses import fields
+from typing import get_args
 
 import pytest
 
 from bot.chat.importing import Tally
+from bot.chat.inbox.rows import encode
 from bot.chat.preferences.table import SETTINGS
 from bot.history.exporting import write_json_lines
 from bot.history.restoring import restore
-from bot.model import FOREVER, Channel, Page, UserError
-from bot.records import Mark, Sighting, StoredPost
+from bot.model import FOREVER, Channel, Deleted, Fetch, Page, UserError
+from bot.records import (
+    Fact,
+    ListEntry,
+    Member,
+    NextDigest,
+    Owner,
+    SentList,
+    Sighting,
+    StoredChat,
+    StoredPost,
+    Tombstone,
+    Upgrade,
+)
 from bot.stories.keys import derive
 from tests.support.chat import built_in_rules, open_chat
 
@@ -19,12 +34,12 @@ PAGE = Page("Tides turn early in the harbour", "News", "Why they do.", "https://
 POST = StoredPost(
     *(0, 0, "$post", "@ana:a.example", "Аня", 1000),
     edited_at=2000,
-    reply_to="12",  # text that looks like a number stays text
+    reply_to="12",
     links_skipped=3,
     imported=True,
     muted=True,
-    answer_id=2**63 - 1,
-    answer_reply_to=-5,
+    answer_id="9223372036854775807",
+    answer_reply_to="-5",
     answer_digest=-(2**63),
     answers_sent=2,
     due_at=3000,
@@ -34,6 +49,9 @@ POST = StoredPost(
     repost_id="$repost",
     answer_form="reaction",
     cites_elsewhere=True,
+    check_at=4000,
+    checks_made=2,
+    sending=True,
 )
 SIGHTING = Sighting(
     *(0, "https://bit.ly/a?utm_source=x#noon"),
@@ -47,11 +65,20 @@ SIGHTING = Sighting(
     site_wide=False,
     declared_url="https://news.example/harbour/tides",
     seen_at=2000,
-    item_id=13,
+    item_id="13",
     implied=True,
     may_be_signature=True,
     failed_visits=1,
     retry_at=FOREVER - 1,
+)
+FACTS = (
+    Upgrade("else", "hut", "house", CHANNEL.id),
+    StoredChat("else", "house", False, "Гавань", 100),
+    Owner("else", "@ana:a.example"),
+    Member("else", "house", "@ben:a.example", 200),
+    NextDigest("else", "house", CHANNEL.id, 300),
+    SentList("else", "house", CHANNEL.id, "$list", 400, "7d tides", "@ben:a.example", 500),
+    ListEntry("else", "house", CHANNEL.id, "$list", post_id=1),
 )
 
 
@@ -62,6 +89,8 @@ def test_the_samples_leave_no_fact_at_its_default():
         unset = {n for n, value in sample._field_defaults.items() if getattr(sample, n) == value}
         assert unset == unstored
     assert all(getattr(each, field.name) for each in (CHANNEL, PAGE) for field in fields(each))
+    assert set(map(type, FACTS)) == set(get_args(Fact))
+    assert all(value is not None for fact in FACTS for value in fact)
 
 
 def fill(store):
@@ -74,14 +103,20 @@ def fill(store):
     for author in "ben", "cho":
         unlinked = StoredPost(0, channel_id, None, author, "", 5000)
         store.sightings.add(store.posts.add(unlinked), sighting)
-    store.tombstones.put(Mark("else", "house", "", "author dev", FOREVER))
-    store.tombstones.put(Mark("else", "house", CHANNEL.id, "post $gone", 6000))
+    store.tombstones.put(Tombstone("else", "house", "", "author dev", FOREVER))
+    store.tombstones.put(Tombstone("else", "house", CHANNEL.id, "post $gone", 6000, made_at=7000))
     store.cursors.put("else cursor", "s72\n\u2028_4")
+    for fact in FACTS:
+        store.facts.add(fact)
+    store.queue.add(CHANNEL, encode(Deleted(CHANNEL, ("$gone",))))
+    store.queue.add(CHANNEL, encode(Fetch(CHANNEL, "s72")), due_at=8000)
 
 
 def everything(store):
     channels = [(s, s.channel.title, s.channel.public_thread) for s in store.channels.all()]
-    return channels, store.sightings.batch(FOREVER, 9), store.tombstones.all(), store.cursors.all()
+    small = store.tombstones.all(), store.cursors.all(), store.queue.all()
+    facts = [store.facts.find(kind) for kind in get_args(Fact)]
+    return channels, store.sightings.batch(FOREVER, 9), small, facts
 
 
 @pytest.fixture
@@ -101,14 +136,45 @@ async def test_every_fact_comes_back_once(exported, database_url):
 
 
 async def test_an_id_that_was_rounded_by_another_program_is_refused(exported, tmp_path):
-    rounded = exported[0].replace(b"%d" % POST.answer_id, b"1.2345678901234568e+18")
+    rounded = exported[0].replace(b'"%s"' % POST.answer_id.encode(), b"1.2345678901234568e+18")
     async with open_chat(f"sqlite:///{tmp_path}/target.db") as chat:
         with pytest.raises(UserError, match="answer_id"):
             await restore(chat.core, io.BytesIO(rounded), Tally())
 
 
-async def test_posts_that_wait_in_a_flood_stay_out(tmp_path):
-    async with open_chat(f"sqlite:///{tmp_path}/source.db") as chat:
-        await chat.core.db.write(None, lambda store: store.cursors.put("telegram backlog", "[1]"))
-        await write_json_lines(chat.core.db, None, out := io.StringIO())
-    assert "backlog" not in out.getvalue()
+async def test_an_interrupted_restore_adds_each_waiting_event_once(exported, file):
+    data, stored = exported
+    async with open_chat(f"sqlite:///{file}") as chat:
+        with pytest.raises(UserError, match="cut off"):
+            await restore(chat.core, io.BytesIO(data[: data.rindex(b'{"type":"event"')]), Tally())
+        await restore(chat.core, io.BytesIO(data), Tally())
+        assert await chat.core.db.read(everything) == stored
+
+
+async def test_a_database_that_has_served_a_platform_takes_no_old_events(exported, file):
+    async with open_chat(f"sqlite:///{file}") as chat:
+        await chat.core.db.write(None, lambda store: store.cursors.put("else own id", "7"))
+        await restore(chat.core, io.BytesIO(exported[0]), Tally())
+        assert (await chat.count("post"), await chat.count("inbox")) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ({"type": "event", "event": {"kind": "Earthquake"}}, "line 2: event.*no event"),
+        ({"type": "event", "event": {"kind": "Left"}}, "line 2: event.*no event"),
+        ({"type": "note", "name": "discord discord.heard.0", "value": "7"}, "heard.0 is damaged"),
+    ],
+)
+async def test_waiting_work_that_makes_no_sense_is_refused(file, line, said):
+    lines = {"type": "dejalink", "version": 2}, line, {"type": "end"}
+    data = "\n".join(map(json.dumps, lines)).encode()
+    async with open_chat(f"sqlite:///{file}") as chat:
+        with pytest.raises(UserError, match=said):
+            await restore(chat.core, io.BytesIO(data), Tally())
+
+
+def test_the_file_keeps_the_words_that_its_readers_know(exported):
+    lines = [json.loads(line) for line in exported[0].splitlines()]
+    assert {"dejalink", "channel", "post", "mark", "note", "end"} < {line["type"] for line in lines}
+    assert {line["space"] for line in lines if line["type"] in ("channel", "mark")} == {"house"}

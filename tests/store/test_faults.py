@@ -12,26 +12,20 @@ from storage.examining import examine
 from tests.support.damage import overwrite_table
 
 
-@pytest.fixture
-def store(database_url):
-    with open_store(database_url) as opened:
-        yield opened
-
-
 @pytest.mark.parametrize(
-    "change", ["DROP TABLE note", "ALTER TABLE note RENAME COLUMN value TO other"]
+    "change", ["DROP TABLE cursor", "ALTER TABLE cursor RENAME COLUMN value TO other"]
 )
 def test_a_changed_table_is_a_fault(store, database_url, change):
     assert examine(database_url).endswith(", 0 links")
     store.session.sql(change)
     with pytest.raises(StoreUnavailable), store.writing(None):
         store.cursors.put("name", "value")
-    with pytest.raises(UserError, match=r"note|value"):
+    with pytest.raises(UserError, match=r"cursor|value"):
         examine(database_url)
 
 
 @pytest.mark.parametrize(
-    "statement", ["SELEKT 1", "INSERT INTO note VALUES ('a', NULL)", "SELECT unheard_of(1)"]
+    "statement", ["SELEKT 1", "INSERT INTO cursor VALUES ('a', NULL)", "SELECT unheard_of(1)"]
 )
 def test_a_wrong_statement_is_a_bug_that_fails_alone(store, statement):
     with pytest.raises(store.session.driver.Error), store.writing(None):
@@ -52,7 +46,7 @@ def test_an_overwritten_page_is_a_fault(tmp_path):
     url = f"sqlite:///{tmp_path}/dejalink.db"
     with open_store(url):
         pass
-    overwrite_table(tmp_path / "dejalink.db", "note")
+    overwrite_table(tmp_path / "dejalink.db", "cursor")
     with open_store(url) as store, pytest.raises(StoreUnavailable), store.writing(None):
         store.cursors.put("name", "value")
     with pytest.raises(UserError, match=r"damaged|malformed"):
@@ -85,9 +79,9 @@ def test_a_snapshot_stands_still_and_refuses_writes(store, database_url):
     store.cursors.put("name", "before")
     with open_snapshot(database_url) as snapshot:
         store.cursors.put("name", "after")
-        assert snapshot.notes.get("name") == "before"
+        assert snapshot.cursors.get("name") == "before"
         with pytest.raises(StoreUnavailable), snapshot.reading():
-            snapshot.notes.put("name", "mine")
+            snapshot.cursors.put("name", "mine")
 
 
 def test_a_snapshot_opens_a_file_whose_name_means_something_in_a_url(tmp_path):
@@ -95,7 +89,7 @@ def test_a_snapshot_opens_a_file_whose_name_means_something_in_a_url(tmp_path):
     with open_store(url) as store:
         store.cursors.put("name", "value")
     with open_snapshot(url) as snapshot:
-        assert snapshot.notes.get("name") == "value"
+        assert snapshot.cursors.get("name") == "value"
 
 
 def test_postgres_without_an_encoding_stores_any_name(postgres):

@@ -4,22 +4,16 @@ import random
 import re
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import pytest
-from sqlalchemy import bindparam, delete
 
-from storage import scrubbing
+from bot.chat.privacy.retention import tidy
+from bot.model import FOREVER
+from bot.records import Sighting, StoredPost
 from storage.database import open_store
-from storage.tables import note
-
-FORGET = delete(note).where(note.c.name == bindparam("which"))
-
-
-@pytest.fixture
-def file(tmp_path):
-    return tmp_path / "dejalink.db"
+from tests.support.chat import ROOM, open_chat
+from tests.support.platform import eventually
 
 
 @pytest.fixture
@@ -34,70 +28,89 @@ def on_disk(file):
     return {int(number) for number in re.findall(rb"secret-(\d{5})!", data)}
 
 
-def fill_and_forget(store):
+def fill_and_forget(store, count):
     """Rows that grow and go make SQLite move the others between pages. Returns those that stay."""
-    chance = random.Random(5)
-    rows = {n: f"secret-{n:05}!{'a' * chance.randrange(60)}" for n in range(4000)}
+    chance, copies = random.Random(5), {}
     with store.writing(None):
-        for number, value in rows.items():
-            store.cursors.put(str(number), value)
-        for number in chance.sample(sorted(rows), 2000):
-            rows[number] += "b" * chance.choice((30, 300, 6000))
-            store.cursors.put(str(number), rows[number])
-        for number in chance.sample(sorted(rows), 3000):
-            store.session.run(FORGET, which=str(number))
-            del rows[number]
-    return rows
+        post = store.posts.add(StoredPost(0, store.channels.save(ROOM), "1", "7", "ana", 1))
+        for number in range(count):
+            url = f"https://news.example/secret-{number:05}!{'a' * chance.randrange(60)}"
+            copies[number] = store.sightings.add(post, Sighting(0, url, url=url))
+        for number in chance.sample(range(count), count // 2):
+            titled = copies[number].sighting._replace(
+                page_title="b" * chance.choice((30, 300, 6000))
+            )
+            store.sightings.replace(copies[number], titled)
+        gone = chance.sample(range(count), count - count // 4)
+        store.sightings.delete([copies.pop(number) for number in gone])
+    return set(copies)
 
 
-def test_it_clears_what_sqlite_leaves_and_harms_nothing(store, file):
-    kept = fill_and_forget(store)
-    store.session.sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-    assert on_disk(file) > kept.keys(), "SQLite left nothing, so this test shows nothing"
-    assert store.scrub()
-    assert on_disk(file) <= kept.keys()
-    assert store.session.sql("PRAGMA integrity_check").fetchall() == [("ok",)]
-    assert store.cursors.all() == {str(number): value for number, value in kept.items()}
+@pytest.mark.slow
+def test_a_vacuum_clears_what_sqlite_leaves_also_after_a_restart(file):
+    with open_store(f"sqlite:///{file}") as store:
+        assert not store.vacuum()
+        kept = fill_and_forget(store, 1500)
+        assert store.scrub()
+        assert on_disk(file) > kept, "SQLite left nothing, so this test shows nothing"
+    with open_store(f"sqlite:///{file}") as store:
+        assert store.vacuum() and store.scrub()
+        assert on_disk(file) == kept
+        assert len(store.sightings.batch(FOREVER, 1500)) == len(kept)
+        assert not store.vacuum()
 
-    with store.writing(None):  # no page in memory brings the bytes back
-        for number, value in kept.items():
-            store.cursors.put(str(number), value.replace("a", "c"))
-    assert on_disk(file) <= kept.keys()
 
-
-def test_a_large_file_is_cleared_in_steps_between_other_work(store, file, monkeypatch):
-    monkeypatch.setattr(scrubbing, "CHUNKS_AT_ONCE", 1)
-    kept = fill_and_forget(store)
-    assert not store.scrub()
-    store.session.run(FORGET, which=str(kept.popitem()[0]))
-    assert not store.scrub()
-    for step in range(20):
-        store.cursors.put("other work", str(step))
-        if store.scrub(going_on=True):
-            break
-    assert 1 < step < 19 and on_disk(file) <= kept.keys()
-    assert store.session.sql("PRAGMA integrity_check").fetchall() == [("ok",)]
+@pytest.mark.slow
+def test_a_large_file_is_scrubbed_at_once(store, file):
+    store.cursors.put("ballast", "x" * (40 << 20))
+    fill_and_forget(store, 1)
+    assert store.scrub() and not on_disk(file)
 
 
 @pytest.mark.parametrize("begin", ["BEGIN", "BEGIN IMMEDIATE"], ids=["a backup", "a writer"])
 def test_it_gives_way_to_another_connection_and_says_so(store, file, begin):
     store.session.sql("PRAGMA busy_timeout = 3600000")  # waiting would never end
     store.cursors.put("1", "secret-00001!")
-    store.session.run(FORGET, which="1")
+    store.cursors.put("1", "")
     with closing(sqlite3.connect(file, isolation_level=None)) as other:
-        other.execute(begin).execute("SELECT count(*) FROM note").fetchall()
-        assert not store.scrub() and on_disk(file) == {1}
+        other.execute(begin).execute("SELECT count(*) FROM cursor").fetchall()
+        assert not store.scrub()
     assert store.scrub() and not on_disk(file)
     assert store.session.sql("PRAGMA busy_timeout").fetchall() == [(3600000,)]
 
 
-def test_other_processes_still_see_that_the_database_is_in_use(store, file):
-    """If they did not, the last of them to close it would delete the log from under this one."""
-    store.cursors.put("before", "")
-    assert store.scrub()
-    store.cursors.put("after", "")
-    script = (
-        "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.execute('SELECT * FROM note')"
-    )
-    subprocess.run([sys.executable, "-c", f"{script}; c.close()", file], check=True)
-    assert file.with_name("dejalink.db-wal").exists()
+def test_a_vacuum_that_fails_stops_no_work_and_is_still_wanted(store, file, caplog):
+    fill_and_forget(store, 1)
+    with closing(sqlite3.connect(file, isolation_level=None)) as other, store.reading():
+        other.execute("BEGIN IMMEDIATE")
+        assert not store.vacuum()
+    assert "Could not vacuum" in caplog.text
+    assert store.vacuum()
+
+
+async def test_forgetting_during_a_backup_says_so_and_finishes_afterwards(file):
+    async with open_chat(f"sqlite:///{file}") as chat:
+        await chat.post("ana", "https://news.example/secret-00001!a")
+        with closing(sqlite3.connect(file, isolation_level=None)) as backup:
+            backup.execute("BEGIN").execute("SELECT * FROM post").fetchall()
+            assert "later" in await chat.command("ana", "/forget me")
+            assert on_disk(file) == {1}
+        await eventually(lambda: not on_disk(file))
+
+
+async def test_tidying_vacuums_within_a_day_of_an_erasure_and_no_more_often(file):
+    async def is_wanted_after_tidying():
+        await tidy(chat.core)
+        return await chat.rows("PRAGMA user_version") == [(1,)]
+
+    async def erase():
+        await chat.delete(ROOM, (await chat.post("ana", "https://news.example/a")).message_id)
+
+    async with open_chat(f"sqlite:///{file}") as chat:
+        await erase()
+        assert not await is_wanted_after_tidying()
+        await erase()
+        chat.clock.advance(22 * 3600)
+        assert await is_wanted_after_tidying()
+        chat.clock.advance(3600)
+        assert not await is_wanted_after_tidying()

@@ -17,21 +17,15 @@ from storage.connecting import engine_to_write, parse
 from storage.database import open_store
 from storage.session import Session
 from storage.tables import metadata
-from tests.released.fixtures import install
+from tests.released.fixtures import FORMAT1, install
 from tests.support.chat import ROOM, built_in_rules
 
 LINK = "https://news.example/tides"
 
 
-@pytest.fixture
-def store(database_url):
-    with open_store(database_url) as opened:
-        yield opened
-
-
-def add(store, message_id, url=LINK, page=None):
-    post = StoredPost(0, store.channels.save(ROOM), message_id, "7", "ana", 1000 + message_id % 9)
-    sighting = derive(Sighting(0, url, page_title=page and page.title), built_in_rules())
+def add(store, number, url=LINK, page=None, **facts):
+    post = StoredPost(0, store.channels.save(ROOM), str(number), "7", "ana", 1000 + number % 9)
+    sighting = derive(Sighting(0, url, page_title=page and page.title, **facts), built_in_rules())
     return store.sightings.add(store.posts.add(post), sighting, page)
 
 
@@ -46,10 +40,11 @@ def test_the_migrations_build_the_tables(database_url):
         assert compare_metadata(MigrationContext.configure(session.connection), metadata) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("old", [False, True], ids=["new", "format 1"])
 def test_processes_that_start_together_migrate_once(database_url, old):
     if old:
-        install(database_url)
+        install(FORMAT1, database_url)
     script = "import sys, storage.database as d\nwith d.open_store(sys.argv[1]): pass"
     command = [sys.executable, "-c", script, database_url]
     with ThreadPoolExecutor(2) as pool:
@@ -82,6 +77,12 @@ def test_identity_is_unique_and_every_sighting_is_kept(store):
     assert count(store, "link") == 1
     store.sightings.delete([second])
     assert count(store, "link") == count(store, "lookup") == 0
+
+
+def test_an_item_of_an_album_is_found_only_in_its_own_channel(store):
+    post = add(store, 1, item_id="2").post
+    assert store.posts.behind(post.channel_id, "2") == post
+    assert store.posts.behind(post.channel_id + 1, "2") is None
 
 
 def test_a_failed_transaction_leaves_nothing(store):

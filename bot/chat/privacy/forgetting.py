@@ -158,7 +158,7 @@ async def forget_link(core: Core, channel: Channel, link: Sighting, until: int) 
 def _forget_latest(store: Store, core: Core, stored: StoredChannel, keys: set[int]) -> set[int]:
     """Erase the latest few copies, and return their posts' ids.
 
-    From the earliest on, each step would make all the rest pending again, and edit their answers.
+    From the earliest on, each step would make all the rest pending again.
     """
     found = store.sightings.with_keys([stored.id], keys, 0, FOREVER, COPIES_AT_ONCE, latest=True)
     if not (copies := sorted(found, key=lambda copy: copy.order)[-COPIES_AT_ONCE:]):
