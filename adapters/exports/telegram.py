@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from adapters.exports.jsonstream import Stream
-from adapters.exports.telegram_messages import OLD_CHAT_SHIFT, History
+from adapters.exports.telegram_messages import OLD_CHAT_SHIFT, ExportedChat
 from adapters.telegram.naming import PLATFORM, SUPERGROUP_BASE
 from bot.model import Post, UserError
 from bot.text import printable
@@ -92,19 +92,19 @@ def read(
 
 
 def _posts(stream: Stream, group: _Group, warn: Callable[[str], object]) -> Iterator[Post]:
-    history = History(group.chat_id, group.name, group.kind in _BROADCASTS)
+    chat = ExportedChat(group.chat_id, group.name, group.kind in _BROADCASTS)
     authors = set()
     for number, _ in enumerate(stream.items(), 1):
         try:
-            post = history.read(stream.value())
+            post = chat.read(stream.value())
         except UserError as error:
             raise UserError(f"Message {number} of {group}: {error}") from None
         if post:
             authors.add(post.author.id)
             yield post
-    if history.unreadable:
+    if chat.unreadable:
         warn(
-            f"in {group}, messages of an unknown type were left out: {history.unreadable:,}. "
+            f"in {group}, messages of an unknown type were left out: {chat.unreadable:,}. "
             "An export by a newer Telegram Desktop may show them."
         )
     if group.lacks_other_members(len(authors)):

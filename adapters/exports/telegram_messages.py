@@ -22,7 +22,7 @@ _PEER = re.compile(r"(user|chat|channel)(\d{1,19})")
 _WRAPPERS = ("spoiler", "blockquote", "bold", "italic", "underline", "strikethrough")
 
 
-class History:
+class ExportedChat:
     def __init__(self, chat_id: int, title: str, broadcast: bool) -> None:
         self._chat_id = chat_id
         self._broadcast = broadcast

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from functools import partial
+from functools import cache, partial
 
 from telegram import BotCommand
 
 from adapters.telegram.api import Api, Json, port_errors
-from adapters.telegram.messages import Incoming, Typed, author_of, language_of
+from adapters.telegram.messages import Incoming, TypedCommand, author_of, language_of
 from bot.chat.commands import COMMANDS, LANGUAGES, menu
 from bot.model import Command, now
 from bot.ports import Ability, Inbox
@@ -20,7 +20,7 @@ _OURS = {c.name for c in COMMANDS.values() if c.needs is None or c.needs in ABIL
 _DECLARED = "menus"  # the cursor that holds a digest of what Telegram was last given
 
 
-def typed_command(incoming: Incoming, typed: Typed) -> Command | None:
+def typed_command(incoming: Incoming, typed: TypedCommand) -> Command | None:
     """None for what is probably another bot's: in a group, an unknown name with no addressee."""
     channel = incoming.channel
     if not (typed.name in _OURS or typed.addressee or channel.private):
@@ -82,6 +82,7 @@ async def declare_menus(api: Api, inbox: Inbox, default_language: str) -> None:
         await inbox.accept([], {_DECLARED: digest})
 
 
+@cache  # it reads the language's whole catalog
 def _menu_in(language: str) -> list[BotCommand]:
     entries = menu(language, ABILITIES)
     return [BotCommand(entry.name, entry.description) for entry in entries if entry.description]

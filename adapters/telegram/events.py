@@ -14,7 +14,7 @@ from adapters.telegram.arrivals import INVITED, Arrivals
 from adapters.telegram.commands import command_for, pressed_command, typed_command
 from adapters.telegram.inline import InlineQueries
 from adapters.telegram.membership import Rights
-from adapters.telegram.messages import Incoming, Typed
+from adapters.telegram.messages import Incoming, TypedCommand
 from bot.model import Command, Event, Post
 from bot.ports import Inbox
 from bot.runtime.tasks import Tasks
@@ -115,7 +115,7 @@ class Receiver:
             command = self._hint(incoming)
         return None if incoming.automated or incoming.broadcast else command
 
-    def _command(self, incoming: Incoming, typed: Typed) -> Command | None:
+    def _command(self, incoming: Incoming, typed: TypedCommand) -> Command | None:
         if typed.addressee not in ("", self._username) or incoming.forwarded:
             return None
         # Telegram's apps send /start for whoever adds the bot by a link. The greeting answers it.

@@ -16,7 +16,7 @@ _NOT_COPIED = ("forward_origin", "reply_markup", "external_reply", "reply_to_sto
 
 
 @dataclass(frozen=True, slots=True)
-class Typed:
+class TypedCommand:
     """A message that starts with /name or /name@bot."""
 
     name: str
@@ -98,7 +98,7 @@ class Incoming:
             handle=self if copyable else None,
         )
 
-    def command(self) -> Typed | None:
+    def command(self) -> TypedCommand | None:
         entities = self.words.entities
         head = next((e for e in entities if e["type"] == "bot_command" and not e["offset"]), None)
         if not head:
@@ -107,7 +107,7 @@ class Incoming:
         # A hidden link stands for its address.
         opened = (Change(*bounds(e), f" {e['url']} ") for e in entities if "url" in e)
         argument = Formatted(self.words.text).changed(opened).cut(head["length"])
-        return Typed(name, addressee, argument.strip())
+        return TypedCommand(name, addressee, argument.strip())
 
     @cached_property
     def links(self) -> tuple[PostedLink, ...]:

@@ -3,6 +3,8 @@
 import asyncio
 import json
 
+import pytest
+
 from adapters.telegram import inline
 from tests.support.platform import eventually
 from tests.support.telegram_api import BOT, ApiError
@@ -26,6 +28,7 @@ async def test_a_basic_group_points_by_replying_even_if_the_post_is_gone(bot, te
     assert "ana" in (await telegram.answer(room, None, "Same link")).text
 
 
+@pytest.mark.slow
 async def test_an_upgraded_group_keeps_history_and_settings_without_dead_jumps(bot, telegram):
     old = telegram.room("group")
     await telegram.command(old, "admin", "/settings mode always")
@@ -43,6 +46,7 @@ async def test_an_upgrade_is_learnt_from_a_refused_answer(bot, telegram):
     await answered(telegram, new, "ben", URL, "ana")
 
 
+@pytest.mark.slow
 async def test_what_changed_while_updates_expired_is_found_on_start(bot, telegram):
     old, left = telegram.room("group"), telegram.room()
     for room in (old, left):
@@ -103,6 +107,7 @@ async def test_check_in_reply_explains_the_post(bot, telegram):
     assert hidden.text.count(URL) == "".join(hidden.spoilers).count(URL) == 1
 
 
+@pytest.mark.slow
 async def test_who_is_an_admin(bot, telegram):
     async def may_switch_off(room, person, **fields):
         await telegram.command(room, person, "/settings mode off", **fields)
@@ -122,6 +127,7 @@ async def test_who_is_an_admin(bot, telegram):
     assert not await may_switch_off(telegram.room(), "admin")
 
 
+@pytest.mark.slow
 async def test_a_button_acts_for_whoever_presses_it_in_its_own_topic(bot, telegram):
     room = telegram.room()
     topic = telegram.thread(room)
@@ -168,6 +174,7 @@ async def test_only_a_persons_latest_inline_query_is_answered(bot, telegram, web
     assert (telegram.calls["answerInlineQuery"], web.requests) == ([answer], [URL])
 
 
+@pytest.mark.slow
 async def test_an_album_is_one_post_and_a_forward_repeats_only_itself(bot, telegram):
     room = telegram.room()
     await telegram.album(room, "ana", [TRACKED, None, TRACKED])
@@ -183,6 +190,7 @@ async def test_an_album_is_one_post_and_a_forward_repeats_only_itself(bot, teleg
     assert telegram.jump(room, first) in telegram.sent[-1].links
 
 
+@pytest.mark.slow
 async def test_a_forwarded_album_is_one_repeat(bot, telegram):
     room, source = telegram.room(), telegram.room("channel", username="harbour")
     origin = {"type": "channel", "chat": telegram.chats[source.chat_id].info}
@@ -215,6 +223,7 @@ async def test_settings_says_when_the_bot_may_not_delete(bot, telegram):
     assert "don't have that permission" not in saved.text
 
 
+@pytest.mark.slow
 async def test_a_slow_or_throttled_chat_holds_up_no_other(bot, telegram):
     slow, throttled, asking, healthy = (telegram.room() for _ in range(4))
     release = asyncio.Event()
@@ -235,6 +244,7 @@ async def test_a_slow_or_throttled_chat_holds_up_no_other(bot, telegram):
     assert bot.count("sighting") == 3  # the link after "mode off" waited for it
 
 
+@pytest.mark.slow
 async def test_an_imported_post_in_a_topic_is_jumped_to(bot, telegram):
     room = telegram.room()
     topic = telegram.thread(room)

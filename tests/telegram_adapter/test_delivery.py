@@ -17,6 +17,8 @@ from tests.support.telegram import SECRET, SECRET_HEADER, WEBHOOK_URL
 from tests.support.telegram_api import TOKEN, ApiError
 from tests.telegram_adapter.conftest import TelegramBot, platform_for
 
+pytestmark = pytest.mark.slow  # restarts, outages and bursts
+
 URL = "https://news.example/a?id=7"
 TRACKED = f"{URL}&utm_source=x"
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from bot.chat.commands import LANGUAGES
 from tests.support.platform import eventually
 from tests.support.telegram_api import ApiError
@@ -28,11 +30,13 @@ async def test_a_group_is_greeted_once_however_telegram_tells_of_the_arrival(bot
     ]
     for room, command in zip(rooms, ["/start@dejalink_bot added", "/start"] * 2, strict=True):
         await telegram.post(room, "admin", command)
+    await eventually(lambda: len(telegram.sent) >= len(rooms))
     assert await greeted_rooms(telegram) == sorted(rooms)
     assert telegram.sent == unprompted(telegram)
     assert all(sent.silent and not sent.previews for sent in telegram.sent)
 
 
+@pytest.mark.slow
 async def test_nothing_else_brings_a_greeting(bot, telegram):
     await telegram.add_bot(kind="channel")
     await telegram.let_moderate(telegram.room())
@@ -93,6 +97,7 @@ async def test_a_mention_or_a_private_message_with_no_link_gets_a_hint(bot, tele
     assert len(telegram.sent) == 3
 
 
+@pytest.mark.slow
 async def test_menus_are_declared_in_every_language_and_only_when_they_change(installed, telegram):
     def declared():
         return installed.query("SELECT value FROM cursor WHERE name = 'telegram menus'")

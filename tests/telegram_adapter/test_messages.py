@@ -2,7 +2,7 @@
 
 import pytest
 
-from adapters.telegram.messages import Incoming, Typed
+from adapters.telegram.messages import Incoming, TypedCommand
 from adapters.telegram.rich import rich_links
 from bot.model import Author, PostedLink
 
@@ -177,9 +177,9 @@ async def test_who_posted_and_whether_to_answer(received, telegram):
 @pytest.mark.parametrize(
     ("text", "typed"),
     [
-        ("/help", Typed("help", "", "")),
-        (f"/Check@Some_Bot\n😀 {URL}", Typed("check", "some_bot", f"😀 {URL}")),
-        (f"/check [this]({URL})", Typed("check", "", URL)),
+        ("/help", TypedCommand("help", "", "")),
+        (f"/Check@Some_Bot\n😀 {URL}", TypedCommand("check", "some_bot", f"😀 {URL}")),
+        (f"/check [this]({URL})", TypedCommand("check", "", URL)),
         ("try /help", None),
         ("`/help`", None),
         ("/r/python", None),

@@ -74,7 +74,8 @@ async def test_ordinary_words_stay_byte_for_byte(chat):
         assert (await chat.send((line(foreign(words, 200)),))).text == words
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@pytest.mark.slow
+@settings(derandomize=True, max_examples=400, deadline=None)
 @given(st.lists(st.sampled_from([*"@#$/.:+<>&_- 1Aя", "com", "js", "https", "www", "1234567"])))
 def test_no_foreign_text_comes_alive(pieces):
     text, marks = markup.parse_html(render.html((line(Span("".join(pieces), Style.FOREIGN)),)))

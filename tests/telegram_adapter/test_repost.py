@@ -115,6 +115,7 @@ async def test_removing_is_refused_only_if_nothing_was_deleted(platform, telegra
 PIECES = st.lists(st.sampled_from(["😀", "я", "e\u0301", "\n", f" {TRACKED} ", " @ben_b "]))
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(PIECES, PIECES.filter(bool), PIECES)
 def test_a_spoiler_covers_the_same_words_wherever_links_and_mentions_stand(before, within, after):
