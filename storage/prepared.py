@@ -10,12 +10,20 @@ from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ClauseElement, Dialect
+from sqlalchemy.dialects.postgresql import psycopg
+from sqlalchemy.dialects.sqlite import pysqlite
 from sqlalchemy.sql.compiler import SQLCompiler
 
 Values = Mapping[str, Any]
 
+# Not each engine's own, so that every store of a process shares what was compiled.
+_DIALECTS: dict[str, Dialect] = {
+    "sqlite": pysqlite.dialect(paramstyle="named"),
+    "postgresql": psycopg.dialect(paramstyle="pyformat"),  # type: ignore[no-untyped-call]
+}
 
-def prepare(statement: ClauseElement, dialect: Dialect, values: Values) -> tuple[str, Values]:
+
+def prepare(statement: ClauseElement, dialect: str, values: Values) -> tuple[str, Values]:
     """Return SQL and its named parameters. A list fills an expanding parameter."""
     lists = {name: value for name, value in values.items() if type(value) is list}
     lengths = tuple((name, len(value)) for name, value in lists.items())
@@ -32,11 +40,11 @@ def padded(ids: Sequence[int]) -> list[int]:
 @lru_cache(maxsize=256)
 def _compile(
     statement: ClauseElement,
-    dialect: Dialect,
+    dialect: str,
     names: tuple[str, ...],
     lengths: tuple[tuple[str, int], ...],
 ) -> tuple[str, Values]:
-    compiled = statement.compile(dialect=dialect, column_keys=list(names))
+    compiled = statement.compile(dialect=_DIALECTS[dialect], column_keys=list(names))
     assert isinstance(compiled, SQLCompiler)
     blanks = dict.fromkeys(names) | {name: [None] * length for name, length in lengths}
     expanded = compiled.construct_expanded_state(blanks)

@@ -47,7 +47,7 @@ class Session:
         return postgresql.insert(table) if self.is_postgres else sqlite.insert(table)
 
     def run(self, statement: ClauseElement, /, **values: Any) -> DBAPICursor:
-        return self.sql(*prepare(statement, self._engine.dialect, values))
+        return self.sql(*prepare(statement, self._engine.dialect.name, values))
 
     def rows(self, statement: ClauseElement, /, **values: Any) -> Sequence[AnyRow]:
         return self.run(statement, **values).fetchall()
