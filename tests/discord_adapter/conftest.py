@@ -12,6 +12,7 @@ from adapters.discord.platform import DiscordPlatform
 from adapters.discord.shard import Shard
 from bot.chat.core import Core
 from bot.chat.inbox import serving
+from bot.chat.inbox.rows import encode
 from bot.model import Reading
 from bot.runtime import retry
 from bot.runtime.database import Database
@@ -41,6 +42,7 @@ class Bot:
 
     def __init__(self, discord, core, database):
         self.discord, self.core, self.database = discord, core, database
+        self.connection = sqlite3.connect(database, timeout=30)
         self.task = None
         self._askers = itertools.count()  # one person would run into the limit on commands
 
@@ -67,8 +69,12 @@ class Bot:
                 await self.task
 
     def column(self, sql):
-        with closing(sqlite3.connect(self.database, timeout=30)) as connection:
-            return [value for (value,) in connection.execute(sql)]
+        return [value for (value,) in self.connection.execute(sql)]
+
+    async def leave_for_later(self, fetch):
+        """As an earlier run, or an upgrade, would have."""
+        row = fetch.channel, encode(fetch), 0
+        await self.core.db.write(None, lambda store: store.queue.add(*row))
 
     @contextmanager
     def unable_to_store(self):
@@ -110,6 +116,7 @@ async def bot(discord, empty_database, tmp_path, monkeypatch, caplog):
         bot = Bot(discord, Core(worker, WalledWeb(), built_in_rules()), database)
         yield bot
         await bot.stop()
+        bot.connection.close()
     assert not [record for record in caplog.get_records("call") if record.exc_info]
 
 

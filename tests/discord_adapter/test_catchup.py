@@ -5,7 +5,6 @@ import pytest
 
 from adapters.discord import catchup, history
 from adapters.discord.messages import time_of
-from bot.chat.inbox.rows import encode
 from bot.chat.inbox.serving import StoredInbox
 from bot.model import Fetch, whole_chat
 from tests.discord_adapter.conftest import TRACKED, URL
@@ -64,8 +63,7 @@ async def test_the_fetches_that_an_upgrade_leaves_are_read(discord, bot):
     posts = [await discord.post(each, "ana", URL) for each in (room, direct)]
     server, dm = (whole_chat("discord", str(id)) for id in (room.guild, direct.id))
     for fetch in (Fetch(server, whole_chat=True), Fetch(replace(dm, private=True))):
-        row = fetch.channel, encode(fetch), 0
-        await bot.core.db.write(None, lambda store, row=row: store.queue.add(*row))
+        await bot.leave_for_later(fetch)
     await bot.start()
     await bot.holds(*posts)
     assert bot.column("SELECT jump_prefix FROM channel WHERE private") == [discord.jump(direct, "")]

@@ -7,7 +7,8 @@ import pytest
 from adapters.discord import identifies
 from adapters.discord.login import DISCORD_GATEWAY, choose_gateway
 from adapters.discord.platform import DiscordPlatform
-from bot.model import DAY, SECOND, UserError
+from adapters.discord.posts import channel_at
+from bot.model import DAY, SECOND, Fetch, UserError
 from bot.settings import load_settings
 from tests.discord_adapter.conftest import TRACKED, URL, settings_for
 from tests.support.discord import Discord
@@ -105,14 +106,13 @@ async def test_a_shard_range_leaves_other_servers_alone(discord, bot, room):
     assert bot.column("SELECT id FROM channel WHERE removed_at IS NOT NULL") == []
 
 
-async def test_work_goes_on_while_one_shard_cannot_connect(discord, bot, room, monkeypatch):
-    await bot.settle(room)
-    await bot.stop()
-    missed = await discord.post(room, "ana", TRACKED)
-    discord.rest.refused["history"] = 503  # so that only a sweep takes the fetch up again
+async def test_work_goes_on_while_one_shard_cannot_connect(discord, bot, monkeypatch):
+    direct = discord.private_room("ana")
+    missed = await discord.post(direct, "ana", TRACKED)
+    await bot.leave_for_later(Fetch(channel_at(None, direct.id)))
     monkeypatch.setattr(identifies, "SPACING_SECONDS", 3600)
     await bot.start(shard_count=2)
-    await discord.answer(room, missed)
+    await discord.answer(direct, missed)
     assert (
         bot.core.metrics.registry.get_sample_value("dejalink_connected", {"platform": "discord"})
         == 0
