@@ -36,14 +36,14 @@ KEYS_MAY_TAKE = DAY
 SOONEST_LOOK_FOR_A_KEY = 0.5  # seconds
 
 
-class Written(NamedTuple):
+class Repostable(NamedTuple):
     """A post's handle: what it takes to write the message again."""
 
     content: Json
     original: RoomEvent
 
 
-class Translated(NamedTuple):
+class TimelinePart(NamedTuple):
     events: list[Event]
     at: int  # no later event can be older
     member: bool  # whether the bot was in the room after the last one
@@ -58,7 +58,7 @@ class Timeline:
 
     async def translate(
         self, room: Room, events: Sequence[RoomEvent], *, at: int, member: bool
-    ) -> Translated:
+    ) -> TimelinePart:
         """It makes no call to the server, since every room waits for a sync to be translated."""
         found: list[Event] = []
         for event in dated(events, server_of(room.bot), at, now()):
@@ -74,7 +74,7 @@ class Timeline:
             except Exception:  # no event may stop the ones after it
                 log.exception("Matrix: could not read an event of %s.", room.id)
             await asyncio.sleep(0)  # a long message takes a while to parse
-        return Translated(found, at, member)
+        return TimelinePart(found, at, member)
 
     async def fetch(self, room: Room, ref: EventRef | UndoneEditRef) -> list[Event]:
         """What `translate` had to leave for later. It may have been redacted meanwhile."""
@@ -205,7 +205,7 @@ def _post_of(room: Room, original: RoomEvent, edit: RoomEvent | None = None) -> 
         reply_to=original.reply_to,
         automated="m.notice" in kinds,
         permalink=room.permalink(original),
-        handle=Written(content, original) if kinds == ("m.text", "m.text") else None,
+        handle=Repostable(content, original) if kinds == ("m.text", "m.text") else None,
     )
 
 

@@ -11,7 +11,7 @@ from adapters.matrix.api import Json, MatrixApi, Rejected, SignedOut
 from adapters.matrix.client import MatrixClient
 from adapters.matrix.commands import PREFIX
 from adapters.matrix.doctor import diagnose
-from adapters.matrix.events import Timeline, Written
+from adapters.matrix.events import Repostable, Timeline
 from adapters.matrix.history import RoomHistory
 from adapters.matrix.internals import KeyMissing
 from adapters.matrix.membership import Membership
@@ -161,7 +161,7 @@ class MatrixPlatform(Platform):
         await self._client.redact(channel.id, reaction_id)
 
     async def repost(self, post: Post, links: Mapping[str, str], byline: Text, nonce: str) -> str:
-        assert isinstance(post.handle, Written)
+        assert isinstance(post.handle, Repostable)
         if not self._client.room(post.channel.id).may_redact_others:
             raise Refused("no permission to redact")
         content = render.repost(*post.handle, links, byline)

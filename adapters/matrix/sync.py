@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from adapters.matrix.api import Json, Rejected, Unavailable, list_at, object_at, text_at
 from adapters.matrix.client import MatrixClient
-from adapters.matrix.events import Timeline, Translated
+from adapters.matrix.events import Timeline, TimelinePart
 from adapters.matrix.membership import DIRECT, Membership
 from adapters.matrix.refs import GapRef
 from adapters.matrix.rooms import STATE_TYPES, TYPES, Room, RoomEvent, parse_all
@@ -100,7 +100,9 @@ class SyncLoop:
             await self._inbox.accept(events, self._saved(end))
         return end
 
-    async def _read(self, room: Room, update: Json, start: SyncPosition, until: str) -> Translated:
+    async def _read(
+        self, room: Room, update: Json, start: SyncPosition, until: str
+    ) -> TimelinePart:
         def has_join(events: list[RoomEvent]) -> bool:
             return any(event.membership_of(room.bot) == "join" for event in events)
 
@@ -112,7 +114,7 @@ class SyncLoop:
             return await self._timeline.translate(room, events, at=start.at, member=member)
         # The events that did come are fetched again, as their dates depend on those before them.
         gap = GapRef(start=start.token, until=until, at=start.at, member=member)
-        return Translated([gap.fetch(room.id, in_order=True)], now(), member)
+        return TimelinePart([gap.fetch(room.id, in_order=True)], now(), member)
 
     def _invitations(self, sync: Json) -> list[Event]:
         invited = object_at(sync, "rooms", "invite").items()

@@ -2,14 +2,14 @@
 
 import shutil
 import sys
+from contextlib import asynccontextmanager
 
 import pytest
 
-from bot.app import platforms
+from bot.app import platforms, run
 from bot.model import UserError
 from bot.settings import load_settings
-from tests.matrix_adapter.conftest import TRACKED
-from tests.support.matrix_element import Element
+from tests.matrix_adapter.conftest import BY_PASSWORD, TRACKED
 from tests.support.platform import eventually
 from tests.support.postgres import free_port
 from tests.support.synapse import PASSWORD
@@ -17,16 +17,31 @@ from tests.support.synapse import PASSWORD
 ACCOUNT = {"MATRIX_HOMESERVER": "https://home.example", "MATRIX_USER": "@bot:home.example"}
 
 
-async def doctor(bot, **env):
+@asynccontextmanager
+async def adapter(bot, **env):
     (platform,) = platforms(bot.settings(**env))
-    return await platform.diagnose()
+    try:
+        yield platform
+    finally:
+        await platform.close()
 
 
-async def refusal(bot, caplog, **env):
-    """The one line with which the bot stops. The doctor says the same."""
-    caplog.clear()
-    assert await bot.launch(**env) is False
-    (line,) = (record.message for record in caplog.records if record.levelname == "ERROR")
+async def doctor(bot, **env):
+    async with adapter(bot, **env) as platform:
+        return await platform.doctor()
+
+
+async def stops_with(bot, **env):
+    """The one line with which the bot stops, before it has any use for an inbox."""
+    async with adapter(bot, **env) as platform:
+        with pytest.raises(UserError) as raised:
+            await platform.run(None)
+    return str(raised.value)
+
+
+async def refusal(bot, **env):
+    """The doctor says the same."""
+    line = await stops_with(bot, **env)
     assert [finding.detail for finding in await doctor(bot, **env) if not finding.ok] == [line]
     return line
 
@@ -50,62 +65,58 @@ def test_the_password_and_the_token_are_secrets():
     assert {"p w", "syt_x"} <= set(settings.secrets) and "syt_x" not in repr(settings)
 
 
-async def test_without_the_extra_one_line_says_what_to_install(monkeypatch):
+async def test_without_the_extra_one_line_says_what_to_install(monkeypatch, caplog):
     monkeypatch.setitem(sys.modules, "vodozemac", None)
-    (platform,) = platforms(load_settings(ACCOUNT | {"MATRIX_PASSWORD": "x"}))
-    (finding,) = await platform.diagnose()
-    assert not finding.ok and "[matrix]" in finding.detail
-    with pytest.raises(UserError, match=r"\[matrix\]"):
-        await platform.serve(None)
+    assert await run(load_settings(ACCOUNT | {"MATRIX_PASSWORD": "x"}), rules=None) is False
+    (line,) = caplog.messages
+    assert "[matrix]" in line
 
 
-async def test_wrong_credentials_and_addresses(matrix, bot, caplog):
+async def test_wrong_credentials_and_addresses(matrix, bot):
     for env, named in (
         ({"MATRIX_ACCESS_TOKEN": "syt_wrong"}, "MATRIX_ACCESS_TOKEN"),
-        (bot.by_password | {"MATRIX_PASSWORD": "wrong"}, "MATRIX_PASSWORD"),
+        (BY_PASSWORD | {"MATRIX_PASSWORD": "wrong"}, "MATRIX_PASSWORD"),
         ({"MATRIX_USER": "@other:localhost"}, matrix.user),
         ({"MATRIX_HOMESERVER": f"{matrix.server.url}/element"}, "MATRIX_HOMESERVER"),
     ):
-        assert named in await refusal(bot, caplog, **env)
+        assert named in await refusal(bot, **env)
     (finding,) = await doctor(bot, MATRIX_HOMESERVER=f"http://127.0.0.1:{free_port()}")
     assert not finding.ok and "Could not reach" in finding.detail
 
 
 async def test_the_doctor_and_the_bot_share_one_sign_in(matrix, bot):
-    assert all(finding.ok for finding in await doctor(bot, **bot.by_password))
-    await bot.start(**bot.by_password)
-    assert "is cross-signed" in (await doctor(bot, **bot.by_password))[-1].detail
+    assert all(finding.ok for finding in await doctor(bot, **BY_PASSWORD))
+    await bot.start(**BY_PASSWORD)
+    assert "is cross-signed" in (await doctor(bot, **BY_PASSWORD))[-1].detail
     assert matrix.relay.requests.count(("POST", "login")) == 1
 
 
 async def test_a_session_that_is_ended_is_replaced_while_the_bot_runs(matrix, bot):
     room = matrix.room()
-    await bot.start(**bot.by_password)
+    await bot.start(**BY_PASSWORD)
     matrix.server.call(matrix.token, "POST", "logout", "all")
     await matrix.answer(room, await matrix.post(room, "ana", TRACKED))
     await matrix.answer(room, await matrix.post(room, "ben", TRACKED))
     assert matrix.relay.requests.count(("POST", "login")) == 2
 
 
-async def test_lost_or_damaged_keys_get_a_way_out(matrix, bot, room, caplog):
+async def test_lost_or_damaged_keys_get_a_way_out(matrix, bot, room):
     await bot.stop()
     (bot.keys / "keys.db").write_bytes(b"not a database" * 100)
-    assert await bot.launch() is False and "delete it to start as a new device" in caplog.text
+    assert "delete it to start as a new device" in await stops_with(bot)
     shutil.rmtree(bot.keys)
     for _ in range(2):
-        assert "new token" in await refusal(bot, caplog)
+        assert "new token" in await refusal(bot)
 
     token = matrix.server.log_in(matrix.user)["access_token"]
     await bot.start(MATRIX_ACCESS_TOKEN=token)
-    assert "takes MATRIX_PASSWORD" in caplog.text
+    assert "takes MATRIX_PASSWORD" in bot.log
     await matrix.answer(room, await matrix.post(room, "ana", TRACKED))
     await bot.restart(MATRIX_ACCESS_TOKEN=token, MATRIX_PASSWORD=PASSWORD)
     assert all(finding.ok for finding in await doctor(bot, MATRIX_ACCESS_TOKEN=token))
 
 
-async def test_one_time_keys_are_restocked_even_after_an_older_backup_is_restored(
-    matrix, bot, room
-):
+async def test_one_time_keys_are_restocked_even_after_an_older_backup_is_restored(matrix, bot):
     def stock():
         counts = matrix.server.call(matrix.token, "POST", "keys", "upload")["one_time_key_counts"]
         return counts["signed_curve25519"]
@@ -114,6 +125,7 @@ async def test_one_time_keys_are_restocked_even_after_an_older_backup_is_restore
         body = {"one_time_keys": {matrix.user: {matrix.device: "signed_curve25519"}}}
         matrix.server.call(matrix.token, "POST", "keys", "claim", body=body)
 
+    await bot.start()
     await bot.stop()
     backup = (bot.keys / "keys.db").read_bytes()
     for uses in (1, 15):
@@ -125,18 +137,21 @@ async def test_one_time_keys_are_restocked_even_after_an_older_backup_is_restore
         await bot.stop()
 
 
-async def test_a_second_process_is_kept_from_the_keys(bot, room, caplog):
-    first = bot.task
-    assert await bot.launch() is False and "Another dejalink" in caplog.text
-    bot.task = first
+async def test_a_second_process_is_kept_from_the_keys(bot):
+    await bot.start()
+    assert "Another dejalink" in await stops_with(bot)
 
 
-async def test_an_identity_in_use_is_replaced_only_once_its_client_signs_out(matrix, bot, caplog):
-    async with Element(matrix.server) as person:
-        env = bot.by_password | {"MATRIX_USER": person.user}
-    await bot.start(**env)
-    await eventually(lambda: "Sign that session out" in caplog.text)
-    assert not (await doctor(bot, **env))[-1].ok
-    matrix.server.call(person.token, "POST", "logout")
-    await bot.restart(**env)
-    assert (await doctor(bot, **env))[-1].ok
+async def test_an_identity_in_use_is_replaced_only_once_its_client_signs_out(matrix, bot):
+    await bot.start()  # the first device makes the identity, and then stands for a person's client
+    await bot.stop()
+    shutil.rmtree(bot.keys)
+    matrix.server.call(
+        matrix.token, "PUT", "devices", matrix.device, body={"display_name": "Phone"}
+    )
+    await bot.start(**BY_PASSWORD)
+    assert "(Phone). Sign that session out" in bot.log
+    assert not (await doctor(bot, **BY_PASSWORD))[-1].ok
+    matrix.server.call(matrix.token, "POST", "logout")
+    await bot.restart(**BY_PASSWORD)
+    assert (await doctor(bot, **BY_PASSWORD))[-1].ok

@@ -4,11 +4,13 @@ import json
 import shutil
 import signal
 import stat
+from contextlib import closing
 
 import pytest
 from aiohttp import web
 
-from tests.matrix_adapter.conftest import OTHER, TRACKED, URL
+from adapters.matrix.internals import Machine
+from tests.matrix_adapter.conftest import BY_PASSWORD, OTHER, TRACKED, URL
 from tests.support.matrix import Place
 from tests.support.matrix_element import Element
 from tests.support.platform import eventually
@@ -33,10 +35,11 @@ def from_the_bot(matrix, element, room):
     return [e for e in page["chunk"] if e["sender"] == matrix.user and "state_key" not in e]
 
 
+@pytest.mark.process
 async def test_a_strict_client_reads_the_answers_before_and_after_a_restart(
     matrix, element, dejalink
 ):
-    env = matrix.env | {"MATRIX_ACCESS_TOKEN": "", "MATRIX_PASSWORD": PASSWORD}
+    env = matrix.env | BY_PASSWORD
     await dejalink.start(**env)
     await matrix.connected()
     room = await greeted_room(matrix, element)
@@ -80,7 +83,7 @@ async def test_late_keys_edits_and_reactions(matrix, element, bot):
     releasing, matrix.relay.intercept = False, hold_keys_back
     await bot.restart()
     post = await element.post(room, TRACKED)
-    await eventually(lambda: held and bot.count(f"note WHERE instr(value, '{post}')"))
+    await eventually(lambda: held and bot.count(f"inbox WHERE instr(event, '{post}')"))
     await bot.stop()
     releasing = True
     await bot.start()
@@ -99,17 +102,17 @@ async def test_late_keys_edits_and_reactions(matrix, element, bot):
     assert {event["type"] for event in from_the_bot(matrix, element, room)} == {"m.room.encrypted"}
 
 
-async def test_lost_keys_are_replaced_with_the_password(matrix, element, bot, caplog):
-    await bot.start(**bot.by_password)
+async def test_lost_keys_are_replaced_with_the_password(matrix, element, bot):
+    await bot.start(**BY_PASSWORD)
     room = await greeted_room(matrix, element)
     for lose in (lambda: (bot.keys / "keys.db").unlink(), lambda: shutil.rmtree(bot.keys)):
         await bot.stop()
         lose()
-        await bot.start(**bot.by_password)
+        await bot.start(**BY_PASSWORD)
         device = json.loads((bot.keys / "account.json").read_text())["device"]
         await element.order("trusts", matrix.user, device)
         assert URL in (await element.answer(await element.post(room, TRACKED)))["content"]["body"]
-    assert "signs in as a new device" in caplog.text and "not cross-signed" not in caplog.text
+    assert "signs in as a new device" in bot.log and "not cross-signed" not in bot.log
 
 
 async def test_encryption_turned_on_while_the_bot_was_down_lets_no_plain_text_out(
@@ -125,13 +128,17 @@ async def test_encryption_turned_on_while_the_bot_was_down_lets_no_plain_text_ou
 
 
 async def test_a_room_gets_a_new_key_when_a_device_may_no_longer_read_it(
-    matrix, element, bot, room
+    matrix, bot, room, tmp_path
 ):
+    member = matrix.server.register("guest")
+    token = member["access_token"]
+    with closing(Machine(member["user_id"], member["device_id"], tmp_path / "k.db", "x")) as device:
+        matrix.server.call(token, "POST", "keys", "upload", body=device.keys_to_publish(None))
     body = {"algorithm": "m.megolm.v1.aes-sha2"}
     matrix.as_owner(room, "PUT", "state", "m.room.encryption", body=body)
     for count, change in enumerate((("join", room.id), (), ("rooms", room.id, "leave")), 1):
         if change:
-            matrix.server.call(element.token, "POST", *change)
+            matrix.server.call(token, "POST", *change)
         await matrix.post(room, "ana", f"https://news.example/{count}?fbclid=x")
         await bot.settled(count)
     first, same, later = (event["content"]["session_id"] for event in matrix.events.values())

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.matrix import markup
+from adapters.matrix import messages
 from adapters.matrix.api import decode
-from adapters.matrix.commands import command_in
-from adapters.matrix.rooms import Room
+from adapters.matrix.commands import command_in, command_of, needs_parent
+from adapters.matrix.rooms import Room, parse
 from bot.model import PostedLink
 
 URL = "https://news.example/a?id=7&copy=1"
@@ -19,7 +19,7 @@ PILL = '<a href="https://matrix.to/#/%40links%3Ahome.example">Link bot</a>'
 
 
 def text(body, source=None, **more):
-    formatted = {"format": markup.HTML, "formatted_body": source} if source else {}
+    formatted = {"format": messages.HTML, "formatted_body": source} if source else {}
     return {"msgtype": "m.text", "body": body} | formatted | more
 
 
@@ -72,20 +72,20 @@ LINKS = {
 
 @pytest.mark.parametrize(("content", "links"), LINKS.values(), ids=LINKS)
 def test_links(content, links):
-    assert list(markup.links_in(content, is_reply=False)) == links
+    assert list(messages.links_in(content, is_reply=False)) == links
 
 
 def test_an_old_clients_quotation_of_the_parent_is_left_out():
     body = f"> <@ana:home.example> {URL}\n> more\n\nhttps://b.example"
     source = f"<mx-reply><blockquote>{ESCAPED}</blockquote></mx-reply>https://b.example"
     for content in (text(body), text(body, source)):
-        assert markup.links_in(content, is_reply=True) == (PostedLink("https://b.example"),)
-    assert markup.links_in(text(f"> {URL}"), is_reply=True) == (PostedLink(URL, quoted=True),)
+        assert messages.links_in(content, is_reply=True) == (PostedLink("https://b.example"),)
+    assert messages.links_in(text(f"> {URL}"), is_reply=True) == (PostedLink(URL, quoted=True),)
 
 
 def test_exchanging_links_keeps_the_formatting():
     source = f'<b>{ESCAPED}</b> &lt;3 <a href="{ESCAPED}">here</a> {ESCAPED}2'
-    assert markup.exchange_in_html(source, {URL: "https://b.example/?a&b"}) == (
+    assert messages.exchange_in_html(source, {URL: "https://b.example/?a&b"}) == (
         '<b>https://b.example/?a&amp;b</b> &lt;3 <a href="https://b.example/?a&amp;b">here</a> '
         f"{ESCAPED}2"
     )
@@ -97,9 +97,9 @@ PIECES = ["<", ">", "</", "a", "code", " href=", '"', "'", URL, "&#", "9" * 40, 
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_any_markup_gives_only_web_links_that_can_be_stored(source):
-    for link in markup.links_in(text(source, source), is_reply=True):
+    for link in messages.links_in(text(source, source), is_reply=True):
         assert link.url.encode().startswith(b"https://")
-    assert markup.exchange_in_html(source, {}) == source
+    assert messages.exchange_in_html(source, {}) == source
 
 
 MENTIONS = {"m.mentions": {"user_ids": [BOT]}}
@@ -125,6 +125,23 @@ COMMANDS = {
 def test_commands(content, command):
     room = Room("!room", BOT, members={BOT: "Link bot"})
     assert command_in(room, content, is_reply=False) == command
+
+
+def command(content, name="check"):
+    event = {"event_id": "$e", "sender": "@ana:x", "type": "m.room.message", "content": content}
+    return command_of(Room("!room", BOT), parse(event), name, "")
+
+
+def test_a_command_tells_of_its_spoiler_even_if_that_holds_no_link():
+    assert command(text("x", "check <span data-mx-spoiler>the butler</span>")).spoiler
+    assert not command(text("check the butler")).spoiler
+
+
+def test_only_a_check_without_links_needs_those_of_its_parent():
+    reply = {"m.relates_to": {"m.in_reply_to": {"event_id": "$parent"}}}
+    assert needs_parent(command(text("check", **reply)))
+    assert not needs_parent(command(text(f"check {URL}", **reply)))
+    assert not needs_parent(command(text("forget", **reply), "forget"))
 
 
 def test_an_event_that_python_cannot_decode_does_not_spoil_the_others():

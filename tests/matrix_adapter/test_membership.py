@@ -6,7 +6,7 @@ from tests.support.platform import eventually
 REMOVED = "channel WHERE removed_at IS NOT NULL"
 
 
-async def test_only_listed_people_invite_it_and_only_into_listed_rooms(matrix, bot, caplog):
+async def test_only_listed_people_invite_it_and_only_into_listed_rooms(matrix, bot):
     wanted, unlisted, strangers = matrix.create("ana"), matrix.create("ana"), matrix.create("eve")
     for room in (wanted, unlisted, strangers):
         matrix.invite_bot(room)
@@ -18,7 +18,7 @@ async def test_only_listed_people_invite_it_and_only_into_listed_rooms(matrix, b
     assert greeting.room == wanted and "!dejalink help" in greeting.text
     assert "encrypted" not in greeting.text
     assert not matrix.has_bot(unlisted) and not matrix.has_bot(strangers)
-    assert unlisted.id in caplog.text and "not in DEJALINK_MATRIX_INVITERS" in caplog.text
+    assert unlisted.id in bot.log and "not in DEJALINK_MATRIX_INVITERS" in bot.log
 
     await bot.restart()  # by default, anyone on its own server; the invitations still stand
     await eventually(lambda: len(matrix.sent) == 3)
@@ -71,13 +71,13 @@ async def test_an_upgraded_room_keeps_history_settings_and_opt_outs(matrix, bot,
     assert "window forever" in (await matrix.command(new, "ben", "/settings")).text
 
 
-async def test_a_private_successor_inherits_once_invited_and_a_pretender_never(matrix, bot, caplog):
+async def test_a_private_successor_inherits_once_invited_and_a_pretender_never(matrix, bot):
     await bot.start()
     room = await matrix.add_bot(preset="private_chat")
     await eventually(lambda: matrix.sent)
     first = await matrix.post(room, "admin", URL)
     new = upgrade(matrix, room)
-    await eventually(lambda: "Invite the bot there" in caplog.text)
+    await eventually(lambda: "Invite the bot there" in bot.log)
 
     claim = {"predecessor": {"room_id": room.id}}
     pretender = await matrix.add_bot("eve", creation_content=claim)

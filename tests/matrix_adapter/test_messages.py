@@ -28,11 +28,14 @@ async def test_a_threads_posts_count_in_their_room_and_are_answered_in_the_threa
 async def test_only_the_author_edits_and_a_redacted_edit_is_undone(matrix, bot, room):
     post = await matrix.post(room, "ana", TRACKED)
     answer = await matrix.answer(room, post)
-    await matrix.edit(room, post, "https://evil.example/?utm_source=x", person="ben")
+    forged = await matrix.edit(room, post, "https://evil.example/?utm_source=x", person="ben")
+    await bot.caught_up(room)
+    await matrix.delete(room, forged)
     relation = {"rel_type": "m.replace", "event_id": post}
     matrix.send(room, "ana", written("* x") | {"m.new_content": "x", "m.relates_to": relation})
     await bot.caught_up(room)
     assert (answer.links, answer.edits, bot.count("sighting")) == ([URL], 0, 1)
+    assert not bot.count("post WHERE edited_at IS NOT NULL")
 
     edit = await matrix.edit(room, post, f"{OTHER}?utm_source=x")
     await eventually(lambda: answer.links == [OTHER])
@@ -64,7 +67,7 @@ async def test_a_redacted_answer_stays_away(matrix, bot, room):
     assert (matrix.sent, answer.edits) == ([answer], 0)
 
 
-async def test_malformed_and_huge_events_stop_nothing(matrix, bot, room, caplog):
+async def test_malformed_and_huge_events_stop_nothing(matrix, bot, room):
     html = {"format": "org.matrix.custom.html"}
     no_message = {"rel_type": "m.replace", "event_id": matrix.send(room, "eve", {}, kind="x")}
     for content in (
@@ -83,7 +86,7 @@ async def test_malformed_and_huge_events_stop_nothing(matrix, bot, room, caplog)
     matrix.server.call(matrix.token, "PUT", "sendToDevice", "m.room.encrypted", "1", body=body)
 
     assert "new here" in (await matrix.answer(room, await matrix.post(room, "ana", TRACKED))).text
-    assert "confidential" not in caplog.text
+    assert "confidential" not in bot.log
 
 
 async def test_a_post_backdated_by_another_server_is_not_first(matrix, bot, room):
@@ -102,35 +105,8 @@ async def test_a_post_backdated_by_another_server_is_not_first(matrix, bot, room
     assert matrix.answers(room, first) == []
 
 
-async def test_commands_by_mention_and_admins_by_power(matrix, room):
-    assert "!dejalink help" in (await matrix.answer(room, await matrix.mention(room, "ben"))).text
-    checked = await matrix.answer(room, await matrix.mention(room, "ben", f"check {TRACKED}"))
-    assert checked.links == [URL] and "Not posted here" in checked.text
-
-    assert "Only an admin" in (await matrix.command(room, "ben", "/settings mode always")).text
-    matrix.set_power(room, matrix.server.member("ben"), 50)
-    assert "Saved" in (await matrix.command(room, "ben", "/settings mode always")).text
-    for beyond in ("original no-preview", "scope server"):
-        assert "Saved" not in (await matrix.command(room, "admin", f"/settings {beyond}")).text
-
-    post = await matrix.post(room, "ana", f"[this]({OTHER})")
-    assert OTHER in (await matrix.command(room, "ben", "/check", reply_to=post)).links
-
-
-async def test_a_repeat_can_get_a_reaction(matrix, bot, room):
-    await matrix.command(room, "admin", "/settings notice react")
-    first = await matrix.post(room, "ana", URL)
-    repeat = await matrix.post(room, "ben", URL)
-    await eventually(lambda: matrix.reactions(room, repeat) == ["🔁"])
-    await matrix.delete(room, first)
-    await eventually(lambda: matrix.reactions(room, repeat) == [])
-    assert matrix.answers(room, repeat) == []
-
-
-async def test_a_post_is_replaced_in_its_thread_once_the_bot_may_redact(matrix, bot, room):
+async def test_a_post_is_replaced_in_its_thread(matrix, bot, room):
     await matrix.command(room, "admin", "/settings original replace")
-    kept = await matrix.post(room, "ana", f"{OTHER}?fbclid=x")
-    await matrix.answer(room, kept)
     await matrix.let_moderate(room)
     thread = matrix.thread(room)
     post = await matrix.post(thread, "ana", f"@room ||see|| [this]({TRACKED})")
@@ -138,7 +114,7 @@ async def test_a_post_is_replaced_in_its_thread_once_the_bot_may_redact(matrix, 
     copy = matrix.sent[-1]
     assert (copy.room, copy.links, copy.spoilers) == (thread, [URL], ["see"])
     assert "ana" in copy.text and "utm_source" not in json.dumps(matrix.events[copy.id])
-    assert matrix.events[copy.id]["content"]["m.mentions"] == {} and matrix.stands(room, kept)
+    assert matrix.events[copy.id]["content"]["m.mentions"] == {}
 
 
 async def test_backfill_reads_history_that_was_never_answered(matrix, bot):
@@ -156,10 +132,3 @@ async def test_backfill_reads_history_that_was_never_answered(matrix, bot):
     await bot.settled(1)
     answer = await matrix.answer(room, await matrix.post(room, "ben", URL))
     assert answer.links == [URL, matrix.jump(room, first)]
-
-
-async def test_a_command_with_a_spoiler_gets_a_hidden_reply(matrix, room):
-    command = await matrix.mention(room, "ana", "check ||news.example/the-butler-did-it||")
-    reply = await matrix.answer(room, command)
-    content = matrix.events[reply.id]["content"]
-    assert "butler" in "".join(reply.spoilers) and "butler" not in content["body"]

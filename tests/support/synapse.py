@@ -34,6 +34,15 @@ _LIMITS = {
     "rc_joins": {"local": _UNLIMITED},
     "rc_invites": dict.fromkeys(("per_room", "per_user", "per_issuer"), _UNLIMITED),
 }
+# Work that no test needs is left to a worker that does not exist.
+_IDLE = dict.fromkeys(
+    (
+        "notify_appservices_from_worker",
+        "update_user_directory_from_worker",
+        "run_background_tasks_on",
+    ),
+    "nobody",
+) | {"pusher_instances": [], "federation_sender_instances": []}
 
 
 def require(path, name):
@@ -74,13 +83,18 @@ class Synapse:
             "namespaces": {"users": [{"exclusive": True, "regex": "@member.*"}]},
         }
         listener = {"port": self.port, "bind_addresses": ["127.0.0.1"], "type": "http"}
-        config = _LIMITS | {
+        config = {
+            **_LIMITS,
+            **_IDLE,
             "server_name": SERVER,
             "listeners": [listener | {"resources": [{"names": ["client"]}]}],
             "trusted_key_servers": [],
             "federation_domain_whitelist": [],
             "report_stats": False,
-            "database": {"name": "sqlite3", "args": {"database": "synapse.db"}},
+            "database": {
+                "name": "sqlite3",
+                "args": {"database": "synapse.db", "cached_statements": 2000},
+            },
             "signing_key": f"ed25519 a_test {'A' * 43}",
             "macaroon_secret_key": "test",
             "registration_shared_secret": "test",
@@ -94,6 +108,7 @@ class Synapse:
             "push": {"enabled": False},
             "user_directory": {"enabled": False},
             "enable_search": False,
+            "background_updates": {"sleep_duration_ms": 3_600_000},  # a new database needs none
             "log_config": "log.yaml",
         }
         logs = {"version": 1, "root": {"level": "ERROR"}}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from adapters.matrix.config import Config
-from adapters.matrix.events import dated, parse
-from adapters.matrix.rooms import Room
+from adapters.matrix.membership import may_invite
+from adapters.matrix.rooms import Room, dated, parse
+from bot.settings import load_settings
 
 HOME = "home.example"
 BOT, ANA, FAR = f"@bot:{HOME}", f"@ana:{HOME}", "@eve:far.example"
@@ -69,10 +69,18 @@ def test_encryption_cannot_be_turned_off():
         assert made.encrypted
 
 
+@pytest.mark.parametrize("named", ["!new\0", "!" + "x" * 300, "#alias:far.example", ["!new"]])
+def test_only_a_room_id_names_a_successor(named):
+    made = room("12")
+    made.apply(event(ANA, "m.room.tombstone", state_key="", content={"replacement_room": named}))
+    assert made.successor == ""
+
+
 @pytest.mark.parametrize(
     ("inviters", "allowed"),
-    [((), [ANA]), (("Far.example",), [FAR]), ((FAR, ANA), [ANA, FAR]), (("example",), [])],
+    [("", [ANA]), ("Far.example", [FAR]), (f"{FAR},{ANA}", [ANA, FAR]), ("example", [])],
 )
-def test_inviters_are_users_or_whole_servers(tmp_path, inviters, allowed):
-    config = Config("https://home.example", BOT, tmp_path, inviters=inviters)
-    assert [user for user in (ANA, FAR) if config.may_invite(user)] == allowed
+def test_inviters_are_users_or_whole_servers(inviters, allowed):
+    account = {"MATRIX_HOMESERVER": f"https://{HOME}", "MATRIX_USER": BOT, "MATRIX_PASSWORD": "x"}
+    settings = load_settings(account | {"DEJALINK_MATRIX_INVITERS": inviters})
+    assert [user for user in (ANA, FAR) if may_invite(settings, user)] == allowed
