@@ -34,6 +34,7 @@ def test_a_parser_neither_crashes_nor_runs_away(target):
     survive(target, mutations=100, pumps=15)
 
 
+@pytest.mark.slow
 def test_no_pattern_runs_away():
     targets = pattern_targets()
     places = {target.name.partition(":")[0] for target in targets}

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.cli.installation import DISCORD, NOW, URL, bring_in, exported
+from tests.cli.installation import NOW, URL, bring_in, exported
 from tests.support.exports import write_discord
 from tests.support.process import COMMAND
 
@@ -13,9 +13,7 @@ BACKUP = "the last good backup\n"
 
 
 @pytest.fixture
-async def backup(dejalink):
-    await bring_in(dejalink, DISCORD)
-    (dejalink.folder / "history.json").unlink()
+def backup(dejalink, imported):
     (file := dejalink.folder / "backup.jsonl").write_text(BACKUP)
     return file
 

@@ -50,7 +50,10 @@ async def test_a_cut_off_file_keeps_what_came_before(dejalink, export):
     assert dejalink.count("sighting") == 3
 
 
-async def test_export_then_import_restores_shelves_settings_and_marks(dejalink, web, database_url):
+@pytest.mark.slow
+async def test_export_then_import_restores_shelves_settings_and_tombstones(
+    dejalink, web, database_url
+):
     web.redirect("https://bit.ly/a", URL)
     web.page(URL, HEADLINE, summary="Why they do.")
     source = {"DEJALINK_DATABASE_URL": "sqlite:///source.db"}
@@ -90,8 +93,7 @@ async def test_a_spreadsheet_runs_no_cell_of_the_csv(dejalink, web):
     assert rows[0]["title"].startswith("'=HYPERLINK") and rows[0]["url"] == URL
 
 
-async def test_rebuild_applies_the_current_rules(dejalink):
-    await bring_in(dejalink, DISCORD)
+async def test_rebuild_applies_the_current_rules(dejalink, imported):
     (dejalink.folder / "rules.toml").write_text("[news]\non = 'news.example'\nstrip = 'id'\n")
     done = await dejalink.cli("rebuild", DEJALINK_RULES="rules.toml")
     assert done.stdout == "Rebuilt 3 sightings; 2 changed.\n"
@@ -129,8 +131,8 @@ async def test_stories_creates_no_database(dejalink):
 @pytest.mark.parametrize(
     "command", [["import", "history.json"], ["export"], ["stories"], ["rebuild"], ["chat"]], ids=min
 )
-async def test_a_damaged_database_ends_a_command_with_one_line(dejalink, command):
-    await bring_in(dejalink, DISCORD)
+async def test_a_damaged_database_ends_a_command_with_one_line(dejalink, imported, command):
+    (dejalink.folder / "history.json").write_bytes(DISCORD)
     overwrite_table(dejalink.database, "post")
     done = await dejalink.cli(*command, stdin=f"{URL}\n{URL}2\n")
     (line,) = done.stderr.splitlines()

@@ -98,7 +98,6 @@ async def test_doctor_passes_a_good_set_up_and_says_how_to_fix_a_bad_one(
     assert telegram.token not in bad.stdout + bad.stderr
 
 
-@pytest.mark.process
 async def test_links_stored_under_old_rules_are_found_under_new_ones(platform, bot, room, web):
     web.redirect("https://bit.ly/mug", "https://shop.example/mug?via=mail")
     direct = await platform.post(room, "ana", "https://shop.example/hat?via=mail")
@@ -118,7 +117,6 @@ async def test_links_stored_under_old_rules_are_found_under_new_ones(platform, b
         assert answer.links == [link, platform.jump(room, first)]
 
 
-@pytest.mark.process
 async def test_a_damaged_database_is_reported_and_costs_no_post(dejalink, telegram):
     room, port = telegram.room(), free_port()
     await dejalink.cli("rebuild")

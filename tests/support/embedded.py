@@ -10,10 +10,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from bot import app
+from bot.environment import configured_rules
 from bot.runtime.logs import OURS
 from bot.settings import load_settings
 from storage.database import open_store
-from tests.support.inprocess import InProcess, built_in_rules, reading_pages_here
+from tests.support.inprocess import InProcess, built_in_rules, starting_quickly
 
 
 @cache
@@ -25,14 +26,14 @@ def _empty_database():
 
 
 class Embedded(InProcess):
-    """`start` serves in the test's own loop, with the built-in rules, and reads pages there too."""
+    """`start` serves in the test's own loop, and reads pages there too."""
 
     _serving = None
 
     async def start(self, **env):
         self._changes = changes = ExitStack()
         changes.enter_context(patch.dict(os.environ))  # the settings put SSL_CERT_FILE there
-        changes.enter_context(reading_pages_here())
+        changes.enter_context(starting_quickly())
         handler = changes.enter_context(closing(logging.FileHandler(self.log_file)))
         logging.root.addHandler(handler)
         changes.callback(logging.root.removeHandler, handler)
@@ -44,7 +45,8 @@ class Embedded(InProcess):
             self.database.write_bytes(_empty_database())  # quicker than making its tables
         if settings.discord_bot_token:
             changes.enter_context(patch("adapters.discord.identifies.SPACING_SECONDS", 0))
-        self._serving = asyncio.create_task(app.run(settings, built_in_rules()))
+        rules = configured_rules(env) if "DEJALINK_RULES" in env else built_in_rules()
+        self._serving = asyncio.create_task(app.run(settings, rules))
 
     async def stop(self):
         serving, self._serving = self._serving, None

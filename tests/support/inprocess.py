@@ -5,8 +5,8 @@ import logging
 import os
 import sys
 import tempfile
-from contextlib import chdir
-from functools import cache, partial
+from contextlib import chdir, contextmanager
+from functools import partial
 from subprocess import CompletedProcess
 from unittest.mock import patch
 
@@ -16,18 +16,22 @@ from bot import app
 from bot.cli import main
 from bot.links import load_rules
 from bot.pages.reader import Reader
+from tests.support.chat import built_in_rules
 from tests.support.process import Dejalink
 
-built_in_rules = cache(load_rules)
 
+@contextmanager
+def starting_quickly():
+    """Pages are read in this process, and the built-in rules are loaded only once."""
 
-def reading_pages_here():
-    """For `with`. It spares the start of the page reader's process."""
-    return patch.object(app, "Reader", partial(Reader, isolated=False))
+    def load(files):
+        return load_rules(files) if files else built_in_rules()
 
-
-def _load_rules(files):
-    return load_rules(files) if files else built_in_rules()
+    with (
+        patch.object(app, "Reader", partial(Reader, isolated=False)),
+        patch("bot.environment.load_rules", load),
+    ):
+        yield
 
 
 def _run(environment, args, stdin):
@@ -35,8 +39,7 @@ def _run(environment, args, stdin):
         patch.dict(os.environ, environment, clear=True),
         patch.object(sys, "argv", ["dejalink", *map(str, args)]),
         patch.object(logging.getLogger(), "handlers", []),
-        patch("bot.environment.load_rules", _load_rules),
-        reading_pages_here(),
+        starting_quickly(),
         CliRunner().isolation() as (stdout, stderr, _),
         tempfile.TemporaryFile("w+") as file,  # commands read standard input by its descriptor
         patch.object(sys, "stdin", file),
