@@ -2,7 +2,7 @@
 
 from bot.chat.commands import dispatch
 from bot.model import Joined, Left
-from bot.ports import Caveat
+from bot.ports import Caveat, TryLater
 from tests.support.chat import ELSEWHERE, ROOM, Asker, open_chat
 from tests.support.platform import eventually
 
@@ -107,3 +107,14 @@ async def test_the_bot_greets_once_for_each_time_that_it_is_added(url):
         await eventually(lambda: len(chat.platform.greetings) >= 2)
         await chat.settled()
         assert len(chat.platform.greetings) == 2
+
+
+async def test_a_backfill_outlasts_a_passing_fault_and_only_one_runs_in_a_chat(chat):
+    chat.platform.earlier = [chat.compose("ana", f"{LINK}/{n}", hours_ago=1) for n in range(5)]
+    chat.platform.failures.append(TryLater(seconds=60))
+    first = await chat.ask("admin", "/backfill")
+    await eventually(lambda: chat.clock.is_waited_on(50))
+    assert "already" in (await reply_to(await chat.ask("admin", "/backfill")))[0][1]
+    chat.clock.advance(60)
+    await reply_to(first)
+    assert await chat.count("post") == 5

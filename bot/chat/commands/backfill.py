@@ -8,6 +8,7 @@ from bot.chat.importing import Importer, Tally
 from bot.chat.preferences import Mode
 from bot.model import Fetch, Post
 from bot.ports import Ability, Caveat, Fetched, Refused, TryLater
+from bot.runtime.retry import retry
 from bot.text import Message
 from bot.wording import commands as words
 from bot.wording.introductions import CAVEATS
@@ -46,7 +47,8 @@ async def _read(call: Call, fetch: Fetch, tally: Tally) -> bool:
     fetch = replace(fetch, since=max(core.kept_since, core.clock.now() - prefs.window))
     while True:
         try:
-            page = await call.in_turn(fetch.channel, partial(_import_page, call, fetch, tally))
+            turn = partial(call.in_turn, fetch.channel, partial(_import_page, call, fetch, tally))
+            page = await retry(turn, attempts=3, clock=core.clock)
         except (Refused, TryLater):
             return False
         for channel in (event for event in page.events if isinstance(event, Fetch)):
