@@ -26,9 +26,9 @@ IDLE_SECONDS = 30
 MAX_RESPONSE = 2**20 + 2**18  # bytes as sent: a whole body, with its headers and framing
 SLICE = 2**13  # bytes decoded at a time
 QUICK = 0.0005  # seconds of CPU in which a slice of any ordinary response is decoded
-# After a slower slice, a connection pauses this many times as long as it went over. All of one
-# chat's connections together then leave the event loop free for about half of the time.
-PAUSE = 2 * SHARE_OF_CONNECTIONS
+# After a slower slice, a connection pauses this many times as long as it went over. That allows for
+# all of a chat's connections, and for joining tiny chunks, which takes longer than decoding them.
+PAUSE = 5 * SHARE_OF_CONNECTIONS
 
 
 class PageRequest:
