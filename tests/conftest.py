@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.discord import Discord
 from tests.support.embedded import Embedded
+from tests.support.forked import Forked
 from tests.support.matrix import Matrix
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.process import Dejalink
@@ -88,6 +89,8 @@ async def matrix():
 @pytest.fixture
 async def dejalink(request, tmp_path, web):
     """An installation. It runs in the test's process, unless the test has the mark `process`."""
-    kind = Dejalink if request.node.get_closest_marker("process") else Embedded
+    kind = Embedded
+    if mark := request.node.get_closest_marker("process"):
+        kind = Forked if mark.kwargs.get("forked") else Dejalink
     async with kind(tmp_path, **web.env) as installation:
         yield installation

@@ -85,7 +85,7 @@ async def test_spoilers_stay_hidden(platform, bot, room, web):
         assert "ana's post" in sent.text and "ana" not in in_the_open(sent)
 
 
-@pytest.mark.process
+@pytest.mark.process(forked=True)
 async def test_tokens_and_message_text_reach_neither_log_nor_database(platform, bot, room):
     platform.fail(502, 429, 403)
     await platform.post(room, "ana", f"confidential {URL}&utm_source=x")

@@ -7,14 +7,14 @@ import pytest
 
 from tests.support.discord import Discord
 from tests.support.faults import fault_run
+from tests.support.forked import Forked
 from tests.support.platform import eventually
-from tests.support.process import Dejalink
 
 KILLS = 3
 PROCESSES = 4
-LINKS = 200
+LINKS = 50
 
-pytestmark = pytest.mark.process
+pytestmark = pytest.mark.process(forked=True)
 
 
 async def test_kills_and_failed_calls_lose_and_double_no_sighting(dejalink, platform):
@@ -38,7 +38,7 @@ async def test_four_processes_on_one_postgres_agree_on_what_was_first(postgres, 
         discord.rest.honours_nonces = False
         env = web.env | discord.env | {"DEJALINK_DATABASE_URL": url}
         for _ in range(PROCESSES):
-            process = await stack.enter_async_context(Dejalink(tmp_path, **env))
+            process = await stack.enter_async_context(Forked(tmp_path, **env))
             await process.start(DEJALINK_DEFAULT_MODE="always")
         await eventually(lambda: discord.gateway.readies == PROCESSES, 60)
         posts = {

@@ -6,16 +6,16 @@ import pytest
 
 from tests.support.discord import Discord
 from tests.support.floods import FLOODS, Bystanders, Flooder, HostileWeb
+from tests.support.forked import Forked
 from tests.support.platform import eventually
 from tests.support.postgres import free_port
-from tests.support.process import Dejalink
 from tests.support.telegram import Telegram
 
 
-@pytest.mark.process
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [Telegram, Discord], ids=lambda kind: kind.name)
 async def test_floods_in_other_chats_leave_no_shortener_unresolved(kind, tmp_path):
-    async with kind() as platform, HostileWeb() as web, Dejalink(tmp_path, **web.env) as dejalink:
+    async with kind() as platform, HostileWeb() as web, Forked(tmp_path, **web.env) as dejalink:
         flooders = [Flooder(platform, dejalink) for _ in FLOODS]
         bystanders = Bystanders(platform, dejalink, port := free_port())
         await dejalink.start(**platform.env, DEJALINK_HEALTH_LISTEN=str(port))

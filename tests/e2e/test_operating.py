@@ -72,7 +72,7 @@ async def test_posts_from_downtime_are_recorded_and_only_recent_ones_answered(pl
     assert platform.jump(room, old) in platform.sent[0].links
 
 
-@pytest.mark.process
+@pytest.mark.process(forked=True)
 async def test_a_post_cut_short_by_a_kill_is_finished_on_start(platform, bot, room, web):
     web.redirect("https://bit.ly/slow", TRACKED, delay=(gate := asyncio.Event()))
     post = await platform.post(room, "ana", "https://bit.ly/slow")

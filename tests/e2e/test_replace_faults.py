@@ -102,7 +102,7 @@ async def test_failed_calls(platform, bot, cases):
     assert cases.left() == {name: left for name, (_, left) in table.items()}
 
 
-@pytest.mark.process
+@pytest.mark.process(forked=True)
 async def test_a_kill(platform, bot, cases):
     leading_to = {
         "send": list,

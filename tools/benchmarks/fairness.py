@@ -30,7 +30,7 @@ class FlooderWithHistory(Flooder):
             case "long_forget":
                 await self._fill(round(1000 * size))
             case "import_beside":
-                imports.write_export(self.dejalink.folder, "telegram", round(4000 * size))
+                imports.write_export(self.dejalink.folder, "telegram", round(2000 * size))
 
     async def _fill(self, posts):
         name = self.platform.channel_name(self.room).partition(":")[2]
@@ -49,7 +49,7 @@ class FlooderWithHistory(Flooder):
 
     async def import_beside(self, size):
         done = await self.dejalink.cli("import", imports.FILE)
-        assert f"{round(1000 * size):,} links added" in done.stdout, done.stdout + done.stderr
+        assert f"{round(2000 * size) // 4:,} links added" in done.stdout, done.stdout + done.stderr
 
 
 NAMES = (*(flood.__name__ for flood in FLOODS), "long_forget", "import_beside")
@@ -83,7 +83,11 @@ def main(options):
         sys.exit(f"No flood {', '.join(unknown)}. There are: {', '.join(NAMES)}.")
     for kind in options.platforms:
         for flood in options.floods or NAMES:
-            calm, flooded = asyncio.run(run(kind, flood, options))
+            try:
+                calm, flooded = asyncio.run(run(kind, flood, options))
+            except AssertionError as error:  # that is this flood's result, and the rest can go on
+                print(f"{kind.name}, {flood}: FAILED: {error}")
+                continue
             print(
                 f"{kind.name}, {flood}: p95 up {p95(flooded.waits) - p95(calm.waits):.2f} s "
                 f"from {p95(calm.waits):.2f}, "
