@@ -20,7 +20,7 @@ MAX_HEADER = 2**15  # aiohttp's own 8 kB is too little for big sites' security p
 MAX_CONTENT_TYPE = 200
 
 HEADERS = {
-    "User-Agent": "Mozilla/5.0 (compatible; dejalink/0.1; link preview bot)",
+    "User-Agent": "Mozilla/5.0 (compatible; dejalink/0.3; link preview bot)",
     "Accept": "text/html,application/xhtml+xml,*/*;q=0.1",
 }
 _HTML = ("text/html", "application/xhtml+xml")
