@@ -5,6 +5,8 @@ ours without them fails the scenario. The bot runs in the test's process, unless
 mark `process`.
 """
 
+from pathlib import Path
+
 import pytest
 
 from bot.wording.languages import PSEUDO
@@ -14,6 +16,14 @@ from tests.support.pseudo import Proofreader
 from tests.support.telegram import Telegram
 
 PLATFORMS = Telegram, Discord, Matrix
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses among them
+def pytest_collection_modifyitems(items):
+    """Each scenario starts a whole bot, so `make quick` plays only those of the main job."""
+    for item in items:
+        if item.path.parent == Path(__file__).parent and item.path.name != "test_scenarios.py":
+            item.add_marker(pytest.mark.slow)
 
 
 def pytest_generate_tests(metafunc):
