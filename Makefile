@@ -6,6 +6,9 @@ BIN := .venv/bin
 run: .venv/.run
 	@$(BIN)/dejalink
 
+# Even where bytecode is switched off: without it, each worker compiles every test again.
+test quick: export PYTHONDONTWRITEBYTECODE :=
+
 test: .venv/.dev
 	$(BIN)/pytest -n 4 --dist worksteal
 
