@@ -100,7 +100,7 @@ class Inbox(Protocol):
         """`accept` drops any other chat's events by itself. Ask to spare the platform a call."""
 
     async def chats(self) -> list[Channel]:
-        """One channel of each chat that has data, and that the bot is not known to have left."""
+        """Each whole chat that has data, and that the bot is not known to have left."""
 
     async def preview(self, channel: Channel, links: Sequence[PostedLink]) -> list[Cleaned]:
         """The links that can be cleaned, for an inline query. Stores nothing."""

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from json import dumps
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
@@ -14,13 +14,8 @@ from adapters.matrix.api import Json, Limited, MatrixApi, Rejected, Unavailable,
 from adapters.matrix.encryption import Encryption
 from adapters.matrix.rooms import ENCRYPTED, TYPES, Room, RoomEvent, parse, parse_all
 from bot.ports import Refused
-from bot.runtime.retry import retry
-
-T = TypeVar("T")
 
 PAGE = 100
-# A call that fails this often while syncs succeed will never work. That takes about two minutes.
-FAILURES_TO_GIVE_UP = 11
 # A longer wait is left to the core, which knows whether the event is still wanted by then.
 LONGEST_WAIT = 30.0
 # A call that takes longer, as when a large room gets a new key, is made again out of turn.
@@ -37,7 +32,6 @@ class MatrixClient:
         self.api = api
         self.user = user
         self.keys: Encryption | None = None  # while it is signed in
-        self.connected = False  # the latest sync worked
         self.rooms: dict[str, Room] = {}  # those it has joined
         self.left: LRUCache[str, Room] = LRUCache(100)  # their last events may be still unread
         # Recent messages that still stand, each with its thread's root. It saves fetching them.
@@ -60,15 +54,6 @@ class MatrixClient:
         known = self.rooms.get(room_id) or self.left.get(room_id)
         return known or Room(room_id, self.user, joined=False)
 
-    async def insist(self, call: Callable[[], Awaitable[T]]) -> T:
-        """Tell an outage, which is to be waited out, from something the server can never serve."""
-        try:
-            return await retry(call, attempts=FAILURES_TO_GIVE_UP if self.connected else 1)
-        except Unavailable as error:
-            if self.connected:
-                raise Refused(str(error)) from None
-            raise
-
     async def event(self, room_id: str, event_id: str) -> RoomEvent | None:
         """As it was first sent, or emptied if it is redacted. None if the bot may not see it."""
         try:
@@ -89,7 +74,7 @@ class MatrixClient:
         query = {"dir": "b" if backwards else "f", "limit": str(PAGE)}
         query["filter"] = dumps({"types": TYPES})
         query |= {name: token for name, token in (("from", start), ("to", until)) if token}
-        found = await self.insist(partial(self.api.get, "rooms", room_id, "messages", query=query))
+        found = await self.api.get("rooms", room_id, "messages", query=query)
         end = text_at(found, "end") or None
         return EventPage(parse_all(list_at(found, "chunk")), None if end in (start, until) else end)
 

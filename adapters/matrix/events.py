@@ -175,18 +175,15 @@ class Timeline:
 
     async def _undo(self, room: Room, ref: UndoneEditRef) -> list[Event]:
         """Only the author's edit counted, so only its redaction does."""
-        edit = await self._event(room, ref.edit)
+        edit = await self._client.event(room.id, ref.edit)
         original = await self._unredacted(room, ref.post)
         if not (edit and original and edit.sender == original.sender):
             return []
         post = await self.as_it_stands(room, original)
         return [_edited_at(post, ref.at)] if post else []
 
-    async def _event(self, room: Room, event_id: str) -> RoomEvent | None:
-        return await self._client.insist(partial(self._client.event, room.id, event_id))
-
     async def _unredacted(self, room: Room, event_id: str) -> RoomEvent | None:
-        event = await self._event(room, event_id)
+        event = await self._client.event(room.id, event_id)
         return event if event and not event.redacted_by else None
 
 

@@ -5,7 +5,6 @@ Joining and leaving are fetches, so the inbox keeps them and tries them again, e
 
 import logging
 from collections.abc import Callable
-from functools import partial
 
 from adapters.matrix.api import Json, list_at, object_at, text_at
 from adapters.matrix.client import MatrixClient
@@ -89,20 +88,17 @@ class Membership:
         try:
             if ref.direct:
                 self._direct.setdefault(ref.inviter, set()).add(room_id)
-                await client.insist(self._save_direct_chats)
-            await client.insist(
-                partial(client.api.call, "POST", "join", room_id, body={}, query=via)
-            )
+                await self._save_direct_chats()
+            await client.api.call("POST", "join", room_id, body={}, query=via)
         except Refused as error:
             name = printable(room_id, 255)
             log.info("Matrix: could not join %s (%s). Invite the bot there.", name, error)
         return []
 
     async def leave(self, room_id: str) -> None:
-        leave = partial(self._client.api.post, "rooms", room_id, "leave", body={})
         try:
             if room_id in self._client.rooms:
-                await self._client.insist(leave)
+                await self._client.api.post("rooms", room_id, "leave", body={})
         except Refused as error:
             log.info("Matrix: could not leave %s (%s).", room_id, error)
 

@@ -50,7 +50,6 @@ class SyncLoop:
             self._position = self._position or await self._start()
             while True:
                 sync = await self._ask(self._position.token, seconds)
-                self._client.connected = True
                 self._position = await self._take(sync, self._position)
                 self._inbox.listening()
                 seconds = SECONDS_TO_WAIT
@@ -60,8 +59,6 @@ class SyncLoop:
                 await self._inbox.accept([], self._saved(None))
                 self._position = None
             raise Unavailable(f"the homeserver refused a sync: {error}") from None
-        finally:
-            self._client.connected = False
 
     async def _start(self) -> SyncPosition:
         """Learn the rooms' state, and return the place to read on from.

@@ -138,6 +138,27 @@ async def test_a_post_that_a_waiting_command_shuts_out_is_wiped_from_the_disk(ch
     await eventually(lambda: LINK.encode() not in on_disk(url))
 
 
+async def test_an_ignored_link_that_waited_beside_another_is_wiped_from_the_disk(chat, url):
+    await chat.command("admin", "/settings ignore hush.example")
+    async with held_up(chat):
+        await chat.inbox.accept([chat.compose("ana", f"{LINK} https://hush.example/whispered")])
+    await chat.settled()
+    await eventually(lambda: b"whispered" not in on_disk(url))
+
+
+async def test_an_edit_that_takes_a_link_back_outlasts_a_crash_where_the_bot_is_off(url):
+    async with open_chat(url) as chat:
+        post = await chat.post("ana", f"{LINK} {OTHER}")
+        await chat.command("admin", "/settings mode off")
+        await held_up(chat).__aenter__()
+        links = (PostedLink(LINK), PostedLink(f"{LINK}/whispered"))
+        await chat.inbox.accept([replace(post, links=links, edited_at=chat.clock.now())])
+        assert b"whispered" not in on_disk(url)
+    async with open_chat(url) as chat:
+        await chat.settled()
+        assert await stored(chat) == [LINK]
+
+
 async def test_a_forgotten_link_is_not_left_in_the_commands_own_row(chat, url):
     await chat.post("ana", LINK)
     assert "in 1 post" in await chat.command("admin", f"/forget {LINK}")
@@ -147,9 +168,11 @@ async def test_a_forgotten_link_is_not_left_in_the_commands_own_row(chat, url):
 async def test_a_full_chat_takes_only_what_erases(chat, monkeypatch, caplog):
     monkeypatch.setattr(workers, "MOST_ROWS", 3)
     first = await chat.post("ana", OTHER)
+    await chat.post("cy", OTHER)
     async with held_up(chat):
         posts = [chat.compose("ana", f"{LINK}/{number}") for number in range(4)]
         await chat.inbox.accept([*posts, Deleted(ROOM, (first.message_id,))])
+        await chat.inbox.accept([chat.typed("cy", "/forget me")])
         await chat.inbox.accept([chat.compose("ben", LINK, ELSEWHERE)])
     await chat.settled()
     assert await stored(chat) == [LINK, f"{LINK}/0", f"{LINK}/1"]
@@ -201,6 +224,18 @@ async def test_a_postponed_fetch_outlasts_a_restart_and_is_due_once_access_chang
         assert chat.answer(await chat.post("ben", f"{OTHER}?fbclid=1")) and not asked
         await chat.deliver(AccessChanged(ROOM))
         assert (asked, (await stored(chat))[1:]) == (["locked"], [LINK])
+
+
+@pytest.mark.parametrize("heard", [True, False])
+async def test_a_failing_fetch_gives_way_unless_the_platform_is_down(chat, monkeypatch, heard):
+    monkeypatch.setattr("bot.runtime.retry.FIRST_PAUSE", 1e-5)
+    chat.inbox.listening(heard)
+    asked = with_pages(chat, *[TryLater()] * 10, LINK)
+    await chat.inbox.accept([Fetch(ROOM, in_order=True), chat.compose("ben", OTHER)])
+    while len(asked) < 11:
+        chat.clock.advance(1)
+        await chat.settled()
+    assert await stored(chat) == ([OTHER, LINK] if heard else [LINK, OTHER])
 
 
 async def test_a_refused_fetch_ends(chat):

@@ -10,6 +10,8 @@ from bot.stories.addresses import home_page
 from tests.support.chat import built_in_rules, open_chat
 from tests.support.web import html
 
+pytestmark = pytest.mark.slow
+
 CASES = [
     pytest.param(case := json.loads(line), id=f"{file.stem}-{number}-{case['why'].split(':')[0]}")
     for file in sorted(Path(__file__).parents[1].glob("cases/*stories.jsonl"))

@@ -138,7 +138,7 @@ async def test_a_token_that_the_server_cannot_resume_from_is_given_up(matrix, bo
 
 
 async def test_an_event_that_the_server_cannot_serve_is_passed_over(matrix, bot, room, monkeypatch):
-    monkeypatch.setattr(client, "FAILURES_TO_GIVE_UP", 2)
+    monkeypatch.setattr("bot.chat.inbox.workers.GIVE_WAY_AFTER", 2)
     broken = await matrix.post(room, "eve", "words")
 
     async def fail_on_it(request, pass_on):

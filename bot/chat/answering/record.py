@@ -23,9 +23,8 @@ MAX_TITLE = 100
 class Recorded(NamedTuple):
     post_id: int
     others_pending: bool
-    to_visit: Sequence[
-        StoredSighting
-    ] = ()  # of a new post, so that its visits need not wait for a read
+    added: Sequence[StoredSighting] = ()  # a new post's links
+    to_visit: Sequence[StoredSighting] = ()  # of those, so that the visits need not wait for a read
 
 
 def record(store: Store, core: Core, post: Post) -> Recorded | None:
@@ -52,7 +51,7 @@ def record(store: Store, core: Core, post: Post) -> Recorded | None:
     copies = [store.sightings.add(stored, sighting) for sighting in sightings]
     others = make_later_pending(store, core, prefs.channel, copies, in_other_channels=False)
     to_visit = [copy for copy in copies if prefs.fetch and not copy.sighting.implied]
-    return Recorded(stored.id, others, to_visit)
+    return Recorded(stored.id, others, copies, to_visit)
 
 
 def may_store(store: Store, core: Core, post: Post) -> bool:
@@ -61,6 +60,16 @@ def may_store(store: Store, core: Core, post: Post) -> bool:
     if _is_off(prefs, post) or (post.automated and prefs["bots"] == "skip"):
         return False
     return not_forgotten(store, prefs.channel, new_post(post, prefs), []) is not None
+
+
+def taking_back(store: Store, edit: Post) -> Post | None:
+    """An edit with none but the links that are stored already. It may always be written down."""
+    channel = store.channels.get(edit.channel) if edit.edited_at else None
+    if not (channel and (known := store.posts.find(channel.id, edit.message_id))):
+        return None
+    stored = {copy.sighting.posted_url for copy in store.sightings.of_post(known.id)}
+    kept = tuple(link for link in edit.links if link.url in stored)
+    return replace(edit, links=kept, previews=()) if known.author_id else None
 
 
 def _is_off(prefs: Preferences, post: Post) -> bool:
@@ -169,9 +178,7 @@ def _revise(
     item_id = post.message_id if post.album else None
     gone = {c.sighting.posted_url: c for c in before if c.sighting.item_id in (item_id, None)}
     room = MAX_LINKS - len(before) + len(gone)
-    changed: list[
-        StoredSighting
-    ] = []  # each as it was and as it is, if that can matter to other posts
+    changed: list[StoredSighting] = []  # as they were and are, if that can matter to other posts
     revised = False
     for new in sightings[:room]:
         if copy := gone.pop(new.posted_url, None):

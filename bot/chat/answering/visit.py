@@ -107,7 +107,7 @@ def _apply_and_follow_up(
 def apply_reading(
     store: Store, core: Core, channel: Channel, copy: StoredSighting, reading: Reading
 ) -> StoredSighting | None:
-    """None if it was a redirector to a signature, or an ignored or forgotten link: it is deleted."""
+    """None if it led to a signature, or to an ignored or forgotten link: it is then deleted."""
     new = with_reading(copy.sighting, reading, core.rules)._replace(retry_at=None)
     if reading.failed and new.failed_visits < len(RETRY_AFTER):
         retry_at = core.clock.now() + RETRY_AFTER[new.failed_visits]

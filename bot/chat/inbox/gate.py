@@ -15,11 +15,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bot.chat.answering.record import Recorded, may_store, record
+from bot.chat.answering.record import Recorded, may_store, record, taking_back
 from bot.chat.commands.forget import apply_opt_out
 from bot.chat.commands.registry import definition_of
 from bot.chat.core import Core
-from bot.chat.inbox.workers import Workers
+from bot.chat.inbox.workers import Sizes, Workers
 from bot.model import Command, Event, Post, whole_chat
 from bot.runtime.database import LONGEST_TRANSACTION
 from bot.runtime.limits import acting_for
@@ -99,6 +99,7 @@ class Gate:
 
     def _admit(self, store: Store, batch: _Batch, seconds_young: float) -> _Admitted:
         admitted, young_until = _Admitted(), time.perf_counter() + seconds_young
+        sizes: Sizes = {}
         for name, value in batch.cursors.items():
             store.cursors.put(name, value)
         for event in batch.events:
@@ -115,8 +116,10 @@ class Gate:
             if isinstance(event, Command):
                 apply_opt_out(store, event)
             if self._stays_in_memory(store, event):
-                admitted.in_memory.append((event, last_row))
-            elif not self._workers.enqueue(store, event):
+                if isinstance(event, Post) and (edit := taking_back(store, event)):
+                    self._workers.enqueue(store, edit, sizes)
+                admitted.in_memory.append((event, store.queue.last(channel)))
+            elif not self._workers.enqueue(store, event, sizes):
                 admitted.full.add(channel.chat)
         return admitted
 

@@ -70,7 +70,8 @@ class Handling:
 
         if recorded := await self._core.db.write_progress(post.channel, store_and_dequeue):
             self.stored(post, recorded)
-        elif row_id:  # it was let in, but a command that waited before it has shut it out
+        if row_id and len(recorded.added if recorded else ()) < len(post.links):
+            # Its row held links that are ignored, forgotten, or shut out by an earlier command.
             self._core.db.scrub_soon()
 
     async def _follow(self, event: Event) -> None:

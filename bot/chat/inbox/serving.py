@@ -48,7 +48,10 @@ class StoredInbox:
         self._gate = Gate(core, platform.name, self._workers, self._handling.stored)
         self._periodic = Tasks()
         self._turned_away: LRUCache[str, None] = LRUCache(10_000)
-        self.is_listening = False
+
+    @property
+    def is_listening(self) -> bool:
+        return self._workers.is_listening
 
     async def accept(
         self, events: Sequence[Event], cursors: Mapping[str, str] | None = None
@@ -62,7 +65,7 @@ class StoredInbox:
         return await self._core.db.read(lambda store: store.cursors.get(name))
 
     def listening(self, on: bool = True) -> None:
-        self.is_listening = on
+        self._workers.is_listening = on
         self._core.metrics.connected.labels(self._platform.name).set(on)
         if on and not self._periodic:
             clock, start, posts = self._core.clock, self._periodic.start, self._scheduler
@@ -83,8 +86,10 @@ class StoredInbox:
 
     async def chats(self) -> list[Channel]:
         stored = await self._core.db.read(lambda store: store.channels.all(self._platform.name))
-        present = (s.channel for s in stored if s.channel.chat and s.removed_at is None)
-        return list({c.chat: c for c in sorted(present, key=lambda c: c.private)}.values())
+        present = [s.channel for s in stored if s.channel.chat and s.removed_at is None]
+        private = {channel.chat for channel in present if channel.private}
+        chats = dict.fromkeys(channel.chat for channel in present)
+        return [Channel(self._platform.name, c, c, private=c in private) for c in chats]
 
     async def preview(self, channel: Channel, links: Sequence[PostedLink]) -> list[Cleaned]:
         with acting_for(f"{channel.platform}:{channel.chat}"):

@@ -5,6 +5,7 @@ every event can bear. A fetch that is not `in_order` has a due time, and gives w
 """
 
 import asyncio
+import math
 from collections import OrderedDict, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,7 @@ from typing import NamedTuple, TypeVar
 from bot.chat.core import Core
 from bot.chat.inbox.rows import decode, encode
 from bot.model import SECOND, Channel, Command, Event, Fetch, Post, whole_chat
-from bot.ports import Platform, TryLater
+from bot.ports import Platform, Refused, TryLater
 from bot.records import Waiting
 from bot.runtime.limits import acting_for
 from bot.runtime.retry import pause_after
@@ -23,12 +24,17 @@ from bot.store import Store
 
 T = TypeVar("T")
 
-MOST_ROWS = 10_000  # of one chat. Past it only deletions and the like get in, as they can't flood.
-MOST_POSTS_IN_MEMORY = 1000  # of one chat
+MOST_ROWS = 10_000  # of one chat. What may erase has twice the room, and deletions always get in.
+MOST_IN_MEMORY = 1000  # events of one chat
+# Failures of one fetch in a row, while the platform is heard: about half a minute, and a day.
+GIVE_WAY_AFTER = 8
+GIVE_UP_AFTER = 3000
 CLAIM_AGAIN_AFTER = 0.05  # seconds, while another process has the chat
 
 # Given an event and, if it has one, the id of its row, which it deletes once the event has effect.
 Handler = Callable[[Event, int | None], Awaitable[None]]
+
+Sizes = dict[tuple[str, bool], int]  # of the chats' queues, counted once in a transaction
 
 
 class _InMemory(NamedTuple):
@@ -53,6 +59,7 @@ class Workers:
         self._handle = handle
         self._workers: dict[str, _Worker] = {}
         self._tasks = Tasks()
+        self.is_listening = False
         # The latest waiting events as they came, with their handles, by row id. The database's
         # thread fills it, which an OrderedDict can bear.
         self._as_accepted: OrderedDict[int, Event] = OrderedDict()
@@ -60,12 +67,14 @@ class Workers:
     def is_busy(self, chat: str) -> bool:
         return chat in self._workers
 
-    def enqueue(self, store: Store, event: Event) -> bool:
+    def enqueue(self, store: Store, event: Event, sizes: Sizes) -> bool:
         """Add a row, unless the chat has too many. Call `wake` after the transaction."""
         gives_way = isinstance(event, Fetch) and not event.in_order
-        can_flood = isinstance(event, Post | Command | Fetch)
-        if can_flood and store.queue.count(event.channel, gives_way) >= MOST_ROWS:
+        if (queue := (event.channel.chat, gives_way)) not in sizes:
+            sizes[queue] = store.queue.count(event.channel, gives_way)
+        if sizes[queue] >= _room_for(event):
             return False
+        sizes[queue] += 1
         # A command's links may be those of the post that it replies to, which may not be stored.
         row = encode(replace(event, links=()) if isinstance(event, Command) else event)
         due_at = self._core.clock.now() if gives_way else None
@@ -85,7 +94,7 @@ class Workers:
     def hold(self, event: Event, after: int) -> None:
         """Handle an event that has no row, once the rows up to this id are done."""
         in_memory = self.wake(event.channel.chat).in_memory
-        if len(in_memory) < MOST_POSTS_IN_MEMORY or not isinstance(event, Post):
+        if len(in_memory) < MOST_IN_MEMORY:
             in_memory.append(_InMemory(after, partial(self._handle, event, None)))
 
     async def in_turn(self, channel: Channel, work: Callable[[], Awaitable[T]]) -> T:
@@ -159,17 +168,14 @@ class Workers:
         try:
             page = await self._platform.fetch(fetch)
         except TryLater as error:
-            pause = pause_after(row.failures + 1, error.seconds)
-            due_at = None if fetch.in_order else clock.now() + round(pause * SECOND)
-            failed = row._replace(due_at=due_at, failures=row.failures + 1)
-            await db.write_progress(fetch.channel, lambda store: store.queue.update(failed))
-            await clock.sleep(pause if fetch.in_order else 0)
+            await self._put_off(row, fetch, error)
             return
 
         def turn_the_page(store: Store) -> None:
+            sizes: Sizes = {}
             for event in page.events:
                 if isinstance(event, Fetch):
-                    self.enqueue(store, event)
+                    self.enqueue(store, event, sizes)
             if page.rest is None:
                 store.queue.delete(row.id)
             else:
@@ -180,3 +186,26 @@ class Workers:
             if not isinstance(event, Fetch) and self._admit(event):
                 await contained(self._handle(event, None), "handle an event")
         await db.write_progress(fetch.channel, turn_the_page)
+
+    async def _put_off(self, row: Waiting, fetch: Fetch, error: TryLater) -> None:
+        """An outage is waited out. What a working server fails to give must not stop its chat."""
+        failures, clock = row.failures + 1, self._core.clock
+        if error.seconds or not self.is_listening:
+            failures = min(failures, GIVE_WAY_AFTER - 2)
+        elif failures >= GIVE_UP_AFTER:
+            raise Refused(str(error))
+        pause = pause_after(failures, error.seconds)
+        keeps_place = row.due_at is None and failures < GIVE_WAY_AFTER
+        due_at = None if keeps_place else clock.now() + round(pause * SECOND)
+        failed = row._replace(due_at=due_at, failures=failures)
+        await self._core.db.write_progress(fetch.channel, lambda store: store.queue.update(failed))
+        await clock.sleep(pause if keeps_place else 0)
+
+
+def _room_for(event: Event) -> float:
+    match event:
+        case Command(name="forget") | Fetch(in_order=True) | Post(edited_at=int()):
+            return 2 * MOST_ROWS
+        case Post() | Command() | Fetch():
+            return MOST_ROWS
+    return math.inf
