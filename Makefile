@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench fuzz translations matrix-tools
+.PHONY: run test quick lint bench fuzz translations matrix-tools
 
 run: .venv/.run
 	@$(BIN)/dejalink
 
+# Even where bytecode is switched off: without it, each worker compiles every test again.
+test quick: export PYTHONDONTWRITEBYTECODE :=
+
 test: .venv/.dev
 	$(BIN)/pytest -n 4 --dist worksteal
+
+quick: .venv/.dev
+	$(BIN)/pytest -n 2 --dist worksteal -m 'not slow'
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -15,13 +21,13 @@ lint: .venv/.dev
 	$(BIN)/mypy
 
 bench: .venv/.bench
-	$(BIN)/python -m tests.benchmarks $(ONLY)
+	$(BIN)/python -m tools.benchmarks $(ONLY)
 
 fuzz: .venv/.fuzz
-	$(BIN)/python -m tests.fuzz $(ONLY)
+	$(BIN)/python -m tools.fuzz $(ONLY)
 
 translations: .venv/.dev
-	$(BIN)/python -m tests.wording.update
+	$(BIN)/python -m tools.translations
 
 # Matrix's real server and Element's library, for the tests. Without them those tests are skipped.
 SYNAPSE := matrix-synapse==1.163.2

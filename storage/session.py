@@ -21,6 +21,11 @@ READ_ONLY = "25006"
 AnyRow = Sequence[Any]
 
 
+def lock_key(channel: Channel) -> int:
+    """Names the channel's chat to PostgreSQL's advisory locks."""
+    return zlib.crc32(f"{channel.platform}:{channel.chat}".encode()) >> 1
+
+
 class Session:
     """The driver is in autocommit mode: reads take no lock, and `writing` begins by hand."""
 
@@ -42,7 +47,7 @@ class Session:
         return postgresql.insert(table) if self.is_postgres else sqlite.insert(table)
 
     def run(self, statement: ClauseElement, /, **values: Any) -> DBAPICursor:
-        return self.sql(*prepare(statement, self._engine.dialect, values))
+        return self.sql(*prepare(statement, self._engine.dialect.name, values))
 
     def rows(self, statement: ClauseElement, /, **values: Any) -> Sequence[AnyRow]:
         return self.run(statement, **values).fetchall()
@@ -113,10 +118,13 @@ class Session:
         if channel is None:
             self.sql("SELECT pg_advisory_xact_lock(0, 0)")
         else:
-            space = zlib.crc32(f"{channel.platform}:{channel.space}".encode()) >> 1
-            self.sql(
-                f"SELECT pg_advisory_xact_lock_shared(0, 0), pg_advisory_xact_lock(1, {space})"
-            )
+            self.lock(channel)
+
+    def lock(self, channel: Channel) -> None:
+        """SQLite has one lock, which every writer holds."""
+        if self.is_postgres:
+            chat = lock_key(channel)
+            self.sql(f"SELECT pg_advisory_xact_lock_shared(0, 0), pg_advisory_xact_lock(1, {chat})")
 
     def close(self) -> None:
         if self._connection:

@@ -16,7 +16,7 @@ _NOT_COPIED = ("forward_origin", "reply_markup", "external_reply", "reply_to_sto
 
 
 @dataclass(frozen=True, slots=True)
-class Typed:
+class TypedCommand:
     """A message that starts with /name or /name@bot."""
 
     name: str
@@ -29,7 +29,7 @@ class Incoming:
 
     def __init__(self, raw: Json) -> None:
         self.raw = raw
-        self.id = int(raw["message_id"])
+        self.id = _text_id(raw["message_id"])
         self.at = int(raw["date"]) * SECOND
         self.chat_id = int(raw["chat"]["id"])
         self.forwarded = "forward_origin" in raw
@@ -57,10 +57,10 @@ class Incoming:
         return language_of(self.raw.get("from", {}))
 
     @property
-    def reply_to(self) -> int | None:
+    def reply_to(self) -> str | None:
         """In a topic, a message that replies to nothing is shown as replying to its opening."""
         replied = self.raw.get("reply_to_message", {}).get("message_id")
-        return None if replied in (None, self.topic) else int(replied)
+        return None if replied in (None, self.topic) else _text_id(replied)
 
     @property
     def broadcast(self) -> bool:
@@ -95,10 +95,10 @@ class Incoming:
             album=str(raw["media_group_id"]) if "media_group_id" in raw else None,
             forwarded=self.forwarded,
             broadcast=self.broadcast,
-            body=self if copyable else None,
+            handle=self if copyable else None,
         )
 
-    def command(self) -> Typed | None:
+    def command(self) -> TypedCommand | None:
         entities = self.words.entities
         head = next((e for e in entities if e["type"] == "bot_command" and not e["offset"]), None)
         if not head:
@@ -107,7 +107,7 @@ class Incoming:
         # A hidden link stands for its address.
         opened = (Change(*bounds(e), f" {e['url']} ") for e in entities if "url" in e)
         argument = Formatted(self.words.text).changed(opened).cut(head["length"])
-        return Typed(name, addressee, argument.strip())
+        return TypedCommand(name, addressee, argument.strip())
 
     @cached_property
     def links(self) -> tuple[PostedLink, ...]:
@@ -151,8 +151,13 @@ class Incoming:
         origin = self.raw.get("forward_origin", {})
         if origin.get("type") == "channel" and origin["chat"]["id"] < SUPERGROUP_BASE:
             source = channel_for(origin["chat"]["id"], username=origin["chat"].get("username"))
-            if url := source.jump(int(origin["message_id"])):
+            if url := source.jump(_text_id(origin["message_id"])):
                 yield PostedLink(url, implied=True)
+
+
+def _text_id(message_id: int) -> str | None:
+    """Telegram gives 0 to a message that has no id of its own."""
+    return str(message_id) if int(message_id) > 0 else None
 
 
 def author_of(sender: Json) -> Author:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple, Self
 
-from bot.chat.answering.record import OWN_ID, admit, known_post, new_post, save_channel
+from bot.chat.answering.record import admit, known_post, new_post, save_channel
 from bot.chat.answering.sightings import removals
 from bot.chat.answering.verdict import judge
 from bot.chat.answering.visit import apply_reading
@@ -16,7 +16,8 @@ from bot.chat.core import Core
 from bot.chat.moving import successor
 from bot.chat.preferences import Mode, Preferences
 from bot.model import Channel, Post, Reading
-from bot.records import Copy, Sighting, StoredPost
+from bot.ports import OWN_ID
+from bot.records import Sighting, StoredPost, StoredSighting
 from bot.store import Store
 
 BATCH = 200
@@ -40,7 +41,9 @@ class Tally:
         for name in (each.name for each in fields(self) if each.type is int):
             setattr(self, name, getattr(self, name) + sum(getattr(part, name) for part in parts))
 
-    def count(self, store: Store, core: Core, copies: Sequence[Copy], prefs: Preferences) -> None:
+    def count(
+        self, store: Store, core: Core, copies: Sequence[StoredSighting], prefs: Preferences
+    ) -> None:
         """The links of one post that were just added."""
         rules = core.rules
         self.links += len(copies)
@@ -54,7 +57,7 @@ class Tally:
         self.repeats += sum(verdict.first is not None for verdict in verdicts)
 
 
-class _Admitted(NamedTuple):
+class _Screened(NamedTuple):
     post: Post
     prefs: Preferences
     sightings: list[Sighting] | None  # None if it must stay out
@@ -100,7 +103,7 @@ class Importer:
     async def _visit(self, posts: list[Post]) -> dict[str, Reading]:
         def unvisited(store: Store) -> set[str]:
             urls: set[str] = set()
-            for _, prefs, sightings, known in (self._admitted(store, post) for post in posts):
+            for _, prefs, sightings, known in (self._screened(store, post) for post in posts):
                 if known:
                     sightings = [copy.sighting for copy in store.sightings.of_post(known.id)]
                 wanted = (s for s in sightings or () if not (s.visited or s.implied))
@@ -115,7 +118,7 @@ class Importer:
 
         return dict(await asyncio.gather(*map(read, await self._core.db.read(unvisited))))
 
-    def _admitted(self, store: Store, post: Post) -> _Admitted:
+    def _screened(self, store: Store, post: Post) -> _Screened:
         # Importing is asked for in so many words, so the operator's default mode does not stop it.
         prefs = Preferences.load(store, post.channel)
         off = prefs.mode is Mode.OFF or prefs.was_off(post.posted_at, by_default_too=False)
@@ -125,16 +128,16 @@ class Importer:
             known = known_post(store, new_post(post, prefs), sightings)
             # An export shows no albums, so there a later item of one looks like a post.
             known = known or store.posts.behind(prefs.channel_id, post.message_id)
-        return _Admitted(post, prefs, sightings, known)
+        return _Screened(post, prefs, sightings, known)
 
     def _store(self, readings: dict[str, Reading], store: Store, post: Post) -> Tally:
-        def with_page(copy: Copy) -> Copy | None:
+        def with_page(copy: StoredSighting) -> StoredSighting | None:
             reading = None if copy.sighting.visited else readings.get(copy.sighting.url)
             return (
                 apply_reading(store, self._core, post.channel, copy, reading) if reading else copy
             )
 
-        _, prefs, sightings, known = self._admitted(store, post)
+        _, prefs, sightings, known = self._screened(store, post)
         if sightings is None:
             return Tally(withheld=1)
         stored = store.sightings.of_post(known.id) if known and (readings or post.album) else []
@@ -158,14 +161,14 @@ class Importer:
 
 def _addressed(store: Store, channel: Channel, posts: list[Post]) -> list[Post]:
     """Without the bot's own, and sent on to the new chat if this one has been upgraded."""
-    own_id = store.notes.get(f"{channel.platform} {OWN_ID}")
+    own_id = store.cursors.get(f"{channel.platform} {OWN_ID}")
     posts = [post for post in posts if post.author.id != own_id]
     if new := successor(store, channel):
         return [replace(post, channel=new, message_id=None, reply_to=None) for post in posts]
     return posts
 
 
-def _new_in_album(sightings: list[Sighting], stored: list[Copy]) -> list[Sighting]:
+def _new_in_album(sightings: list[Sighting], stored: list[StoredSighting]) -> list[Sighting]:
     have = {copy.sighting.posted_url for copy in stored}
     has_origin = any(copy.sighting.implied for copy in stored)
     return [

@@ -3,7 +3,7 @@
 The two exchange lines of JSON over the child's standard input and output. Its end is `child.py`.
 
     to the child    [proxy, allowed networks, language]       once
-                    [number, space, url, seconds, is_shell]   fetch this
+                    [number, chat, url, seconds, is_redirector]   fetch this
                     [number]                                  never mind
     from the child  [number, hop, name of an unexpected error or null]
                     []                                        every second, as a sign of life
@@ -15,14 +15,14 @@ import logging
 import os
 import sys
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from bot.model import Page
 from bot.pages.guard import Networks
-from bot.pages.hop import Hop
-from bot.runtime.turns import current_space
+from bot.runtime.limits import current_chat
 
 MAX_SILENCE = 15.0  # seconds, after which the child is killed
 MAX_LINE = 2**18
@@ -35,6 +35,19 @@ _INHERITED = (
 )
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    """One step of a visit: all that the bot's own process learns of an address."""
+
+    ok: bool = False  # it redirects, or answers 2xx and is no wall
+    failed: bool = False  # by a fault that may pass
+    target: str | None = None  # where it sends its visitors
+    page: Page | None = None
+    canonical: str | None = None
+    amp: bool = False  # the canonical is an AMP page's
+    seconds: float = 0.0  # that the site took, without any wait for a turn
 
 
 class FetcherProcess:
@@ -55,8 +68,8 @@ class FetcherProcess:
         if self._child:
             await self._child.close()
 
-    async def fetch(self, url: str, seconds: float, is_shell: bool) -> Hop:
-        return await self._running().ask(current_space(), url, seconds, is_shell)
+    async def fetch(self, url: str, seconds: float, is_redirector: bool) -> Hop:
+        return await self._running().ask(current_chat(), url, seconds, is_redirector)
 
     def _running(self) -> "_Child":
         if not self._child or self._child.has_ended:

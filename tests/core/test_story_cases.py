@@ -1,4 +1,4 @@
-"""Model-labelled pairs of pages, through the real page reader, service and store."""
+"""Model-labelled pairs of pages, through the real page reader, core and store."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,8 @@ from bot.pages.reader import Reader
 from bot.stories.addresses import home_page
 from tests.support.chat import built_in_rules, open_chat
 from tests.support.web import html
+
+pytestmark = pytest.mark.slow
 
 CASES = [
     pytest.param(case := json.loads(line), id=f"{file.stem}-{number}-{case['why'].split(':')[0]}")

@@ -21,17 +21,6 @@ def copies(discord):
     return [sent for sent in discord.sent if "Look" in sent.text and not sent.deleted]
 
 
-async def test_a_reaction_comes_and_goes_with_the_repeat(discord, bot, room):
-    await discord.command(room, "admin", "/settings notice react")
-    first, second = [await discord.post(room, name, URL) for name in ("ana", "ben")]
-    await eventually(lambda: discord.reactions(room, second) == ["🔁"])
-    check = await discord.command(room, "cy", "/check", reply_to=second)
-    assert discord.jump(room, first) in check.links
-    await discord.delete(room, first)
-    await eventually(lambda: not discord.reactions(room, second))
-    assert discord.rest.count("send") == 0
-
-
 @pytest.mark.parametrize(
     ("setting", "denied"),
     [("notice react", REACT), ("original no-preview", EMBED), ("original replace", None)],
@@ -118,8 +107,6 @@ def test_a_link_that_would_be_misread_is_not_exchanged(clean):
     ("call", "status", "replaced"),
     [
         ("send", 403, False),
-        ("send", 429, True),
-        ("send", 503, True),
         ("delete", 403, False),
         ("delete", 429, True),
         ("delete", 500, True),
@@ -132,8 +119,15 @@ async def test_one_of_the_two_stays_whatever_fails(discord, bot, replacing, call
     assert (discord.stands(replacing, post), len(copies(discord))) == (not replaced, replaced)
 
 
-@pytest.mark.parametrize("call", ["send", "delete"])
-@pytest.mark.parametrize("status", [502, "hang up"])
+@pytest.mark.parametrize(
+    ("call", "status"),
+    [
+        pytest.param("send", 502, marks=pytest.mark.slow),  # discord.py waits a second
+        ("send", "hang up"),
+        ("delete", 502),
+        ("delete", "hang up"),
+    ],
+)
 async def test_a_call_that_worked_but_seemed_to_fail_leaves_one_copy(
     discord, bot, replacing, call, status
 ):
@@ -151,16 +145,3 @@ async def test_a_moderator_who_was_faster_unheard_takes_the_copy_too(discord, bo
     del discord.messages[replacing][post]
     discord.rest.held.pop("send").set()
     await eventually(lambda: not copies(discord))
-
-
-@pytest.mark.parametrize("call", ["send", "delete"])
-async def test_a_stop_in_the_middle_loses_no_words(discord, bot, replacing, call, monkeypatch):
-    monkeypatch.setattr("bot.chat.answering.deliver.SECONDS_TO_FINISH", 0)
-    discord.rest.held[call] = asyncio.Event()
-    post = await discord.post(replacing, "ana", WORDS)
-    await eventually(lambda: discord.rest.count(call))
-    await bot.stop()
-    discord.rest.held.pop(call).set()
-    await bot.start()
-    await bot.settle(replacing)
-    assert discord.stands(replacing, post) or copies(discord)

@@ -5,18 +5,25 @@ ours without them fails the scenario. The bot runs in the test's process, unless
 mark `process`.
 """
 
+from pathlib import Path
+
 import pytest
 
 from bot.wording.languages import PSEUDO
 from tests.support.discord import Discord
-from tests.support.embedded import Embedded
 from tests.support.matrix import Matrix
-from tests.support.platform import eventually
-from tests.support.process import Dejalink
 from tests.support.pseudo import Proofreader
 from tests.support.telegram import Telegram
 
 PLATFORMS = Telegram, Discord, Matrix
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses among them
+def pytest_collection_modifyitems(items):
+    """Each scenario starts a whole bot, so `make quick` plays only those of the main job."""
+    for item in items:
+        if item.path.parent == Path(__file__).parent and item.path.name != "test_scenarios.py":
+            item.add_marker(pytest.mark.slow)
 
 
 def pytest_generate_tests(metafunc):
@@ -32,13 +39,6 @@ def pytest_generate_tests(metafunc):
 async def platform(request):
     async with request.param() as stand_in:
         yield stand_in
-
-
-@pytest.fixture
-async def dejalink(request, tmp_path, web):
-    kind = Dejalink if request.node.get_closest_marker("process") else Embedded
-    async with kind(tmp_path, **web.env) as installation:
-        yield installation
 
 
 class Bot:
@@ -64,8 +64,7 @@ class Bot:
 
     async def settled(self, sightings):
         """Wait until this many are stored and every answer is out: what is unsaid stays so."""
-        await eventually(lambda: self.dejalink.count("sighting") == sightings)
-        await eventually(lambda: not self.dejalink.count("post WHERE due_at IS NOT NULL"))
+        await self.dejalink.settled(sightings)
 
 
 @pytest.fixture

@@ -3,29 +3,37 @@
 import asyncio
 import logging
 import os
+import tempfile
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache
+from pathlib import Path
 from unittest.mock import patch
 
-from adapters.discord import identifies
 from bot import app
-from bot.pages.reader import Reader
+from bot.environment import configured_rules
 from bot.runtime.logs import OURS
 from bot.settings import load_settings
-from tests.support.chat import built_in_rules
-from tests.support.inprocess import InProcess
+from storage.database import open_store
+from tests.support.inprocess import InProcess, built_in_rules, starting_quickly
+
+
+@cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as folder:
+        with open_store(f"sqlite:///{folder}/empty.db"):
+            pass
+        return Path(folder, "empty.db").read_bytes()
 
 
 class Embedded(InProcess):
-    """`start` serves in the test's own loop, with the built-in rules, and reads pages there too."""
+    """`start` serves in the test's own loop, and reads pages there too."""
 
     _serving = None
 
     async def start(self, **env):
         self._changes = changes = ExitStack()
         changes.enter_context(patch.dict(os.environ))  # the settings put SSL_CERT_FILE there
-        changes.enter_context(patch.object(app, "Reader", partial(Reader, isolated=False)))
-        changes.enter_context(patch.object(identifies, "SPACING_SECONDS", 0))
+        changes.enter_context(starting_quickly())
         handler = changes.enter_context(closing(logging.FileHandler(self.log_file)))
         logging.root.addHandler(handler)
         changes.callback(logging.root.removeHandler, handler)
@@ -33,7 +41,12 @@ class Embedded(InProcess):
             changes.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.INFO)
         settings = load_settings(self.env | env)
-        self._serving = asyncio.create_task(app.run(settings, built_in_rules()))
+        if settings.database_url == f"sqlite:///{self.database}" and not self.database.exists():
+            self.database.write_bytes(_empty_database())  # quicker than making its tables
+        if settings.discord_bot_token:
+            changes.enter_context(patch("adapters.discord.identifies.SPACING_SECONDS", 0))
+        rules = configured_rules(env) if "DEJALINK_RULES" in env else built_in_rules()
+        self._serving = asyncio.create_task(app.run(settings, rules))
 
     async def stop(self):
         serving, self._serving = self._serving, None

@@ -4,17 +4,11 @@ import json
 
 import pytest
 
-from adapters.telegram import arrivals
 from bot.chat.commands import LANGUAGES
 from tests.support.platform import eventually
 from tests.support.telegram_api import ApiError
 
 TRACKED = "https://news.example/a?id=7&utm_source=x"
-
-
-@pytest.fixture(autouse=True)
-def short_wait_for_an_upgrade(monkeypatch):
-    monkeypatch.setattr(arrivals, "UPGRADE_SECONDS", 0.2)
 
 
 def unprompted(telegram):
@@ -36,11 +30,13 @@ async def test_a_group_is_greeted_once_however_telegram_tells_of_the_arrival(bot
     ]
     for room, command in zip(rooms, ["/start@dejalink_bot added", "/start"] * 2, strict=True):
         await telegram.post(room, "admin", command)
+    await eventually(lambda: len(telegram.sent) >= len(rooms))
     assert await greeted_rooms(telegram) == sorted(rooms)
     assert telegram.sent == unprompted(telegram)
     assert all(sent.silent and not sent.previews for sent in telegram.sent)
 
 
+@pytest.mark.slow
 async def test_nothing_else_brings_a_greeting(bot, telegram):
     await telegram.add_bot(kind="channel")
     await telegram.let_moderate(telegram.room())
@@ -51,8 +47,7 @@ async def test_nothing_else_brings_a_greeting(bot, telegram):
     await telegram.post(telegram.room(), "ana", "/start added")
     await telegram.post(telegram.room(), "ana", None, new_chat_members=[telegram.user("ben")])
     assert await greeted_rooms(telegram) == []
-    await bot.stop()
-    await bot.start()
+    await bot.restart()
     assert len(await greeted_rooms(telegram)) == 1  # the one that the first call added
     assert len(telegram.sent) == 2
 
@@ -60,8 +55,8 @@ async def test_nothing_else_brings_a_greeting(bot, telegram):
 async def test_a_group_starts_in_the_language_of_whoever_added_the_bot(bot, telegram):
     for kind in ("group", "supergroup"):
         room = await telegram.add_bot(language=LANGUAGES[-1], kind=kind)
-        await telegram.confirmed()
-        stored = bot.query("SELECT settings FROM channel WHERE space = ?", str(room.chat_id))
+        await eventually(lambda room=room: any(sent.room == room for sent in telegram.sent))
+        stored = bot.query("SELECT settings FROM channel WHERE chat = ?", str(room.chat_id))
         assert [json.loads(each)["language"] for (each,) in stored] == [LANGUAGES[-1]]
 
 
@@ -102,9 +97,10 @@ async def test_a_mention_or_a_private_message_with_no_link_gets_a_hint(bot, tele
     assert len(telegram.sent) == 3
 
 
+@pytest.mark.slow
 async def test_menus_are_declared_in_every_language_and_only_when_they_change(installed, telegram):
     def declared():
-        return installed.query("SELECT value FROM note WHERE name = 'telegram menus'")
+        return installed.query("SELECT value FROM cursor WHERE name = 'telegram menus'")
 
     telegram.broken["setMyCommands"] = ApiError(400, "Bad Request: BOT_COMMAND_INVALID")
     await installed.start()
