@@ -35,6 +35,7 @@ class Channel:
     title: str | None = field(default=None, compare=False)  # what people call it, if known
     # Known to be a thread that everyone who can read its parent can read.
     public_thread: bool = field(default=False, compare=False)
+    encrypted: bool = field(default=False, compare=False)  # end to end, so that visits are off
 
     @property
     def name(self) -> str:
@@ -102,6 +103,7 @@ class Post:
     forwarded: bool = False
     broadcast: bool = False  # an answer would go out to every subscriber, so it gets none
     from_history: bool = False  # read back later, so nobody saw which links an edit added
+    sees_history: bool = True  # False if its author lacks the permission to read earlier posts
     # What `Platform.repost` needs to write the message again. Only for a person's text-only
     # message that is no forward.
     handle: object = field(default=None, compare=False, repr=False)
@@ -127,6 +129,7 @@ class Command:
     pressed: bool = False  # it came from a button
     ephemeral: bool = False  # only the asker will see the reply
     spoiler: bool = False  # it had one, so all of the reply is hidden too
+    sees_history: bool = True  # False if the asker lacks the permission to read earlier posts
     language: str | None = None  # the asker's, as the platform spells it
     handle: object = field(default=None, compare=False, repr=False)
 
@@ -137,6 +140,23 @@ class Deleted:
 
     channel: Channel
     message_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class MaybeDeleted:
+    """Posts in this channel's chat may have gone unreported, so the core asks about the latest."""
+
+    channel: Channel
+    author_id: str | None = None  # a member who was banned; None for anyone's, after downtime
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryHidden:
+    """A member who has just joined this channel's chat cannot read what was posted before."""
+
+    channel: Channel
+    user_id: str
+    until: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,7 +217,9 @@ class Fetch:
     handle: object = field(default=None, compare=False, repr=False)
 
 
-Event = Post | Command | Deleted | ChannelDeleted | Joined | Left | Moved | AccessChanged | Fetch
+Event = (Post | Command | Deleted | MaybeDeleted | Fetch) | (
+    ChannelDeleted | Joined | Left | Moved | AccessChanged | HistoryHidden
+)
 
 
 @dataclass(frozen=True, slots=True)

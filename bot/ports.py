@@ -28,11 +28,15 @@ class Gone(Refused):
     """The message that the call names was surely deleted before it, by someone else."""
 
 
+class InDoubt(Refused):
+    """A send may have arrived, and the platform could not tell a second from it."""
+
+
 class Ability(Flag):
     NONE = 0
     REACT = auto()  # `react` and `unreact`
     HIDE_PREVIEW = auto()  # `hide_preview`, and lines that ask for a preview
-    REPLACE = auto()  # `repost`, and `delete` on a member's post
+    REPLACE = auto()  # `repost`, `is_current`, and `delete` on a member's post
     SCOPE = auto()  # `may_cite`
     HISTORY = auto()  # `fetch`, of a channel's posts since a time
     BUTTONS = auto()  # without them, replies say what to type
@@ -67,6 +71,14 @@ class Target:
     reply_to: str | None = None
     command: Command | None = None  # if it was pressed, the reply replaces the button's message
     toast: bool = False  # but this refuses the press, in one short line for the asker alone
+
+
+class Probe(NamedTuple):
+    """A post that may have been deleted unreported."""
+
+    message_id: str
+    has_our_reaction: bool = False
+    answer_id: str | None = None  # a message of the bot's, which should still exist
 
 
 class Fetched(NamedTuple):
@@ -116,14 +128,16 @@ class Platform(ABC):
     """Translates and delivers, and decides nothing.
 
     Messages go out silently, with no mentions, and with no preview unless a line asks for one.
-    A call makes one attempt, and raises only `TryLater`, `Refused` or `Gone`, with words that are
-    safe to log. The core does the waiting and trying again.
+    A call makes one attempt, and raises only the errors above, with words that are safe to log.
+    The core does the waiting and trying again.
     """
 
     name: str
     abilities = Ability.NONE  # what the platform has at all; each flag names its methods
     command_prefix = "/"
     invite_url: str | None = None  # opens the platform's "add this bot to a group"
+    reports_deletions = True  # while the bot listens, so that `exists` seldom costs a call
+    nonce_lasts = 0.0  # seconds in which it takes a send with a known nonce for the earlier one
     page_wait = 2.0  # seconds that an answer waits for a page; after that it is sent, then edited
     commands_per_minute: int | None = 30  # for one member in one chat
 
@@ -178,9 +192,16 @@ class Platform(ABC):
         """Its reply will take a while. Called at most once, and before that is sent."""
         return
 
-    async def exists(self, channel: Channel, message_id: str) -> bool:
-        """Asked before a post is cited. False only if it surely went while nobody was listening."""
+    async def exists(self, channel: Channel, probe: Probe) -> bool:
+        """False only if the post is surely gone. Raise `TryLater` to be asked again."""
         return True
+
+    async def is_current(self, post: Post) -> bool:
+        """Asked before a repost, and before its original is deleted.
+
+        True only if the message is not pinned and, by now, any edit to it has been accepted.
+        """
+        return False
 
     async def fetch(self, fetch: Fetch) -> Fetched:
         """One page. The chat's other events wait for it, so none can overtake what it returns.

@@ -49,8 +49,8 @@ class StoredPost(NamedTuple):
     answer_form: Form = "reply"
     cites_elsewhere: bool = False  # its answer tells of posts in other channels
     check_at: int | None = None  # when next to ask its platform whether it still exists
-    checks_made: int = 0
-    sending: bool = False  # a send for it has begun, and may have arrived
+    sending_at: int | None = None  # when a send for it began that may have arrived
+    reads_since: int = 0  # its author cannot read what was posted before this
 
     @property
     def order(self) -> tuple[int, int, int]:
@@ -84,8 +84,7 @@ class PostChanges(TypedDict, total=False):
     answer_form: Form
     cites_elsewhere: bool
     check_at: int | None
-    checks_made: int
-    sending: bool
+    sending_at: int | None
 
 
 class Sighting(NamedTuple):
@@ -216,7 +215,7 @@ class Owner(NamedTuple):
 
 
 class Member(NamedTuple):
-    """Someone whom the bot saw join a chat."""
+    """Someone who cannot read what was posted in a chat before they joined it."""
 
     platform: str
     chat: str
@@ -239,7 +238,7 @@ class SentList(NamedTuple):
     channel: str
     message_id: str
     sent_at: int
-    request: str  # what it lists, so that it can be made again
+    request: str  # the argument of /stories that makes it again; empty if it can't be
     reader_id: str | None = None  # who asked for it
     due_at: int | None = None  # since when it may be out of date
 

@@ -8,6 +8,7 @@ from bot.model import Channel, Page
 from bot.records import (
     Fact,
     PostChanges,
+    SentList,
     Sighting,
     Skimmed,
     StoredChannel,
@@ -79,6 +80,15 @@ class Posts(Protocol):
 
     def update(self, post_id: int, **changes: Unpack[PostChanges]) -> None:
         """Counts as a revision."""
+
+    def annotate(self, post_id: int, **changes: Unpack[PostChanges]) -> None:
+        """For what no answer depends on. It counts as no revision."""
+
+    def checks_due(self, platform: str, now: int, per_chat: int) -> list[tuple[Channel, int]]:
+        """The posts to ask the platform about, each chat's latest first: channel and row id."""
+
+    def hasten_checks(self, channel: Channel, now: int) -> None:
+        """Make all that are planned in its chat due now."""
 
     def move(self, copies: Sequence[StoredSighting], post: StoredPost) -> None:
         """Overwrite a stored post with one in another channel. Its copies go with it."""
@@ -226,6 +236,15 @@ class Facts(Protocol):
     def delete(self, kind: type[Fact], **fields: str) -> None: ...
 
 
+class Lists(Protocol):
+    """What `Facts` cannot do for a `SentList`."""
+
+    def outdate(self, post_id: int, now: int) -> int:
+        """Make those due that have this post, and count them."""
+
+    def due(self, platform: str) -> list[SentList]: ...
+
+
 class Store(Protocol):
     """Blocking, for one thread at a time. The two contexts raise `StoreUnavailable`."""
 
@@ -243,6 +262,8 @@ class Store(Protocol):
     def queue(self) -> Queue: ...
     @property
     def facts(self) -> Facts: ...
+    @property
+    def lists(self) -> Lists: ...
 
     @property
     def is_shared(self) -> bool:

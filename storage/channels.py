@@ -34,8 +34,8 @@ _DELETE = delete(channel).where(_THIS)
 
 
 def stored_channel(row: AnyRow) -> StoredChannel:
-    row_id, *before, settings, removed_at, title, public_thread = row
-    described = Channel(*[*before, title, public_thread])
+    row_id, *before, settings, removed_at, title, public_thread, encrypted = row
+    described = Channel(*[*before, title, public_thread, encrypted])
     return StoredChannel(row_id, described, json.loads(settings), removed_at)
 
 
@@ -47,7 +47,7 @@ class SqlChannels:
         if_given: dict[str, Any] = {
             n: func.coalesce(upsert.excluded[n], channel.c[n]) for n in ("parent", "title")
         }
-        if_given["public_thread"] = upsert.excluded.public_thread | channel.c.public_thread
+        if_given |= {n: upsert.excluded[n] | channel.c[n] for n in ("public_thread", "encrypted")}
         self._save = upsert.on_conflict_do_update(
             index_elements=["platform", "name"], set_=given | if_given
         ).returning(channel.c.id)
@@ -83,6 +83,7 @@ class SqlChannels:
             jump_prefix=new.jump_prefix,
             title=new.title,
             public_thread=new.public_thread,
+            encrypted=new.encrypted,
             settings="{}",
         )
         return row_id

@@ -17,7 +17,7 @@ from storage import connecting, schema, scrubbing, sharing
 from storage.channels import SqlChannels
 from storage.connecting import SETTING
 from storage.cursors import SqlCursors
-from storage.facts import SqlFacts
+from storage.facts import SqlFacts, SqlLists
 from storage.faults import cause
 from storage.posts import SqlPosts
 from storage.queue import SqlQueue
@@ -43,6 +43,7 @@ class SqlStore:
         self.cursors = SqlCursors(session)
         self.queue = SqlQueue(session)
         self.facts = SqlFacts(session)
+        self.lists = SqlLists(session)
         self.lock = session.lock
         self._beside_bot = beside_bot
 

@@ -3,12 +3,21 @@
 from collections.abc import Iterable
 from functools import cache
 
-from sqlalchemy import ClauseElement, ColumnElement, Table, bindparam, delete, select
+from sqlalchemy import (
+    ClauseElement,
+    ColumnElement,
+    Table,
+    bindparam,
+    delete,
+    select,
+    tuple_,
+    update,
+)
 
 from bot.records import Fact, ListEntry, Member, NextDigest, Owner, SentList, StoredChat, Upgrade
 from bot.store import F
 from storage.session import Session
-from storage.tables import metadata
+from storage.tables import list_entry, metadata, sent_list
 
 _TABLES: dict[type, Table] = {
     Upgrade: metadata.tables["upgrade"],
@@ -52,3 +61,22 @@ class SqlFacts:
 
     def delete(self, kind: type[Fact], **fields: str) -> None:
         self._session.run(_delete(_TABLES[kind], *fields), **fields)
+
+
+_LISTS_WITH_POST = select(*(list_entry.c[key.name] for key in sent_list.primary_key)).where(
+    list_entry.c.post_id == bindparam("post_id")
+)
+_OUTDATE = update(sent_list).where(tuple_(*sent_list.primary_key).in_(_LISTS_WITH_POST))
+_DUE = select(sent_list).where(sent_list.c.due_at.is_not(None))
+
+
+class SqlLists:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def outdate(self, post_id: int, now: int) -> int:
+        return self._session.run(_OUTDATE, post_id=post_id, due_at=now).rowcount
+
+    def due(self, platform: str) -> list[SentList]:
+        found = map(SentList._make, self._session.rows(_DUE))
+        return [each for each in found if each.platform == platform]

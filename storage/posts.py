@@ -103,6 +103,24 @@ _DUE = (
 )
 _CHANNELS_DUE = select(channel).where(channel.c.id.in_(select(post.c.channel_id).where(_IS_DUE)))
 
+# The latest posts come first: those are the ones that members still see.
+_TO_CHECK = (
+    select(
+        post.c.id.label("post_id"),
+        func.row_number()
+        .over(partition_by=channel.c.chat, order_by=post.c.posted_at.desc())
+        .label("n"),
+        *channel.c,
+    )
+    .join(channel, channel.c.id == post.c.channel_id)
+    .where(post.c.check_at <= bindparam("now"), channel.c.platform == bindparam("platform"))
+    .subquery()
+)
+_CHECKS_DUE = select(_TO_CHECK).where(_TO_CHECK.c.n <= bindparam("limit")).order_by(_TO_CHECK.c.n)
+_HASTEN_CHECKS = update(post).where(
+    post.c.check_at > bindparam("now"), post.c.channel_id.in_(select(channel.c.id).where(IN_CHAT))
+)
+
 _SET_PENDING = update(post).values(
     due_at=func.coalesce(post.c.due_at, bindparam("now")), revision=post.c.revision + 1
 )
@@ -221,6 +239,17 @@ class SqlPosts:
 
     def update(self, post_id: int, **changes: Unpack[PostChanges]) -> None:
         self._session.run(_UPDATE, post_id=post_id, **changes)
+
+    def annotate(self, post_id: int, **changes: Unpack[PostChanges]) -> None:
+        self._session.run(_OVERWRITE, post_id=post_id, **changes)
+
+    def checks_due(self, platform: str, now: int, per_chat: int) -> list[tuple[Channel, int]]:
+        rows = self._session.rows(_CHECKS_DUE, platform=platform, now=now, limit=per_chat)
+        return [(stored_channel(row[2:]).channel, row[0]) for row in rows]
+
+    def hasten_checks(self, beside: Channel, now: int) -> None:
+        place = {"platform": beside.platform, "chat": beside.chat}
+        self._session.run(_HASTEN_CHECKS, **place, now=now, check_at=now)
 
     def move(self, copies: Sequence[StoredSighting], moved: StoredPost) -> None:
         self._session.run(_OVERWRITE, post_id=moved.id, **_columns(moved))

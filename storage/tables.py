@@ -42,6 +42,7 @@ class ChannelRow(SQLModel, table=True):
     removed_at: int | None = Field(sa_type=BigInteger)
     title: str | None
     public_thread: bool
+    encrypted: bool
 
 
 class LinkRow(SQLModel, table=True):
@@ -92,8 +93,8 @@ class PostRow(SQLModel, table=True):
     answer_form: str
     cites_elsewhere: bool
     check_at: int | None = Field(sa_type=BigInteger)
-    checks_made: int
-    sending: bool
+    sending_at: int | None = Field(sa_type=BigInteger)
+    reads_since: int = Field(sa_type=BigInteger)
 
 
 class SightingRow(SQLModel, table=True):
@@ -231,6 +232,7 @@ class DigestRow(SQLModel, table=True):
 
 class SentListRow(SQLModel, table=True):
     __tablename__ = "sent_list"
+    __table_args__ = (_where_set("sent_list_due", "due_at"),)
 
     platform: str = Field(primary_key=True)
     chat: str = Field(primary_key=True)
@@ -263,4 +265,6 @@ sighting = metadata.tables["sighting"]
 lookup = metadata.tables["lookup"]
 tombstone = metadata.tables["tombstone"]
 cursor = metadata.tables["cursor"]
+sent_list = metadata.tables["sent_list"]
+list_entry = metadata.tables["list_entry"]
 inbox = metadata.tables["inbox"]

@@ -53,7 +53,9 @@ class Tally:
         for copy in (copy for copy in copies if copy.sighting.tidied):
             self.trackers += sum(r.kind == "tracker" for r in removals(copy.sighting, rules))
         channels = {copy.post.channel_id: prefs.channel for copy in copies}
-        verdicts = judge(store, rules, copies, prefs, channels, unreadable_homes=None)
+        verdicts = judge(
+            store, rules, copies, prefs, channels, unreadable_homes=None, reads_since=0
+        )
         self.repeats += sum(verdict.first is not None for verdict in verdicts)
 
 

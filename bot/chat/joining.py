@@ -1,13 +1,16 @@
-"""The bot is added to a chat, or removed from it."""
+"""The bot is added to a chat or removed from it, or a member joins."""
 
 from bot.chat.preferences.inheritance import GREETED, editing, server_scope
-from bot.model import Channel
+from bot.model import Channel, Command, HistoryHidden, Post
+from bot.records import Member
 from bot.store import Store
 from bot.wording.languages import language_for
 
 
 def set_present(store: Store, chat: Channel, removed_at: int | None) -> None:
     known = store.channels.all(chat.platform, chat.chat)
+    if chat.encrypted:  # so that the visits that wait to be made again are not
+        store.channels.save(chat)
     if removed_at and (known or store.tombstones.of_chat(chat.platform, chat.chat)):
         with editing(store, server_scope(known[0].channel if known else chat)) as settings:
             settings.pop(GREETED, None)  # whoever adds the bot again should hear if it can see
@@ -24,3 +27,24 @@ def arrive(store: Store, channel: Channel, language: str | None) -> bool:
         greeted = settings.get(GREETED, False)
         settings[GREETED] = True
     return not greeted
+
+
+def hide_history(store: Store, event: HistoryHidden) -> None:
+    platform, chat, until = event.channel.platform, event.channel.chat, event.until
+    # Some clocks count whole seconds. A post that came before the join is hidden all the same.
+    until += bool(store.posts.latest([c.id for c in store.channels.all(platform, chat)], until, 1))
+    member = Member(platform, chat, event.user_id, joined_at=until)
+    for earlier in store.facts.find(Member, platform=platform, chat=chat, user_id=event.user_id):
+        member = max(member, earlier)
+    store.facts.delete(Member, platform=platform, chat=chat, user_id=event.user_id)
+    store.facts.add(member)
+
+
+def reads_since(store: Store, event: Post | Command, at: int) -> int:
+    """The author cannot read what was posted before this. One whose join went unseen reads all."""
+    if not event.sees_history:
+        return at + 1
+    place = {"platform": event.channel.platform, "chat": event.channel.chat}
+    return max(
+        (m.joined_at for m in store.facts.find(Member, **place, user_id=event.author.id)), default=0
+    )

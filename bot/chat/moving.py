@@ -10,7 +10,7 @@ from bot.chat.preferences.inheritance import editing, server_scope
 from bot.chat.privacy import tombstones
 from bot.chat.privacy.forgetting import batches
 from bot.model import Channel, whole_chat
-from bot.records import StoredChannel, StoredChat, StoredPost, Upgrade
+from bot.records import Member, StoredChannel, StoredChat, StoredPost, Upgrade
 from bot.store import Store
 
 
@@ -63,7 +63,10 @@ def _move_facts(store: Store, old_chat: str, new: Channel) -> None:
         facts.add(Upgrade(platform, old_chat=name, chat=new.chat, channel=new.id))
     for stored in facts.find(StoredChat, platform=platform, chat=old_chat):
         facts.add(stored._replace(chat=new.chat))
-    facts.delete(StoredChat, platform=platform, chat=old_chat)
+    for member in facts.find(Member, platform=platform, chat=old_chat):
+        facts.add(member._replace(chat=new.chat))
+    for kind in StoredChat, Member:
+        facts.delete(kind, platform=platform, chat=old_chat)
 
 
 def _move_tombstones(store: Store, old_chat: str, new: Channel) -> None:
@@ -87,6 +90,7 @@ async def _move_posts(core: Core, old: StoredChannel, new: Channel) -> None:
             repost_id=None,
             muted=True,
             answer_id=None,
+            check_at=None,
             revision=post.revision + 1,
         )
         kept = tombstones.not_forgotten(store, new, moved, [copy.sighting for copy in copies])

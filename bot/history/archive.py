@@ -86,6 +86,7 @@ class ChannelLine(InChat):
     jump_prefix: Name | None = None
     title: Name | None = None
     public_thread: bool = False
+    encrypted: bool = False
     settings: ScopeSettings = ScopeSettings()
     removed_at: Time | None = None
 
@@ -162,8 +163,8 @@ class PostLine(BaseModel):
     answer_form: Form = "reply"
     cites_elsewhere: bool = False
     check_at: Time | None = None
-    checks_made: Count = 0
-    sending: bool = False
+    sending_at: Time | None = None
+    reads_since: Time = 0
     sightings: list[SightingFacts] = []
     listed_in: list[ListedIn] | None = None
 

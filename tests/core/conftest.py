@@ -1,6 +1,12 @@
 import pytest
 
+from bot.chat.answering import asking
 from tests.support.chat import open_chat
+
+
+@pytest.fixture(autouse=True)
+def no_pause_between_questions(monkeypatch):
+    monkeypatch.setattr(asking, "PAUSE", 0)
 
 
 @pytest.fixture

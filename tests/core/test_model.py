@@ -1,12 +1,17 @@
 """Random events in two chats, against a model that knows nothing of queues, keys or tables."""
 
+import io
 import random
+import re
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 
 import pytest
 
-from bot.model import Deleted, Post, Reading
+from bot.chat.importing import Tally
+from bot.history.exporting import write_json_lines
+from bot.history.restoring import restore
+from bot.model import Deleted, HistoryHidden, MaybeDeleted, Post, Reading
 from tests.support.chat import ELSEWHERE, ROOM, FakePlatform, FakeReader, links_in, open_chat
 from tests.support.clock import MovableClock
 
@@ -25,6 +30,8 @@ PEOPLE = ["ana", "ben", "cy"]
 class Standing:
     post: Post
     links: dict[str, int]  # each as it is written, and the step at which it came
+    step: int  # at which it was posted
+    reads_from: int  # the first step whose posts its author could read then
 
 
 class Model:
@@ -32,6 +39,8 @@ class Model:
 
     def __init__(self):
         self.posts = []
+        self.joined = {}  # the step at which someone came who cannot read what was before
+        self.lists = []  # the id of each reply to /stories, and what its asker could read
 
     def answers(self):
         return {each.post.message_id: self._answer(each) for each in self.posts if each.links}
@@ -40,7 +49,9 @@ class Model:
         lines = {}
         for written, came in standing.links.items():
             story, cleaning = SPELLINGS[written]
-            times = [(self._came(other, story), other.post) for other in self.posts]
+            times = [
+                (self._came(other, story), other.post) for other in self._from(standing.reads_from)
+            ]
             earlier = sorted(
                 ((at, post) for at, post in times if at < came and post is not standing.post),
                 key=lambda pair: pair[0],
@@ -55,6 +66,16 @@ class Model:
             lines[story] = " · ".join(filter(None, parts))
         return "\n".join(lines.values())
 
+    def _from(self, step):
+        return [each for each in self.posts if each.step >= step]
+
+    def may_be_listed(self, reads_from):
+        """The links, and the jumps to posts, that a reader could find in the chat."""
+        seen = [each for each in self._from(reads_from) if each.links]
+        stories = {SPELLINGS[written][0] for each in seen for written in each.links}
+        written = {written for each in seen for written in each.links}
+        return stories | written | {each.post.channel.jump(each.post.message_id) for each in seen}
+
     @staticmethod
     def _came(standing, story):
         found = (at for written, at in standing.links.items() if SPELLINGS[written][0] == story)
@@ -65,6 +86,7 @@ class Play:
     def __init__(self, url, seed):
         self.url, self.random = url, random.Random(seed)
         self.platform, self.web, self.clock = FakePlatform(), FakeReader(), MovableClock()
+        self.platform.reports_deletions, self.backups = False, []
         self.web.readings = {short: Reading(story) for short, story in SHORT.items()}
         self.models = {ROOM: Model(), ELSEWHERE: Model()}
         self.stack, self.step, self.gone = AsyncExitStack(), 0, []
@@ -95,7 +117,8 @@ class Play:
         links = self._links()
         name = self.random.choice(PEOPLE)
         post = self.chat.compose(name, " ".join(links), channel, message_id=str(self.step))
-        self.models[channel].posts.append(Standing(post, dict.fromkeys(links, self.step)))
+        model, came = self.models[channel], dict.fromkeys(links, self.step)
+        model.posts.append(Standing(post, came, self.step, model.joined.get(name, 0)))
         await self.chat.inbox.accept([post])
 
     async def edit(self, channel):
@@ -109,6 +132,7 @@ class Play:
 
     async def deliver_again(self, channel):
         known = [standing.post for standing in self.models[channel].posts] + self.gone
+        known = [p for p in known if p.message_id not in self.platform.deleted_unnoticed]
         if known:
             await self.chat.inbox.accept([self.random.choice(known)])
 
@@ -127,6 +151,53 @@ class Play:
         self._remove(channel, [s for s in self.models[channel].posts if s.post.author.id == name])
         await self.chat.ask(name, "/forget me", channel)
 
+    async def delete_unseen(self, channel):
+        """Within a day of its answer, which is as long as the bot asks by itself."""
+        await self.rest()
+        if (standing := self._one_of(channel)) and standing.links:
+            self._remove(channel, [standing])
+            self.platform.deleted_unnoticed.add(standing.post.message_id)
+            await self.chat.accept(MaybeDeleted(channel))
+
+    async def ban(self, channel):
+        name = self.random.choice(PEOPLE)
+        theirs = [s for s in self.models[channel].posts if s.post.author.id == name]
+        self._remove(channel, theirs)
+        self.platform.deleted_unnoticed.update(s.post.message_id for s in theirs)
+        await self.chat.accept(MaybeDeleted(channel, name))
+
+    async def join(self, channel):
+        self.models[channel].joined[name := self.random.choice(PEOPLE)] = self.step
+        await self.chat.inbox.accept([HistoryHidden(channel, name, self.clock.now())])
+
+    async def list_stories(self, channel):
+        model, name = self.models[channel], self.random.choice(PEOPLE)
+        asker = await self.chat.ask(name, "/stories", channel)
+        await self.chat.inbox._dispatcher.idle()
+        model.lists.append((asker.id, model.joined.get(name, 0)))
+
+    async def back_up(self, channel):
+        await write_json_lines(self.chat.core.db, None, out := io.StringIO())
+        self.backups.append(out.getvalue().encode())
+
+    async def restore_a_backup(self, channel):
+        if self.backups:
+            await restore(self.chat.core, io.BytesIO(self.random.choice(self.backups)), Tally())
+
+    async def move_house(self, url):
+        """Into an empty database, from all the backups in any order."""
+        await self.rest()
+        await self.back_up(None)
+        await self.stack.aclose()
+        self.url = url
+        self.random.shuffle(self.backups)
+        async with open_chat(url, platform=(idle := FakePlatform()), clock=self.clock) as chat:
+            await chat.inbox.aclose()  # as with `dejalink import`, no bot is running
+            for backup in self.backups:
+                await restore(chat.core, io.BytesIO(backup), Tally())
+        assert idle.messages == {}
+        await self.restart()
+
     def _remove(self, channel, standings):
         self.gone += [standing.post for standing in standings]
         self.models[channel].posts = [s for s in self.models[channel].posts if s not in standings]
@@ -137,12 +208,15 @@ class Play:
     async def rest(self, channel=None):
         while self.web.gates:
             self.web.gates.popitem()[1].set()
-        await self.chat.settled()
+        await self.chat.asked()
         for each, model in self.models.items():
             here = [
                 message for message in self.platform.messages.values() if message.channel == each
             ]
             assert sorted((m.reply_to, m.text) for m in here) == sorted(model.answers().items())
+            for list_id, reads_from in model.lists:
+                shown = re.findall(r"https://\S+|(?<=<)\w+/\d+", self.platform.lists[list_id])
+                assert set(shown) <= model.may_be_listed(reads_from)
 
 
 ACTIONS = {
@@ -152,6 +226,12 @@ ACTIONS = {
     Play.delete: 2,
     Play.forget_a_post: 1,
     Play.forget_me: 0.5,
+    Play.delete_unseen: 1.5,
+    Play.ban: 0.5,
+    Play.join: 1,
+    Play.list_stories: 2,
+    Play.back_up: 1.5,
+    Play.restore_a_backup: 1,
     Play.slow_page: 3,
     Play.restart: 1,
     Play.rest: 3,
@@ -159,7 +239,7 @@ ACTIONS = {
 
 
 @pytest.mark.parametrize("seed", range(4))
-async def test_at_rest_each_chat_shows_what_its_model_says(database_url, seed):
+async def test_at_rest_each_chat_shows_what_its_model_says(database_url, seed, tmp_path):
     play = Play(database_url, seed + 100 * database_url.startswith("postgres"))
     async with play.stack:
         await play.restart()
@@ -167,4 +247,5 @@ async def test_at_rest_each_chat_shows_what_its_model_says(database_url, seed):
             play.clock.advance(0.01)
             (action,) = play.random.choices(list(ACTIONS), list(ACTIONS.values()))
             await action(play, play.random.choice(list(play.models)))
+        await play.move_house(f"sqlite:///{tmp_path}/restored.db")
         await play.rest()

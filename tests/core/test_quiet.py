@@ -215,7 +215,9 @@ async def test_a_post_that_is_deleted_while_its_reaction_is_taken_off_is_erased(
 
 async def test_a_post_that_is_gone_gets_no_reply_in_place_of_its_reaction(chat, reacting):
     chat.platform.failures.append(Gone())
+    chat.platform.deleted_unnoticed.add("2")
     await chat.post("spammer", LINK)
+    await chat.asked()
     assert (chat.platform.messages, await chat.count("post")) == ({}, 1)
 
 

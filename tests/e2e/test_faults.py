@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 import psycopg
 import pytest
 
+from bot.chat.answering.deliver import STEPS_AT_ONCE
 from tests.support.discord import Discord
 from tests.support.faults import fault_run
 from tests.support.forked import Forked
@@ -20,9 +21,9 @@ pytestmark = pytest.mark.process(forked=True)
 async def test_kills_and_failed_calls_lose_and_double_no_sighting(dejalink, platform):
     posts, seconds = (30, 2) if platform.name == "matrix" else (100, 3)  # Synapse is slow
     damage = await fault_run(dejalink, platform, posts=posts, kills=KILLS, seconds=seconds, seed=5)
-    assert damage._replace(doubled_answers=0) == (0, 0, 0, 0, 0)
-    if platform.name != "telegram":  # Telegram has no nonce, so a kill can double what is in flight
-        assert damage.doubled_answers == 0
+    assert damage._replace(missing_answers=0) == (0, 0, 0, 0, 0)
+    # Telegram has no nonce, so what is under way at a kill is not sent again.
+    assert damage.missing_answers <= (KILLS * STEPS_AT_ONCE if platform.name == "telegram" else 0)
 
 
 async def test_four_processes_on_one_postgres_agree_on_what_was_first(postgres, tmp_path, web):

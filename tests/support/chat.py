@@ -57,12 +57,14 @@ class Asker:
     """A command's handle: what came back for it."""
 
     calls: list = field(default_factory=list)  # each one's kind and text
-    message: object = None  # the last
+    message: object = None  # the last, and its id
+    id: str | None = None
 
 
 class FakePlatform(Platform):
     name = "test"
     abilities = ~Ability.MESSAGE_MENU
+    nonce_lasts = 3600
     page_wait = 30
     commands_per_minute = None
 
@@ -71,9 +73,12 @@ class FakePlatform(Platform):
         self.nonces = []
         self.failures = []  # raised by the next calls, apart from replies and greetings
         self.deleted_unnoticed = set()
+        self.probes = []
+        self.lists = {}  # the replies that stand, by id
         self.per_minute = None
         self.limit = 2000
         self._ids = map(str, itertools.count(10**6))
+        self._reply_ids = (f"reply {number}" for number in itertools.count())
         self.forbidden = Ability.NONE  # in every channel, although the platform has it
         self.restricted = set()  # the ids of channels that fewer people can read
         self.admins = {"admin"}
@@ -105,7 +110,12 @@ class FakePlatform(Platform):
             asker = to.command.handle or Asker()
             kind = "toast" if to.toast else "replace" if to.command.pressed else "reply"
             asker.calls.append((kind, plain(message.text)))
-            asker.message = message
+            asker.message, asker.id = (
+                message,
+                to.command.message_id if to.command.pressed else next(self._reply_ids),
+            )
+            self.lists[asker.id] = plain(message.text)
+            return asker.id
         elif to.reply_to:
             return await self.answer(to, message.text, nonce)
         else:
@@ -121,11 +131,16 @@ class FakePlatform(Platform):
 
     async def edit(self, channel, message_id, message):
         await self._call()
+        if message_id in self.lists:
+            self.lists[message_id] = plain(message.text)
+            return
         self.messages[message_id].text = plain(message.text)
         self.messages[message_id].edits += 1
         self.messages[message_id].preview = message.text[0].preview
 
     async def delete(self, channel, message_id):
+        if self.lists.pop(message_id, None):
+            return None
         if message_id not in self.messages:
             return await self.remove(channel, message_id)
         await self._call()
@@ -147,8 +162,12 @@ class FakePlatform(Platform):
     async def acknowledge(self, command):
         command.handle.calls.append(("acknowledge", None))
 
-    async def exists(self, channel, message_id):
-        return message_id not in self.deleted_unnoticed
+    async def exists(self, channel, probe):
+        self.probes.append(probe)
+        return probe.message_id not in self.deleted_unnoticed
+
+    async def is_current(self, post):
+        return True
 
     async def fetch(self, fetch):
         """Two posts to a page."""
@@ -266,6 +285,21 @@ class Chat:
                 await self.inbox.idle()
                 if not await self.core.db.read(lambda store: store.posts.due("test", 1)):
                     return
+
+    async def asked(self):
+        """Wait until the bot has asked about all that is due, and has acted on the answers."""
+        inbox = self.inbox
+
+        def is_due(store):
+            return store.posts.checks_due("test", self.clock.now(), 1) or store.lists.due("test")
+
+        while True:
+            await inbox._scheduler.asker.tasks.idle()
+            await inbox._lists.tasks.idle()
+            await self.settled()
+            if not await self.core.db.read(is_due):
+                return
+            await inbox._sweep()
 
     async def chats(self):
         return {channel.chat for channel in await self.inbox.chats()}

@@ -116,6 +116,14 @@ class Platform(ABC):
     def fail(self, *statuses):
         """Answer the next sends, edits and deletes with these: 429, 403 or 5xx."""
 
+    async def delete_unheard(self, room, message_id):
+        """A moderator deletes a post, and the bot is not told. Stop the bot first."""
+
+    async def ban(self, room, person, delete_posts=True): ...
+
+    async def hide_history(self, room, person):
+        """From now on, that member cannot read what was posted before."""
+
     # Only on the platforms that list the name, before the colon, in `features`.
 
     async def delete(self, room, message_id):

@@ -64,6 +64,10 @@ class Dejalink:
         with closing(sqlite3.connect(self.database, timeout=30)) as connection:
             return connection.execute(sql, parameters).fetchall()
 
+    def change(self, sql):
+        with closing(sqlite3.connect(self.database, timeout=30)) as connection, connection:
+            connection.execute(sql)
+
     def count(self, table):
         return self.query(f"SELECT count(*) FROM {table}")[0][0]
 

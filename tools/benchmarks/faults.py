@@ -5,7 +5,7 @@ import asyncio
 from tests.support.faults import fault_run
 from tools.benchmarks.live import installation
 
-POSTS, KILLS, SECONDS = 600, 10, 30
+POSTS, KILLS, SECONDS = 1000, 100, 100
 
 
 async def run(stand_in, **sizes):

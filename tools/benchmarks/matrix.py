@@ -6,7 +6,7 @@ from tests.support.matrix import CrashingMatrix
 from tests.support.synapse import PYTHON
 from tools.benchmarks.faults import run
 
-POSTS, KILLS, SECONDS = 200, 5, 20
+POSTS, KILLS, SECONDS = 400, 100, 100
 
 
 def main(options):

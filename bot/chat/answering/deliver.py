@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from bot.chat.answering.answer import Answer
+from bot.chat.answering.asking import Asker
 from bot.chat.answering.rate import SendRate
 from bot.chat.answering.repost import replace_original
 from bot.chat.answering.steps import Step, next_step
 from bot.chat.core import Core, InTurn
-from bot.chat.privacy.forgetting import messages_deleted
-from bot.model import MINUTE, Channel, Post
-from bot.ports import Ability, Gone, Platform, Refused, Target, TryLater
+from bot.model import MINUTE, SECOND, Channel, Post
+from bot.ports import Ability, Gone, InDoubt, Platform, Refused, Target, TryLater
 from bot.records import Form, PostChanges, StoredPost
 from bot.runtime.limits import Limit
 from bot.runtime.tasks import Tasks
@@ -26,11 +26,8 @@ log = logging.getLogger(__name__)
 
 # An answer that has waited this long behind a flood or an outage would only be noise.
 STALE = 2 * MINUTE
-# Seconds. A post that has waited longer for its step is read again, in case it has changed. A
-# change in less time than a call takes would be met by the next step in any case.
-STILL_FRESH = 0.02
 SECONDS_TO_FINISH = 5
-# A crash repeats every answer that was sent but not yet stored, so a backlog goes out a few at a
+# A crash leaves in doubt every answer that is under way, so a backlog goes out a few at a
 # time. A slow call gives up its place: it must not hold up other chats.
 STEPS_AT_ONCE = 8
 STEPS_FOR_A_CHAT = 4
@@ -42,6 +39,8 @@ _OPTIONAL = {
     Step.SEND_WITH_PREVIEW: Ability.HIDE_PREVIEW,
     Step.REPOST: Ability.REPLACE,
 }
+_SENDS = Step.SEND, Step.SEND_WITH_PREVIEW, Step.REPOST  # made twice, they would show twice
+_NOT_SENDING: PostChanges = {"sending_at": None}
 
 
 class Outcome(Enum):
@@ -62,14 +61,14 @@ class Delivery:
     voice: Voice
     original: Post | None  # as it came from the adapter, if this process heard it
     final: bool  # no page is awaited, so showing the answer settles the post
-    judged_at: float  # by the monotonic clock
 
 
 class Deliverer:
-    def __init__(self, core: Core, platform: Platform, in_turn: InTurn) -> None:
+    def __init__(self, core: Core, platform: Platform, in_turn: InTurn, asker: Asker) -> None:
         self._core = core
         self._platform = platform
         self._in_turn = in_turn
+        self._asker = asker
         self._rates: dict[str, SendRate] = {}
         self._under_way = Tasks()
         self._at_once = Limit(per_chat=STEPS_FOR_A_CHAT, total=STEPS_AT_ONCE)
@@ -112,8 +111,8 @@ class Deliverer:
         self, delivery: Delivery, rate: SendRate, give_way: asyncio.Event
     ) -> Outcome:
         db, channel, post = self._core.db, delivery.channel, delivery.post
-        has_waited = self._core.clock.monotonic() - delivery.judged_at > STILL_FRESH
-        if (has_waited or db.is_shared) and (refusal := await db.read(_claim, post)):
+        sending_at = self._core.clock.now() if delivery.step in _SENDS else None
+        if refusal := await db.write_progress(channel, _begin, post, sending_at):
             return refusal
         if_slow = asyncio.get_running_loop().call_later(SLOW_CALL, give_way.set)
         try:
@@ -122,7 +121,7 @@ class Deliverer:
             self._core.metrics.answers.labels(channel.platform, outcome).inc()
             more = next_step(post._replace(**changes), delivery.answer, delivery.abilities)
             done = delivery.final and not more
-            settled = await db.write_progress(channel, _save, post, changes, done)
+            settled = await db.write_progress(channel, self._save, delivery, changes, done)
         finally:
             self._withdrawing.discard((channel.id, post.answer_id))
             if db.is_shared:
@@ -131,36 +130,37 @@ class Deliverer:
 
     async def _attempt(self, delivery: Delivery, rate: SendRate) -> tuple[str, PostChanges]:
         """Return what happened, for the metrics, and what to store about it."""
-        step, post, answer = delivery.step, delivery.post, delivery.answer
-        waited = self._core.clock.now() - max(post.due_at or 0, self._started_at)
-        if answer and post.answer_id is None and waited > STALE:
+        post, now = delivery.post, self._core.clock.now()
+        waited = now - max(post.due_at or 0, self._started_at)
+        if delivery.answer and post.answer_id is None and waited > STALE:
+            return "dropped", {"muted": True}
+        # The process died during a send. A missing answer is better than a doubled one.
+        recognised_since = now - self._platform.nonce_lasts * SECOND
+        if delivery.step in _SENDS and post.sending_at and post.sending_at <= recognised_since:
             return "dropped", {"muted": True}
         try:
             changes = await self._take(delivery)
         except TryLater as error:
             rate.failed(error)
-            return "retried", {}
+            return "retried", {"sending_at": post.sending_at}
         except Refused as error:
             log.info("%s refused an answer: %s", delivery.channel.name, error)
-            if step in _OPTIONAL and isinstance(error, Gone) and post.shown_id is not None:
-                await messages_deleted(self._core, delivery.channel, [post.shown_id])
-                return "refused", {}
-            if step in _OPTIONAL:
-                delivery.abilities &= ~_OPTIONAL[step]
-                return "refused", {}
-            if step is Step.DELETE_REPOST:
-                return "refused", {"repost_id": None}
-            if answer and step is Step.EDIT and not isinstance(error, Gone):
-                return "refused", {"answer_digest": answer.digest}  # it stays as it is
-            return "refused", {"answer_id": None, "muted": True}
+            return "refused", _after_refusal(delivery, error, now)
         rate.succeeded()
-        return step.value, changes
+        return delivery.step.value, changes
+
+    def _save(self, store: Store, delivery: Delivery, changes: PostChanges, done: bool) -> bool:
+        settled = done and settle(store, delivery.post)
+        store.posts.update(delivery.post.id, **_NOT_SENDING | changes)
+        if delivery.answer and "answer_digest" in changes:
+            self._asker.after_showing(store, {copy.post for copy in delivery.answer.cites})
+        return settled
 
     async def _take(self, delivery: Delivery) -> PostChanges:
         channel, post, answer = delivery.channel, delivery.post, delivery.answer
         match delivery.step:
             case Step.DELETE_REPOST if post.repost_id:
-                await self._withdraw(delivery, post.repost_id)
+                await withdraw(self._platform, channel, delivery.voice, post.repost_id)
                 return {"repost_id": None}
             case Step.DELETE | Step.UNREACT if post.answer_id:
                 if post.answer_id != post.shown_id:  # a reaction may go by the id of its post
@@ -168,9 +168,11 @@ class Deliverer:
                 if delivery.step is Step.UNREACT:
                     await self._platform.unreact(channel, post.answer_id)
                 else:
-                    await self._withdraw(delivery, post.answer_id)
+                    await withdraw(self._platform, channel, delivery.voice, post.answer_id)
                 return {"answer_id": None, "cites_elsewhere": False}
             case Step.REPOST if answer and delivery.original:
+                if await self._asker.finds_gone(channel, post):
+                    return {}
                 await replace_original(
                     self._core,
                     self._platform,
@@ -180,7 +182,7 @@ class Deliverer:
                     answer=answer,
                     voice=delivery.voice,
                 )
-                return {}
+                return {"check_at": self._asker.next_check(post)}
             case Step.EDIT if answer and post.answer_id:
                 message = _message(answer, with_preview=post.answer_form == "preview")
                 await self._platform.edit(channel, post.answer_id, message)
@@ -192,6 +194,7 @@ class Deliverer:
         platform, channel, post = self._platform, delivery.channel, delivery.post
         nonce = f"{post.message_id}-{post.answers_sent}"
         sent = _told(answer)
+        sent["check_at"] = self._asker.first_check(post)
         sent |= {"answer_reply_to": answer.reply_to, "answers_sent": post.answers_sent + 1}
         if delivery.step is Step.REACT:
             reaction_id = await platform.react(channel, shown_id, nonce)
@@ -203,16 +206,32 @@ class Deliverer:
         form: Form = "preview" if with_preview else "reply"
         return sent | {"answer_id": answer_id, "answer_form": form}
 
-    async def _withdraw(self, delivery: Delivery, message_id: str) -> None:
-        """What cannot be deleted, as on Telegram after 48 hours, can often still be emptied."""
-        try:
-            await self._platform.delete(delivery.channel, message_id)
-        except Gone:
-            pass
-        except Refused:
-            emptied = delivery.voice.say(words.ANSWER_REMOVED)
-            with suppress(Gone):
-                await self._platform.edit(delivery.channel, message_id, emptied)
+
+def _after_refusal(delivery: Delivery, error: Refused, now: int) -> PostChanges:
+    step, answer = delivery.step, delivery.answer
+    if isinstance(error, InDoubt):
+        return {"muted": True}
+    if isinstance(error, Gone) and delivery.post.answer_id is None and answer:
+        return {"muted": True, "check_at": now}  # the post, it seems; only asking makes that sure
+    if step in _OPTIONAL:
+        delivery.abilities &= ~_OPTIONAL[step]
+        return {}
+    if step is Step.DELETE_REPOST:
+        return {"repost_id": None}
+    if answer and step is Step.EDIT and not isinstance(error, Gone):
+        return {"answer_digest": answer.digest}  # it stays as it is
+    return {"answer_id": None, "muted": True}
+
+
+async def withdraw(platform: Platform, channel: Channel, voice: Voice, message_id: str) -> None:
+    """What cannot be deleted, as on Telegram after 48 hours, can often still be emptied."""
+    try:
+        await platform.delete(channel, message_id)
+    except Gone:
+        pass
+    except Refused:
+        with suppress(Gone):
+            await platform.edit(channel, message_id, voice.say(words.ANSWER_REMOVED))
 
 
 def _told(answer: Answer) -> PostChanges:
@@ -224,21 +243,16 @@ def _message(answer: Answer, *, with_preview: bool) -> Message:
     return Message(tuple(previewed) if with_preview else answer.text)
 
 
-def _claim(store: Store, post: StoredPost) -> Outcome | None:
+def _begin(store: Store, post: StoredPost, sending_at: int | None) -> Outcome | None:
     """None if the post is now ours to answer, and is still as it was read."""
     if not store.posts.claim(post.id):
         return Outcome.CLAIMED
-    if store.posts.get(post.id) == post:
-        return None
-    store.posts.release(post.id)
-    return Outcome.LOOK_AGAIN
-
-
-def _save(store: Store, post: StoredPost, changes: PostChanges, done: bool) -> bool:
-    settled = done and settle(store, post)
-    if changes:
-        store.posts.update(post.id, **changes)
-    return settled
+    if store.posts.get(post.id) != post:
+        store.posts.release(post.id)
+        return Outcome.LOOK_AGAIN
+    if sending_at and not post.sending_at:
+        store.posts.annotate(post.id, sending_at=sending_at)
+    return None
 
 
 def settle(store: Store, post: StoredPost, shown: Answer | None = None) -> bool:

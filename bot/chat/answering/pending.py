@@ -23,13 +23,14 @@ def make_later_pending(
 ) -> bool:
     """Make the posts pending that share a key with these copies of one post. False if none do.
 
-    Answers `in_other_channels` matter when something that they may tell of has gone or changed.
+    Lists, and answers `in_other_channels`, matter when something that they may tell of has gone or
+    changed.
     """
     now = core.clock.now()
     by_time: dict[int, list[StoredSighting]] = defaultdict(list)
     for copy in copies:
         by_time[copy.seen_at].append(copy)
-    count = 0
+    count = store.lists.outdate(copies[0].post.id, now) if copies and in_other_channels else 0
     for together in by_time.values():
         if keys := {key for copy in together for key in copy.sighting.keys}.difference(unchanged):
             count += store.posts.set_later_pending(together[0], keys, now - LATE, now)

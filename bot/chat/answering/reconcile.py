@@ -12,12 +12,12 @@ the settling goes ahead on an older revision. A crash leaves the post pending, t
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from bot.chat.answering.answer import Answer, AnswerContext, answer_for
+from bot.chat.answering.answer import AnswerContext, answer_for
+from bot.chat.answering.asking import Asker
 from bot.chat.answering.deliver import Deliverer, Delivery, Outcome, settle
 from bot.chat.answering.pending import LATE
 from bot.chat.answering.steps import Step, next_step
@@ -25,9 +25,8 @@ from bot.chat.answering.verdict import Channels, Verdict, channels_in_scope, jud
 from bot.chat.answering.visit import Visits, cancel_retries, wants_a_visit
 from bot.chat.core import Core
 from bot.chat.preferences import Mode, Preferences
-from bot.chat.privacy.forgetting import messages_deleted
 from bot.model import Channel, Post
-from bot.ports import Ability, Platform, Refused, Target, TryLater
+from bot.ports import Ability, Platform, Target
 from bot.records import StoredPost, StoredSighting
 from bot.store import Store
 from bot.wording.voice import Voice
@@ -67,6 +66,7 @@ class Reconciler:
     core: Core
     platform: Platform
     deliverer: Deliverer
+    asker: Asker
     look_for_more: Callable[[], None]  # called when other posts have become pending
 
     async def reconcile(self, job: Job) -> None:
@@ -104,7 +104,6 @@ class Reconciler:
                 continue
 
             channels, verdicts = await self._verdicts(stored, visits)
-            judged_at = clock.monotonic()
             unchecked = [copy for verdict in verdicts for copy in verdict.unchecked]
             if not stored.to_visit:
                 self._start(job, visits.check_home_page, unchecked)
@@ -119,7 +118,8 @@ class Reconciler:
             answer = answer_for(context, verdicts) if self._may_answer(post) else None
             abilities = self._abilities(job, stored)
             if step := next_step(post, answer, abilities):
-                if answer and await self._cites_a_deleted_post(channels, answer):
+                cited = {copy.post for copy in answer.cites} if answer else ()
+                if await self.asker.before_showing((channels[p.channel_id], p) for p in cited):
                     continue
                 delivery = Delivery(
                     step=step,
@@ -130,7 +130,6 @@ class Reconciler:
                     voice=voice,
                     original=job.original,
                     final=not waiting,
-                    judged_at=judged_at,
                 )
                 if await self.deliverer.deliver(delivery) is not Outcome.LOOK_AGAIN:
                     return
@@ -185,20 +184,6 @@ class Reconciler:
             abilities &= ~Ability.HIDE_PREVIEW
         return abilities
 
-    async def _cites_a_deleted_post(self, channels: Channels, answer: Answer) -> bool:
-        """Deletions during downtime are never reported, so they are found here, and erased."""
-        found = False
-        for post in {copy.post for copy in answer.cites}:
-            channel, message_id = channels[post.channel_id], post.shown_id
-            if message_id is None or post.imported:
-                continue
-            with suppress(TryLater, Refused):
-                if not await self.platform.exists(channel, message_id):
-                    found |= await messages_deleted(self.core, channel, [message_id])
-        if found:
-            self.look_for_more()
-        return found
-
 
 def _load(store: Store, core: Core, job: Job, visits: Visits, *, may_wait: bool) -> _Stored | None:
     """None if there is nothing left to settle. If it `may_wait`, the pages come first."""
@@ -234,4 +219,7 @@ def _judge(
     if prefs.mode is Mode.CLEAN:
         return [Verdict(copy, []) for copy in stored.copies]
     homes = visits.unreadable_homes if _may_fetch(prefs) else None
-    return judge(store, core.rules, stored.copies, prefs, channels, unreadable_homes=homes)
+    since = stored.post.reads_since
+    return judge(
+        store, core.rules, stored.copies, prefs, channels, unreadable_homes=homes, reads_since=since
+    )

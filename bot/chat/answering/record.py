@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bot.chat.answering.pending import make_later_pending
 from bot.chat.answering.sightings import MAX_LINKS, sightings_in
 from bot.chat.core import Core
+from bot.chat.joining import reads_since
 from bot.chat.preferences import Mode, Preferences
 from bot.chat.privacy.tombstones import not_forgotten
 from bot.model import LAST_DATE, Channel, Post
@@ -47,7 +48,9 @@ def record(store: Store, core: Core, post: Post) -> Recorded | None:
     if not sightings:
         return None
     channel_id = save_channel(store, post.channel, prefs)
-    stored = store.posts.add(new._replace(channel_id=channel_id, due_at=core.clock.now()))
+    since = reads_since(store, post, post.posted_at)
+    new = new._replace(channel_id=channel_id, due_at=core.clock.now(), reads_since=since)
+    stored = store.posts.add(new)
     copies = [store.sightings.add(stored, sighting) for sighting in sightings]
     others = make_later_pending(store, core, prefs.channel, copies, in_other_channels=False)
     to_visit = [copy for copy in copies if prefs.fetch and not copy.sighting.implied]
@@ -84,6 +87,7 @@ def save_channel(store: Store, channel: Channel, prefs: Preferences) -> int:
     title = printable(channel.title or "", MAX_TITLE) or None
     stored = prefs.channel
     has_news = title not in (None, stored.title) or channel.public_thread > stored.public_thread
+    has_news |= channel.encrypted > stored.encrypted
     if prefs.channel_id and stored == channel and not has_news:
         return prefs.channel_id
     return store.channels.save(replace(channel, title=title))

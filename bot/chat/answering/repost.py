@@ -2,8 +2,9 @@
 
 At every moment, and after any failure or crash, one of the two is in the chat:
 
-1. The repost is sent. If that fails, nothing has changed.
-2. Its id is stored. If the post was edited or deleted meanwhile, the repost is deleted instead.
+1. The repost is sent, if the post is known to be current. If that fails, nothing has changed.
+2. Its id is stored. If the post was edited, pinned or deleted meanwhile, or that cannot be ruled
+   out, the repost is deleted instead.
 3. The original is deleted. If the first attempt is refused, the repost is deleted instead. After
    an attempt that may have worked, or after a crash, the repost stays whatever happens.
 """
@@ -44,6 +45,8 @@ async def replace_original(
     name = foreign(post.author_name, style=Style.TITLE) if post.author_name else words.SOMEONE
     links = {s.posted_url: f"{s.url}#{s.anchor}" if s.anchor else s.url for s in answer.tidied}
     byline = (voice.line(words.BYLINE(name=name)),)
+    if not await platform.is_current(original):
+        raise Refused("the post may have changed")
     repost_id = await platform.repost(original, links, byline, f"{post.message_id}-r")
 
     async def take_back() -> None:
@@ -51,15 +54,20 @@ async def replace_original(
             await retry(partial(platform.delete, channel, repost_id), clock=core.clock)
 
     async def delete_if_unchanged() -> None:
+        if not await platform.is_current(original):
+            return
         current = await in_turn(channel, partial(core.db.read, lambda db: db.posts.get(post.id)))
         if current and current.author_id and current.edited_at is None:
             await platform.delete(channel, message_id)
 
     # In turn, because an edit may be waiting behind another of the chat's events.
     store_id = partial(core.db.write, channel, _set_repost, core, channel, post.id, repost_id)
-    if not await in_turn(channel, store_id):
+    try:
+        if not (await platform.is_current(original) and await in_turn(channel, store_id)):
+            raise Refused("the post may have changed")
+    except (Refused, TryLater) as error:
         await take_back()
-        raise Refused("the post has changed")
+        raise error if isinstance(error, Refused) else Refused(str(error)) from None
     try:
         await platform.delete(channel, message_id)
     except Gone:  # a moderator was faster

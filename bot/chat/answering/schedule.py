@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 
+from bot.chat.answering.asking import Asker
 from bot.chat.answering.deliver import Deliverer
 from bot.chat.answering.reconcile import Job, Reconciler
 from bot.chat.answering.record import Recorded
@@ -36,13 +37,19 @@ class Scheduler:
         self._overflowed = False
         self._stopped = False
         self.more_to_do = asyncio.Event()
-        self.deliverer = Deliverer(core, platform, in_turn)
-        self._reconciler = Reconciler(core, platform, self.deliverer, self.look_for_more)
+        self.asker = Asker(core, platform, self.look_for_more)
+        self.deliverer = Deliverer(core, platform, in_turn, self.asker)
+        self._reconciler = Reconciler(
+            core, platform, self.deliverer, self.asker, self.look_for_more
+        )
         core.metrics.in_hand.labels(platform.name).set_function(lambda: len(self._jobs))
         core.metrics.paced.labels(platform.name).set_function(lambda: self.deliverer.chats_paced)
 
     def look_for_more(self) -> None:
         self.more_to_do.set()
+
+    def is_ours(self, channel: Channel) -> bool:
+        return self._platform.info(channel).is_ours and self._serves(channel.chat)
 
     def take_new(self, post: Post, recorded: Recorded) -> None:
         self._take(Job(post.channel, recorded.post_id, post, recorded.to_visit), share=1.0)
@@ -54,8 +61,7 @@ class Scheduler:
         due = await self._core.db.read(lambda store: store.posts.due(platform, JOBS_FOR_A_CHAT + 1))
         for channel, post_id, revision in due:
             in_hand = self._jobs.get(post_id)
-            is_ours = self._platform.info(channel).is_ours and self._serves(channel.chat)
-            if is_ours and not (in_hand and in_hand.revision == revision):
+            if self.is_ours(channel) and not (in_hand and in_hand.revision == revision):
                 self._take(Job(channel, post_id), BACKLOG_SHARE)
         self.deliverer.drop_idle_rates()
 
@@ -75,6 +81,7 @@ class Scheduler:
         """What is cut short stays pending in the database, for the next start."""
         self._stopped = True
         await self._tasks.stop()
+        await self.asker.tasks.stop()
         await self.deliverer.finish()
 
     def _take(self, job: Job, share: float) -> None:

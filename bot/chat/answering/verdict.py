@@ -79,6 +79,7 @@ def judge(
     channels: Channels,
     *,
     unreadable_homes: Collection[str] | None,  # None where no home page is read at all
+    reads_since: int,  # the reader is told of no post before this
     window: int | None = None,  # given for /check, which lists every copy and exempts none
 ) -> list[Verdict]:
     most = min(MOST_COUNTED, MOST_COUNTED_IN_A_POST // max(1, len(copies)))
@@ -86,13 +87,30 @@ def judge(
     def can_check(side: StoredSighting) -> bool:
         return unreadable_homes is not None and home_page(side.sighting.url) not in unreadable_homes
 
+    def earlier(copy: StoredSighting, window: int) -> list[Match]:
+        """Earlier posts of the same story, before any home page is checked."""
+
+        def under(keys: set[int], span: int) -> list[StoredSighting]:
+            since, until = max(reads_since, copy.seen_at - span), copy.seen_at
+            found = store.sightings.with_keys(channels, keys, since, until, most, but=copy.id)
+            return [each for each in found if each.post.posted_at >= reads_since]
+
+        keys, title = copy.sighting.keys, copy.sighting.title_key
+        if title is None or (prefs.headlines and window <= HEADLINE_SPAN):
+            candidates = under(keys, window)
+        else:
+            candidates = under(keys - {title}, window)
+            candidates += under({title}, HEADLINE_SPAN) if prefs.headlines else []
+        matches = earlier_matches(copy, candidates, rules)
+        return [match for match in matches if prefs.headlines or match.reason is Reason.LINK]
+
     def verdict(copy: StoredSighting) -> Verdict:
         if window is None:
             span = min(prefs.window, SAME_DAY) if is_front_page(copy.sighting.url) else prefs.window
-            found = _earlier(store, rules, copy, prefs, channels, span, most)
+            found = earlier(copy, span)
             found = [match for match in found if is_repeat(copy, match)]
         else:
-            found = _earlier(store, rules, copy, prefs, channels, window, most)
+            found = earlier(copy, window)
         matches, awaited = [], []
         waiting: dict[int, StoredSighting] = {}
         for match in found:
@@ -107,31 +125,6 @@ def judge(
         return Verdict(copy, matches, silent, corrects, awaited, [*waiting.values()], most)
 
     return [verdict(copy) for copy in copies]
-
-
-def _earlier(
-    store: Store,
-    rules: Rules,
-    copy: StoredSighting,
-    prefs: Preferences,
-    channels: Channels,
-    window: int,
-    most: int,
-) -> list[Match]:
-    """Earlier posts of the same story, before any home page is checked."""
-
-    def under(keys: set[int], span: int) -> list[StoredSighting]:
-        since, until = copy.seen_at - span, copy.seen_at
-        return store.sightings.with_keys(channels, keys, since, until, most, but=copy.id)
-
-    keys, title = copy.sighting.keys, copy.sighting.title_key
-    if title is None or (prefs.headlines and window <= HEADLINE_SPAN):
-        candidates = under(keys, window)
-    else:
-        candidates = under(keys - {title}, window)
-        candidates += under({title}, HEADLINE_SPAN) if prefs.headlines else []
-    matches = earlier_matches(copy, candidates, rules)
-    return [match for match in matches if prefs.headlines or match.reason is Reason.LINK]
 
 
 def _corrects(copy: StoredSighting, matches: Sequence[Match]) -> bool:

@@ -22,6 +22,7 @@ class Call:
     command: Command
     options: Options  # from the platform's form, or parsed from the typed words
     prefs: Preferences  # of the command's channel
+    reads_since: int  # the asker cannot read what was posted before this
     in_turn: InTurn  # for a command that runs beside its chat's events
     dequeue: Dequeue  # if it can't wait until the handler has returned
     backfilling: set[str]  # the platform's chats whose history is being read
@@ -39,6 +40,10 @@ class Call:
     def fits(self, text: Text) -> bool:
         to = Target(self.command.channel, command=self.command)
         return self.platform.fits(to, as_hidden_as(self.command, text))
+
+
+async def no_row() -> None:
+    """The `Dequeue` of a command that came through no inbox."""
 
 
 def as_hidden_as(command: Command, text: Text) -> Text:

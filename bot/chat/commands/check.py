@@ -18,6 +18,7 @@ from bot.chat.layout import (
     shortened,
     with_address,
 )
+from bot.chat.lists import PostList
 from bot.chat.preferences import Preferences
 from bot.links import Rules
 from bot.links.parse import MAX_LENGTH
@@ -52,10 +53,18 @@ async def check(call: Call) -> Message:
     core, command, prefs, voice = call.core, call.command, call.prefs, call.voice
     visits, link, fits = Visits(core), call.text("link"), call.fits
     copies = [] if link.strip() else await core.db.read(_copies_behind, command, prefs)
+    copies = [copy for copy in copies if copy.post.posted_at >= call.reads_since]
     copies = copies or await _as_if_posted_now(core, command, prefs, visits, link)
     channels = await channels_in_scope(core, call.platform, prefs, copies, 0)
     verdicts = await core.db.read(
-        judge, core.rules, copies, prefs, channels, unreadable_homes=(), window=FOREVER
+        judge,
+        core.rules,
+        copies,
+        prefs,
+        channels,
+        unreadable_homes=(),
+        reads_since=call.reads_since,
+        window=FOREVER,
     )
     verdicts = await asyncio.gather(*(_checked(core, v, prefs, visits) for v in verdicts))
     now = core.clock.now()
@@ -74,7 +83,12 @@ async def check(call: Call) -> Message:
 
         return with_address(found, around, fits) or around([shortened(found)])
 
-    return Message(as_many_as_fit([block(verdict) for verdict in verdicts], voice, fits))
+    named = {match.earlier.post for v in verdicts for match in v.matches[:EARLIER_SHOWN]}
+    return PostList(
+        as_many_as_fit([block(verdict) for verdict in verdicts], voice, fits),
+        shown=tuple((channels[post.channel_id], post) for post in named),
+        counted=tuple(copy.post for copy in copies if copy.post.id),
+    )
 
 
 def _copies_behind(store: Store, command: Command, prefs: Preferences) -> list[StoredSighting]:

@@ -12,15 +12,20 @@ from typing import Any, NamedTuple
 
 from cachetools import TTLCache
 
+from bot.chat import lists
+from bot.chat.answering.asking import Asker
 from bot.chat.commands import introductions
 from bot.chat.commands.call import Call, Dequeue, as_hidden_as, voice_for
 from bot.chat.commands.registry import definition_of
 from bot.chat.core import Core, InTurn
+from bot.chat.joining import reads_since
 from bot.model import Channel, Command
 from bot.ports import Platform, Refused, Target, TryLater
+from bot.records import SentList
 from bot.runtime.limits import Limit, acting_for, current_chat
 from bot.runtime.retry import retry
 from bot.runtime.tasks import Tasks, contained
+from bot.store import Store
 from bot.text import Message
 from bot.wording import commands as words
 from bot.wording.phrases import Phrase, Refusal
@@ -49,10 +54,11 @@ class _Acknowledging(NamedTuple):
 
 
 class Dispatcher:
-    def __init__(self, core: Core, platform: Platform, in_turn: InTurn) -> None:
+    def __init__(self, core: Core, platform: Platform, in_turn: InTurn, asker: Asker) -> None:
         self._core = core
         self._platform = platform
         self._in_turn = in_turn
+        self._asker = asker
         self._tasks = Tasks()
         self._minutes: TTLCache[tuple[str, str], _Minute] = TTLCache(
             50_000, 60, timer=core.clock.monotonic
@@ -79,7 +85,7 @@ class Dispatcher:
     async def run(self, command: Command, dequeue: Dequeue) -> None:
         """In its turn. One that only reads goes on beside the chat's later events."""
         if definition_of(command).in_order:
-            result = await contained(self._result(command, dequeue), "run a command")
+            result = await contained(self.result_of(command, dequeue), "run a command")
             await dequeue()
             self._reply(command, result or words.FAILED)
         elif self._reading[current_chat()] >= MOST_READING:
@@ -121,10 +127,10 @@ class Dispatcher:
 
     async def _run_beside(self, command: Command, dequeue: Dequeue) -> None:
         async with self._at_once.slot():
-            result = await contained(self._result(command, dequeue), "run a command")
+            result = await contained(self.result_of(command, dequeue), "run a command")
         self._reply(command, result or words.FAILED)
 
-    async def _result(self, command: Command, dequeue: Dequeue) -> Message | Phrase:
+    async def result_of(self, command: Command, dequeue: Dequeue) -> Message | Phrase:
         """A phrase is a refusal."""
         definition = definition_of(command)
         if command.pressed and command.name != definition.name:
@@ -139,12 +145,18 @@ class Dispatcher:
             command=command,
             options=definition.options_in(command),
             prefs=await self._core.db.read(self._core.preferences, command.channel),
+            reads_since=await self._core.db.read(reads_since, command, command.at),
             in_turn=self._in_turn,
             dequeue=dequeue,
             backfilling=self._backfilling,
         )
         try:
-            return await definition.handler(call)
+            result = await definition.handler(call)
+            while isinstance(result, lists.PostList) and await self._asker.before_showing(
+                result.shown
+            ):
+                result = await definition.handler(call)
+            return result
         except Refusal as refusal:
             return refusal.reason
 
@@ -165,10 +177,29 @@ class Dispatcher:
         result = replace(result, text=as_hidden_as(command, result.text))
         is_typed = command.message_id and not command.pressed
         nonce = f"{command.message_id}-c" if is_typed else secrets.token_hex(8)
-        await self._send(Target(command.channel, command=command, toast=toast), result, nonce)
+        sent_id = await self._send(
+            Target(command.channel, command=command, toast=toast), result, nonce
+        )
+        if isinstance(result, lists.PostList):
+            sent_id = command.message_id if command.pressed and command.message_id else sent_id
+            await self._core.db.write_progress(
+                command.channel, self._listed, command, sent_id, result
+            )
 
-    async def _send(self, to: Target, message: Message, nonce: str) -> None:
-        await retry(partial(self._platform.send, to, message, nonce), clock=self._core.clock)
+    def _listed(
+        self, store: Store, command: Command, message_id: str, listed: lists.PostList
+    ) -> None:
+        self._asker.after_showing(store, (post for _, post in listed.shown))
+        if command.ephemeral and not command.channel.private:
+            return
+        channel, request = command.channel, "" if command.spoiler else listed.request
+        place = channel.platform, channel.chat, channel.id, message_id
+        lists.remember(
+            store, SentList(*place, self._core.clock.now(), request, command.author.id), listed
+        )
+
+    async def _send(self, to: Target, message: Message, nonce: str) -> str:
+        return await retry(partial(self._platform.send, to, message, nonce), clock=self._core.clock)
 
     def _start_counted(self, counts: Counter[str], work: Coroutine[Any, Any, object]) -> None:
         chat = current_chat()

@@ -27,6 +27,7 @@ class Query:
     period: str
     words: str = ""
     top: bool = False
+    reads_since: int = 0  # the reader cannot read what was posted before this
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Shelf:
 async def read_shelf(
     core: Core, platform: Platform | None, prefs: Preferences, query: Query
 ) -> Shelf:
-    since = core.clock.now() - (length_of(query.period) or FOREVER)
+    since = max(query.reads_since, core.clock.now() - (length_of(query.period) or FOREVER))
     channels = await channels_in_scope(core, platform, prefs, None, since)
     limit = LINKS_SEARCHED if query.words else LINKS_SHELVED
     post_ids = await core.db.read(lambda store: store.posts.latest(channels, since, limit))

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ada_url import check_url, normalize_url
 
 from bot.chat.commands.call import Call
 from bot.chat.commands.shelving import Query, Shelf, read_shelf
 from bot.chat.layout import Fits, dotted, elsewhere, shortened, spelled_out, whose
+from bot.chat.lists import PostList
 from bot.chat.preferences import Preferences
 from bot.chat.preferences.table import period as length_of
 from bot.model import Channel
@@ -54,6 +56,7 @@ def query_for(prefs: Preferences, period: str = "", words: str = "", top: bool =
 async def stories(call: Call) -> Message:
     core, prefs, voice, top = call.core, call.prefs, call.voice, call.switch("top")
     query = query_for(prefs, call.text("period"), call.text("words"), top)
+    query = replace(query, reads_since=call.reads_since)
     shelf = await read_shelf(core, call.platform, prefs, query)
     pages = max(1, -(-len(shelf.stories) // STORIES_PER_PAGE))
     number = min(max(1, int(call.text("page") or 1)), pages)
@@ -80,7 +83,14 @@ async def stories(call: Call) -> Message:
         for story in (shown if top else reversed(shown))
     ]
     below = (Line(), footer) if pages > 1 else ()
-    return Message(_fitted(heading(query, shelf, voice), entries, below, call.fits), buttons)
+    named = {copy.post for story in shown for copy in (story.first, story.best)}
+    return PostList(
+        _fitted(heading(query, shelf, voice), entries, below, call.fits),
+        buttons,
+        shown=tuple((shelf.channels[post.channel_id], post) for post in named),
+        counted=tuple(copy.post for story in shown for copy in story.copies),
+        request="" if query.words else _argument(query, number),
+    )
 
 
 def _argument(query: Query, page: int) -> str:

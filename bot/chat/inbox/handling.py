@@ -4,6 +4,7 @@ import logging
 from functools import partial
 
 from bot.chat import joining, moving
+from bot.chat.answering import asking
 from bot.chat.answering.pending import LATE
 from bot.chat.answering.record import Recorded, record
 from bot.chat.answering.schedule import Scheduler
@@ -19,8 +20,10 @@ from bot.model import (
     Command,
     Deleted,
     Event,
+    HistoryHidden,
     Joined,
     Left,
+    MaybeDeleted,
     Moved,
     Post,
     whole_chat,
@@ -81,6 +84,10 @@ class Handling:
                 is_ours = partial(self._scheduler.deliverer.is_withdrawing, channel)
                 ids = [each for each in event.message_ids if not is_ours(each)]
                 await forgetting.messages_deleted(core, channel, ids)
+            case MaybeDeleted():
+                await core.db.write(channel, asking.suspect, event, now)
+            case HistoryHidden():
+                await core.db.write(channel, joining.hide_history, event)
             case ChannelDeleted():
                 await retention.drop_channel(core, channel)
             case Joined(greet=True):

@@ -9,6 +9,7 @@ from cachetools import LRUCache
 
 from bot.chat.answering.schedule import Scheduler
 from bot.chat.commands.check import looked_at_briefly
+from bot.chat.commands.correcting import ListCorrector
 from bot.chat.commands.dispatch import Dispatcher
 from bot.chat.core import Core
 from bot.chat.inbox.gate import Gate
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # Seconds. The sweeps find what a crash or another process left, and what has become due.
-SWEEP_INBOX_EVERY = 1.0
+SWEEP_EVERY = 1.0
 SWEEP_POSTS_EVERY = 5.0
 RETRY_VISITS_EVERY = 20.0
 RESTART_AFTER_A_BUG = 60.0
@@ -43,7 +44,8 @@ class StoredInbox:
         self._platform = platform
         self._workers = Workers(core, platform, self._admit, self._handle)
         self._scheduler = Scheduler(core, platform, self._in_turn, self.serves)
-        self._dispatcher = Dispatcher(core, platform, self._in_turn)
+        self._dispatcher = Dispatcher(core, platform, self._in_turn, self._scheduler.asker)
+        self._lists = ListCorrector(core, platform, self._dispatcher)
         self._handling = Handling(core, self._scheduler, self._dispatcher, self._in_turn)
         self._gate = Gate(core, platform.name, self._workers, self._handling.stored)
         self._periodic = Tasks()
@@ -70,7 +72,7 @@ class StoredInbox:
         if on and not self._periodic:
             clock, start, posts = self._core.clock, self._periodic.start, self._scheduler
             with acting_for(""):
-                start(repeat(clock, "look for events", self._workers.sweep, SWEEP_INBOX_EVERY))
+                start(repeat(clock, "look for what is due", self._sweep, SWEEP_EVERY))
                 what = "look for pending posts"
                 start(repeat(clock, what, posts.sweep, SWEEP_POSTS_EVERY, posts.more_to_do))
                 start(repeat(clock, "retry visits", posts.retry_visits, RETRY_VISITS_EVERY))
@@ -116,6 +118,12 @@ class StoredInbox:
         await self._scheduler.stop()  # before the workers, since a repost ends in its chat's turn
         await self._workers.stop()
         await self._dispatcher.stop()
+        await self._lists.tasks.stop()
+
+    async def _sweep(self) -> None:
+        await self._workers.sweep()
+        await self._scheduler.asker.sweep(self._scheduler.is_ours)
+        await self._lists.sweep(self._scheduler.is_ours)
 
     def _admit(self, event: Event) -> bool:
         """Asked once for each event, as it arrives or is fetched."""

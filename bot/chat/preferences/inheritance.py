@@ -56,12 +56,17 @@ class Preferences:
         own = found.get(channel.id)
         if own and own.channel.parent and not channel.parent:  # the adapter could not tell
             return cls.load(store, own.channel, defaults)
+        defaults = dict(defaults or {})
+        if channel.private:
+            defaults["mode"] = Mode.ALWAYS
+        if channel.encrypted or (own and own.channel.encrypted):
+            defaults["fetch"] = "off"  # a visit tells the site what was said there
         return cls(
             own.channel if own else channel,
             own.id if own else None,
             own.settings if own else {},
             tuple(found[name].settings for name in names if name in found),
-            {**(defaults or {}), **({"mode": Mode.ALWAYS} if channel.private else {})},
+            defaults,
             found[root].settings.get(EARLIER_MODES, []) if root in found else [],
             max((scope.removed_at or 0 for scope in found.values()), default=0) or None,
         )

@@ -170,6 +170,7 @@ def _forget_latest(store: Store, core: Core, stored: StoredChannel, keys: set[in
         tombstones.put(store, channel, subject, tombstones.just_after(copy.post))
     posts = {copy.post.id: copy.post for copy in copies}
     for post in posts.values():
+        store.lists.outdate(post.id, now)
         if store.sightings.of_post(post.id):
             store.posts.update(post.id, due_at=now)
         else:

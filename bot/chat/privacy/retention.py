@@ -6,6 +6,7 @@ Unlike forgetting, this leaves the chat's messages alone and keeps no tombstones
 from collections import defaultdict
 
 from bot.chat.core import Core
+from bot.chat.lists import drop_old_lists
 from bot.chat.moving import finish_moves
 from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy.forgetting import batches
@@ -45,6 +46,7 @@ async def tidy(core: Core) -> None:
     for platform, chat in {*chats, *await core.db.read(lambda store: store.tombstones.chats())}:
         if chat:
             await _tidy_chat(core, whole_chat(platform, chat), chats[platform, chat])
+    await core.db.write(None, drop_old_lists, core.clock.now())
     await _vacuum_if_due(core)
     await core.db.scrub()
 
@@ -112,6 +114,7 @@ async def _drop_posts(
         store.sightings.delete(copies := store.sightings.of_post(post.id))
         store.posts.delete(post.id)
         if correct_answers and copies:
+            store.lists.outdate(post.id, core.clock.now())
             keys = {key for copy in copies for key in copy.sighting.keys}
             store.posts.set_pending_across(stored.channel, keys, core.clock.now())
 

@@ -51,8 +51,9 @@ def _index_where_set(name: str, table: str, *columns: str) -> None:
 
 def _add_columns() -> None:
     op.add_column("post", sa.Column("check_at", sa.BigInteger))
-    op.add_column("post", _required("checks_made", sa.Integer, server_default="0"))
-    op.add_column("post", _required("sending", sa.Boolean, server_default=sa.false()))
+    op.add_column("post", sa.Column("sending_at", sa.BigInteger))
+    op.add_column("post", _required("reads_since", sa.BigInteger, server_default="0"))
+    op.add_column("channel", _required("encrypted", sa.Boolean, server_default=sa.false()))
     _index_where_set("post_check", "post", "check_at")
     op.add_column("tombstone", sa.Column("made_at", sa.BigInteger))
 
@@ -94,6 +95,7 @@ def _add_tables() -> None:
         sa.Column("reader_id", sa.String),
         sa.Column("due_at", sa.BigInteger),
     )
+    _index_where_set("sent_list_due", "sent_list", "due_at")
     _add_table("list_entry", message, _required("post_id", sa.BigInteger, primary_key=True))
     op.create_index("list_entry_post", "list_entry", ["post_id"])
 

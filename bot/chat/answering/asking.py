@@ -1,0 +1,143 @@
+"""Finds the deletions that a platform did not report, by asking it about posts.
+
+A post is asked about a few times after it was answered, when it is cited or listed, before it is
+reposted, and when its author is banned. Only a sure "gone" counts, and is then like any deletion.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from bot.chat.core import Core
+from bot.chat.privacy.forgetting import messages_deleted
+from bot.model import DAY, MINUTE, SECOND, Channel, MaybeDeleted
+from bot.ports import Platform, Probe, Refused, TryLater
+from bot.records import StoredPost
+from bot.runtime.limits import Limit, acting_for
+from bot.runtime.tasks import Tasks, contained
+from bot.store import Store
+
+FIRST_CHECK = 20 * SECOND  # after the answer
+LATER_CHECKS = 10 * MINUTE, 55 * MINUTE, DAY  # after the post
+AGAIN_AFTER_A_FAULT = MINUTE
+LATEST_OF_THE_BANNED = 50  # posts in each channel
+# Where every question is a call, these keep asking far below the limits that answers need.
+CHATS_AT_ONCE = 6
+PAUSE = 1.0  # seconds after each
+TAKEN_AT_ONCE = 10  # posts of one chat, before a newer one can go first
+
+Placed = tuple[Channel, StoredPost]
+
+
+class Asker:
+    def __init__(self, core: Core, platform: Platform, on_erased: Callable[[], None]) -> None:
+        self._core = core
+        self._platform = platform
+        self._on_erased = on_erased
+        self._at_once = Limit(per_chat=1, total=CHATS_AT_ONCE)
+        self._asking: set[str] = set()  # in these chats
+        self.tasks = Tasks()
+
+    def first_check(self, post: StoredPost) -> int | None:
+        """When to ask about a post that has just been answered."""
+        if self._platform.reports_deletions or post.repost_id or post.answers_sent:
+            return post.check_at or self.next_check(post)
+        return self._core.clock.now() + FIRST_CHECK
+
+    async def before_showing(self, posts: Iterable[Placed]) -> bool:
+        """Return whether any was gone. Where asking is costly, `after_showing` does it instead."""
+        asked = posts if self._platform.reports_deletions else ()
+        return any(await asyncio.gather(*(self.finds_gone(*placed) for placed in asked)))
+
+    def after_showing(self, store: Store, posts: Iterable[StoredPost]) -> None:
+        for post in () if self._platform.reports_deletions else posts:
+            ask_soon(store, post, self._core.clock.now())
+
+    async def finds_gone(self, channel: Channel, post: StoredPost) -> bool:
+        """Ask now, and erase the post if it is gone."""
+        with suppress(TryLater):
+            return await self._ask(channel, post)
+        return False
+
+    async def sweep(self, serves: Callable[[Channel], bool]) -> None:
+        name, now = self._platform.name, self._core.clock.now()
+        due = await self._core.db.read(lambda db: db.posts.checks_due(name, now, TAKEN_AT_ONCE))
+        by_chat: dict[str, list[tuple[Channel, int]]] = defaultdict(list)
+        for channel, post_id in due:
+            if channel.chat not in self._asking and serves(channel):
+                by_chat[channel.chat].append((channel, post_id))
+        for chat, posts in by_chat.items():
+            self._asking.add(chat)
+            with acting_for(f"{name}:{chat}"):
+                self.tasks.start(self._check_all(chat, posts))
+
+    async def _check_all(self, chat: str, posts: list[tuple[Channel, int]]) -> None:
+        try:
+            for channel, post_id in posts:
+                async with self._at_once.slot():
+                    await contained(self._check(channel, post_id), "ask about a post")
+        finally:
+            self._asking.remove(chat)
+
+    async def _check(self, channel: Channel, post_id: int) -> None:
+        db, clock = self._core.db, self._core.clock
+        if not (post := await db.write_progress(channel, _take, post_id, clock.now())):
+            return
+        with suppress(TryLater):
+            if not await self._ask(channel, post):
+                is_shown = post.answer_id or post.repost_id
+                at = self.next_check(post) if is_shown else None
+                await db.write_progress(channel, lambda db: db.posts.annotate(post_id, check_at=at))
+        if not self._platform.reports_deletions:
+            await clock.sleep(PAUSE)
+
+    async def _ask(self, channel: Channel, post: StoredPost) -> bool:
+        if not (post.shown_id and _can_ask(post)):
+            return False
+        reacted = post.answer_id is not None and post.answer_form == "reaction"
+        probe = Probe(post.shown_id, reacted, answer_id=None if reacted else post.answer_id)
+        with suppress(Refused):
+            if not await self._platform.exists(channel, probe):
+                erased = await messages_deleted(self._core, channel, [post.shown_id])
+                self._on_erased()
+                return erased
+        return False
+
+    def next_check(self, post: StoredPost) -> int | None:
+        """Where deletions are reported, the last only marks the post for a check after downtime."""
+        now = self._core.clock.now()
+        ages = LATER_CHECKS[-1:] if self._platform.reports_deletions else LATER_CHECKS
+        return next((post.posted_at + age for age in ages if post.posted_at + age > now), None)
+
+
+def ask_soon(store: Store, post: StoredPost, now: int) -> None:
+    if _can_ask(post):
+        store.posts.annotate(post.id, check_at=now)
+
+
+def suspect(store: Store, event: MaybeDeleted, now: int) -> None:
+    if event.author_id is None:
+        store.posts.hasten_checks(event.channel, now)
+        return
+    for stored in store.channels.all(event.channel.platform, event.channel.chat):
+        for post in store.posts.batch(
+            stored.id, LATEST_OF_THE_BANNED, author_id=event.author_id, newest_first=True
+        ):
+            ask_soon(store, post, now)
+
+
+def _can_ask(post: StoredPost) -> bool:
+    """An import's ids may be another account's, and an upgraded chat's posts have none."""
+    return bool(post.author_id and post.shown_id and not post.imported)
+
+
+def _take(store: Store, post_id: int, now: int) -> StoredPost | None:
+    """Puts its check off, so that no other process makes it too, and a fault only delays it."""
+    post = store.posts.get(post_id)
+    if post is None or post.check_at is None or post.check_at > now:
+        return None
+    # Asking may clear or repeat the bot's reaction, so it must not cross a step that changes that.
+    is_busy = post.due_at is not None and (post.answer_id is None or post.answer_form == "reaction")
+    store.posts.annotate(post_id, check_at=now + (5 * SECOND if is_busy else AGAIN_AFTER_A_FAULT))
+    return None if is_busy else post
