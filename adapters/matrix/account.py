@@ -15,6 +15,11 @@ from bot.text import printable
 log = logging.getLogger(__name__)
 
 UNSIGNED = "The bot's device is not cross-signed, so strict clients will shut it out."
+_NO_SUCH_LOGIN = "M_UNRECOGNIZED", "M_UNKNOWN"
+_OAUTH_ONLY = (
+    "The homeserver signs in only by OAuth, and takes no MATRIX_PASSWORD. Set MATRIX_ACCESS_TOKEN "
+    "to a long-lived token from its admin: `mas-cli manage issue-compatibility-token` makes one."
+)
 
 
 class SignIn:
@@ -32,6 +37,10 @@ class SignIn:
         try:
             return await self._resume() or await self._log_in()
         except Rejected as error:
+            if not self._given_token and error.code in _NO_SUCH_LOGIN:
+                with suppress(Rejected):
+                    await self._api.call("GET", "auth_metadata", version="v1")
+                    raise UserError(_OAUTH_ONLY) from None
             raise self.refusal(error) from None
 
     async def with_keys(self) -> Encryption:

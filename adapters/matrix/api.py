@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 import aiohttp
 
+from adapters.proxies import proxy_for
 from bot.ports import Refused, TryLater
 from bot.text import printable
 
@@ -97,7 +98,9 @@ class MatrixApi:
     ) -> Json:
         # Each room has only a few calls under way. In one pool, slow rooms would stop the rest.
         self._http = self._http or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0), headers={"User-Agent": "dejalink"}
+            proxy=proxy_for(self._homeserver, "Matrix"),
+            connector=aiohttp.TCPConnector(limit=0),
+            headers={"User-Agent": "dejalink"},
         )
         # The old token stays while a new one is asked for, so that other calls fail as `SignedOut`.
         token = None if path == ("login",) else self.token

@@ -27,6 +27,13 @@ class EventPage(NamedTuple):
     rest: str | None  # the token to go on from, if there is more
 
 
+class Standing(NamedTuple):
+    """A message whose redaction the bot would have heard of."""
+
+    sender: str = ""
+    thread: str | None = None  # the root's id
+
+
 class MatrixClient:
     def __init__(self, api: MatrixApi, user: str) -> None:
         self.api = api
@@ -34,8 +41,7 @@ class MatrixClient:
         self.keys: Encryption | None = None  # while it is signed in
         self.rooms: dict[str, Room] = {}  # those it has joined
         self.left: LRUCache[str, Room] = LRUCache(100)  # their last events may be still unread
-        # Recent messages that still stand, each with its thread's root. It saves fetching them.
-        self.standing: LRUCache[tuple[str, str], str | None] = LRUCache(10_000)
+        self.standing: LRUCache[tuple[str, str], Standing] = LRUCache(10_000)  # by room and id
         self._sending: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()  # by room
         self._turn = asyncio.Lock()  # taken only while the rate limit is felt
 
@@ -60,6 +66,32 @@ class MatrixClient:
             return parse(await self.api.get("rooms", room_id, "event", event_id))
         except Rejected:
             return None
+
+    async def stands(self, room_id: str, event_id: str) -> Standing | None:
+        """None if it is surely redacted. The server is asked once, unless the bot saw it come."""
+        if known := self.standing.get((room_id, event_id)):
+            return known
+        event, room = await self.event(room_id, event_id), self.as_last_seen(room_id)
+        if event and (event.redacted_by or room.has_redacted_all_of(event.sender)):
+            return None
+        known = Standing(event.sender, event.thread) if event else Standing()
+        self.standing[room_id, event_id] = known
+        return known
+
+    def doubt(self, room_id: str, sender: str | None = None) -> list[str]:
+        """Return the messages that were known to stand, and must now be asked about again."""
+        in_room = [event_id for room, event_id in self.standing if room == room_id]
+        ids = [each for each in in_room if sender in (None, self.standing[room_id, each].sender)]
+        for event_id in ids:
+            del self.standing[room_id, event_id]
+        return ids
+
+    async def is_pinned(self, room_id: str, event_id: str) -> bool:
+        try:
+            pins = await self.api.get("rooms", room_id, "state", "m.room.pinned_events", "")
+        except Rejected as error:
+            return error.code != "M_NOT_FOUND"
+        return event_id in list_at(pins, "pinned")
 
     async def related(self, room_id: str, event_id: str, kind: str, sender: str) -> list[RoomEvent]:
         """One sender's edits of an event, or reactions to it. Only the latest hundred are read."""

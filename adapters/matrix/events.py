@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from adapters.matrix.api import Json, object_at, text_at
-from adapters.matrix.client import MatrixClient
+from adapters.matrix.client import MatrixClient, Standing
 from adapters.matrix.commands import command_in, command_of, needs_parent
 from adapters.matrix.internals import KeyMissing
 from adapters.matrix.membership import Membership
@@ -19,6 +19,8 @@ from adapters.matrix.messages import links_in
 from adapters.matrix.refs import EventRef, UndoneEditRef
 from adapters.matrix.rooms import (
     ENCRYPTED,
+    ENCRYPTION,
+    MEMBER,
     MESSAGE,
     REDACTION,
     TOMBSTONE,
@@ -27,7 +29,18 @@ from adapters.matrix.rooms import (
     dated,
     server_of,
 )
-from bot.model import DAY, SECOND, Command, Deleted, Event, Post, now
+from bot.model import (
+    DAY,
+    SECOND,
+    Command,
+    Deleted,
+    Event,
+    HistoryHidden,
+    Joined,
+    MaybeDeleted,
+    Post,
+    now,
+)
 from bot.ports import TryLater
 
 log = logging.getLogger(__name__)
@@ -114,10 +127,8 @@ class Timeline:
         return None
 
     async def _translate(self, room: Room, event: RoomEvent) -> list[Event]:
-        if event.membership_of(room.bot) == "join":
-            return self._membership.arrived(room)
         if event.state_key is not None:
-            return self._membership.upgraded(room, event) if event.type == TOMBSTONE else []
+            return self._state_change(room, event, event.state_key)
         if event.type == REDACTION:
             return self._redaction(room, event)
         if event.type not in (MESSAGE, ENCRYPTED) or event.sender == room.bot:
@@ -137,6 +148,21 @@ class Timeline:
             return [EventRef(event=event.id, at=event.at).fetch(room.id, in_order=True)]
         return [found] if found else []
 
+    def _state_change(self, room: Room, event: RoomEvent, user: str) -> list[Event]:
+        if event.membership_of(room.bot) == "join":
+            self._client.doubt(room.id)  # it may have been here before, and heard nothing since
+            return [*self._membership.arrived(room), MaybeDeleted(room.channel)]
+        if event.type == TOMBSTONE:
+            return self._membership.upgraded(room, event)
+        if event.type == ENCRYPTION:
+            return [Joined(room.channel, greet=False)]
+        if event.type == MEMBER and event.asks_to_redact:
+            heard = self._client.doubt(room.id, user)
+            gone = tuple(heard) if room.has_redacted_all_of(user) else ()
+            return [Deleted(room.channel, gone), MaybeDeleted(room.channel, user)]
+        until = room.hidden_until(event)
+        return [HistoryHidden(room.channel, user, until)] if until else []
+
     def _message(self, room: Room, event: RoomEvent) -> Post | Command | None:
         found: Post | Command
         if typed := command_in(room, event.content, event.reply_to is not None):
@@ -147,7 +173,7 @@ class Timeline:
             found = command_of(room, event, "hint", "")
         else:
             return None
-        self._client.standing[room.id, event.id] = event.thread
+        self._client.standing[room.id, event.id] = Standing(event.sender, event.thread)
         return found
 
     def _redaction(self, room: Room, redaction: RoomEvent) -> list[Event]:

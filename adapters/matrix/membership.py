@@ -66,6 +66,9 @@ class Membership:
         return self._accept(old.successor, ref) if old.successor else []
 
     def arrived(self, room: Room) -> list[Event]:
+        if room.is_space:
+            log.info("Matrix: %s is a space. Invite the bot to its rooms instead.", room.id)
+            return []
         old = self._predecessor(room)
         was_greeted = old is not None and old.encrypted == room.encrypted
         return [*self._move(room), Joined(room.channel, greet=not was_greeted)]
@@ -74,7 +77,7 @@ class Membership:
         """After a room's events: its data is erased in time if the bot is out, or is left alone."""
         if not room.joined:
             return [Left(room.channel)]
-        if room.direct and list(room.members) == [room.bot]:
+        if room.is_space or room.is_deserted:
             return [LeaveRef(leave=room.id).fetch(room.id, in_order=False)]
         return []
 
@@ -96,8 +99,9 @@ class Membership:
         return []
 
     async def leave(self, room_id: str) -> None:
+        room = self._client.rooms.get(room_id)
         try:
-            if room_id in self._client.rooms:
+            if room and (room.successor or room.is_space or room.is_deserted):  # still
                 await self._client.api.post("rooms", room_id, "leave", body={})
         except Refused as error:
             log.info("Matrix: could not leave %s (%s).", room_id, error)

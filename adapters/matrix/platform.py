@@ -19,7 +19,18 @@ from adapters.matrix.refs import GapRef, HistoryRef, JoinRef, LeaveRef, ref_of
 from adapters.matrix.rooms import ENCRYPTED, MESSAGE, PLATFORM
 from adapters.matrix.sync import SyncLoop
 from bot.model import Channel, Fetch, Finding, Post
-from bot.ports import Ability, Caveat, ChannelInfo, Fetched, Gone, Inbox, Platform, Refused, Target
+from bot.ports import (
+    Ability,
+    Caveat,
+    ChannelInfo,
+    Fetched,
+    Gone,
+    Inbox,
+    Platform,
+    Probe,
+    Refused,
+    Target,
+)
 from bot.runtime.tasks import Tasks
 from bot.settings import Settings
 from bot.text import Message, Text
@@ -32,6 +43,8 @@ class MatrixPlatform(Platform):
     name = PLATFORM
     abilities = Ability.HISTORY | Ability.REACT | Ability.REPLACE
     command_prefix = f"{PREFIX} "
+    nonce_lasts = 24 * 3600.0  # as long as Synapse keeps a device's transaction ids
+    keeps_first_text = True
 
     def __init__(self, settings: Settings, keys_folder: Path) -> None:
         self._settings = settings
@@ -70,9 +83,9 @@ class MatrixPlatform(Platform):
         """With no send rate: each server has its own, for the whole account."""
         abilities = Ability.HISTORY
         if room := self._client.rooms.get(channel.id):
-            if room.may_send(ENCRYPTED if room.encrypted else _REACTION):
+            if room.may_send(room.bot, ENCRYPTED if room.encrypted else _REACTION):
                 abilities |= Ability.REACT
-            if room.may_redact_others:
+            if room.may_redact_others(room.bot):
                 abilities |= Ability.REPLACE
         return ChannelInfo(abilities=abilities)
 
@@ -99,25 +112,28 @@ class MatrixPlatform(Platform):
             case _:
                 return Fetched(await self._timeline.fetch(room, ref))
 
-    async def exists(self, channel: Channel, message_id: str) -> bool:
-        standing = self._client.standing
-        if (channel.id, message_id) not in standing:
-            event = await self._client.event(channel.id, message_id)
-            if event and event.redacted_by:
-                return False
-            standing[channel.id, message_id] = event.thread if event else None
-        return True
+    async def exists(self, channel: Channel, probe: Probe) -> bool:
+        return await self._client.stands(channel.id, probe.message_id) is not None
+
+    async def is_current(self, post: Post) -> bool:
+        """It asks the server, since the sync may be behind."""
+        client, room_id, post_id = self._client, post.channel.id, post.message_id or ""
+        with suppress(Rejected):
+            return not (
+                await client.is_pinned(room_id, post_id)
+                or await client.related(room_id, post_id, "m.replace", post.author.id)
+            )
+        return False
 
     async def send(self, to: Target, message: Message, nonce: str) -> str:
         channel, send = to.channel, self._client.send
         content = placed = render.render(message.text)
         if parent := to.command.message_id if to.command else to.reply_to:
             # The server would accept an answer to a redacted post, and so bring its link back.
-            if not await self.exists(channel, parent) and not to.command:
+            standing = await self._client.stands(channel.id, parent)
+            if not (standing or to.command):
                 raise Gone("the post was redacted")
-            placed = render.in_reply(
-                content, parent, self._client.standing.get((channel.id, parent))
-            )
+            placed = render.in_reply(content, parent, standing.thread if standing else None)
         if to.command:
             return await send(channel.id, MESSAGE, placed, f"reply-{nonce}")
         answer_id = await send(channel.id, MESSAGE, placed, f"answer-{nonce}")
@@ -136,10 +152,7 @@ class MatrixPlatform(Platform):
             return
         if event.redacted_by:
             raise Gone("the message was redacted")
-        # Each edit holds the whole text, and keeps it when the message is redacted.
-        with suppress(Rejected):
-            for edit in await client.related(channel.id, event.id, "m.replace", event.sender):
-                await client.redact(channel.id, edit.id)
+        await self._redact_edits(channel, event.id)
         await client.redact(channel.id, event.id)
 
     async def react(self, channel: Channel, message_id: str, nonce: str) -> str:
@@ -162,7 +175,7 @@ class MatrixPlatform(Platform):
 
     async def repost(self, post: Post, links: Mapping[str, str], byline: Text, nonce: str) -> str:
         assert isinstance(post.handle, Repostable)
-        if not self._client.room(post.channel.id).may_redact_others:
+        if not self._client.room(post.channel.id).may_redact_others(self._client.user):
             raise Refused("no permission to redact")
         content = render.repost(*post.handle, links, byline)
         if render.size(content) > render.MAX_REPLY_BYTES:
@@ -180,7 +193,17 @@ class MatrixPlatform(Platform):
                     await self._edit(channel, answer_id, content)
 
     async def _edit(self, channel: Channel, event_id: str, content: Json) -> None:
-        await self._client.send(channel.id, MESSAGE, render.as_edit(content, event_id), uuid4().hex)
+        edit = render.as_edit(content, event_id)
+        latest = await self._client.send(channel.id, MESSAGE, edit, uuid4().hex)
+        await self._redact_edits(channel, event_id, but=latest)
+
+    async def _redact_edits(self, channel: Channel, event_id: str, but: str = "") -> None:
+        """Each holds the whole text, and outlives both later edits and the message's redaction."""
+        client = self._client
+        with suppress(Rejected):
+            for edit in await client.related(channel.id, event_id, "m.replace", client.user):
+                if edit.id != but:
+                    await client.redact(channel.id, edit.id)
 
     def _serves(self, room_id: str) -> bool:
         return self._inbox is not None and self._inbox.serves(room_id)

@@ -18,11 +18,12 @@ ENCRYPTED = "m.room.encrypted"
 REDACTION = "m.room.redaction"
 MEMBER = "m.room.member"
 TOMBSTONE = "m.room.tombstone"
+ENCRYPTION = "m.room.encryption"
 _CREATE = "m.room.create"
 _POWER = "m.room.power_levels"
 _NAME = "m.room.name"
-_ENCRYPTION = "m.room.encryption"
-STATE_TYPES = (_CREATE, _POWER, _NAME, _ENCRYPTION, MEMBER, TOMBSTONE)
+_VISIBILITY = "m.room.history_visibility"
+STATE_TYPES = (_CREATE, _POWER, _NAME, _VISIBILITY, ENCRYPTION, MEMBER, TOMBSTONE)
 TYPES = (MESSAGE, ENCRYPTED, REDACTION, *STATE_TYPES)  # all that the bot asks for
 
 _EVENT_ID = re.compile(r"\$[!-~]{1,254}")
@@ -82,6 +83,18 @@ class RoomEvent:
     def latest_edit(self) -> "RoomEvent | None":
         return parse(object_at(self.raw, "unsigned", "m.relations", "m.replace"))
 
+    @property
+    def before(self) -> Json:
+        """The state that it replaced."""
+        return object_at(self.raw, "unsigned", "prev_content")
+
+    @property
+    def asks_to_redact(self) -> bool:
+        """A ban or kick can redact all of a member's messages, with no event for each (MSC4293)."""
+        flags = map(self.content.get, ("redact_events", "org.matrix.msc4293.redact_events"))
+        is_removal = self.content.get("membership") in ("ban", "leave")
+        return is_removal and self.sender != self.state_key and any(flag is True for flag in flags)
+
     def is_edit_of(self, original: "RoomEvent") -> bool:
         """The server accepts anyone's edit of anything, and leaves this check to clients."""
         return (
@@ -97,7 +110,7 @@ class RoomEvent:
         """What it changes that user's membership to. A new name or picture changes nothing."""
         if self.type != MEMBER or self.state_key != user:
             return None
-        before = text_at(object_at(self.raw, "unsigned", "prev_content"), "membership")
+        before = text_at(self.before, "membership")
         return after if (after := text_at(self.content, "membership")) != before else None
 
 
@@ -154,16 +167,20 @@ class Room:
     encrypted: bool = False  # for good: no later event turns it off
     members: dict[str, str] = field(default_factory=dict)  # the joined and invited, with names
     _state: dict[str, RoomEvent] = field(default_factory=dict)
+    _redacted_by: dict[str, str] = field(default_factory=dict)  # who removed each member that way
 
     def apply(self, event: RoomEvent) -> None:
         if event.type == MEMBER and (user := event.state_key):
+            self._redacted_by.pop(user, None)
+            if event.asks_to_redact:
+                self._redacted_by[user] = event.sender
             if event.content.get("membership") in ("join", "invite"):
                 self.members[user] = text_at(event.content, "displayname")[:256]
             else:
                 self.members.pop(user, None)
         elif event.type in STATE_TYPES and event.state_key == "":
             self._state[event.type] = event
-            self.encrypted |= event.type == _ENCRYPTION
+            self.encrypted |= event.type == ENCRYPTION
 
     def _content(self, kind: str) -> Json:
         return self._state[kind].content if kind in self._state else {}
@@ -172,7 +189,44 @@ class Room:
     def channel(self) -> Channel:
         private = self.direct and len(self.members) <= 2
         title = text_at(self._content(_NAME), "name") or None
-        return Channel(PLATFORM, self.id, self.id, private=private, title=title)
+        return Channel(
+            PLATFORM, self.id, self.id, private=private, title=title, encrypted=self.encrypted
+        )
+
+    @property
+    def encryption(self) -> Json:
+        return self._content(ENCRYPTION)
+
+    @property
+    def history_visibility(self) -> str:
+        return text_at(self._content(_VISIBILITY), "history_visibility") or "shared"
+
+    def hidden_until(self, event: RoomEvent) -> int | None:
+        """If it is a join or an invitation: before when its member cannot read the room."""
+        hiding: tuple[str, ...]
+        match event.membership_of(event.state_key or ""):
+            case "join" if event.before.get("membership") == "invite":
+                hiding = ("joined",)
+            case "join" | "invite":
+                hiding = ("joined", "invited")
+            case _:
+                return None
+        if not (setting := self._state.get(_VISIBILITY)):
+            return None
+        if self.history_visibility in hiding and setting.at <= event.at:
+            return event.at
+        # A message keeps the visibility that it was sent under.
+        was_hidden = setting.before.get("history_visibility") in hiding
+        return min(setting.at, event.at) if was_hidden else None
+
+    @property
+    def is_space(self) -> bool:
+        return self._content(_CREATE).get("type") == "m.space"
+
+    @property
+    def is_deserted(self) -> bool:
+        """Not an upgraded room: the bot must be in it to take its history to the new one."""
+        return self.members.keys() == {self.bot} and not self.successor
 
     @property
     def predecessor(self) -> str:
@@ -216,12 +270,15 @@ class Room:
         needed = _level(self._content(_POWER), "state_default", MODERATOR)
         return self._power(user) >= max(needed, MODERATOR)
 
-    def may_send(self, kind: str) -> bool:
+    def may_send(self, user: str, kind: str) -> bool:
         levels = self._content(_POWER)
         needed = _level(object_at(levels, "events"), kind, _level(levels, "events_default", 0))
-        return self._power(self.bot) >= needed
+        return self._power(user) >= needed
 
-    @property
-    def may_redact_others(self) -> bool:
+    def may_redact_others(self, user: str) -> bool:
         needed = _level(self._content(_POWER), "redact", MODERATOR)
-        return self.may_send(REDACTION) and self._power(self.bot) >= needed
+        return self.may_send(user, REDACTION) and self._power(user) >= needed
+
+    def has_redacted_all_of(self, user: str) -> bool:
+        """By a ban or kick. Clients apply that themselves where the server does not."""
+        return user in self._redacted_by and self.may_redact_others(self._redacted_by[user])

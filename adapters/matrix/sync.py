@@ -12,7 +12,7 @@ from adapters.matrix.events import Timeline, TimelinePart
 from adapters.matrix.membership import DIRECT, Membership
 from adapters.matrix.refs import GapRef
 from adapters.matrix.rooms import STATE_TYPES, TYPES, Room, RoomEvent, parse_all
-from bot.model import SECOND, Event, Left, now
+from bot.model import SECOND, Event, Joined, Left, MaybeDeleted, now
 from bot.ports import OWN_ID, Inbox
 
 log = logging.getLogger(__name__)
@@ -77,10 +77,20 @@ class SyncLoop:
         else:
             position = SyncPosition(present["next_batch"], now())
             await self._client.encryption.receive(present)
-        # The bot may have been removed at a time that no sync covers.
-        left = [Left(channel) for channel in known if channel.chat not in self._client.rooms]
+            self._client.standing.clear()
+        events: list[Event] = []
+        for channel in known:  # what may have happened at a time that no sync covers
+            if not (room := self._client.rooms.get(channel.chat)):
+                events.append(Left(channel))
+                continue
+            if room.encrypted:
+                events.append(Joined(room.channel, greet=False))
+            if not synced:
+                events.append(MaybeDeleted(channel))
+        for room in self._client.rooms.values():
+            events += self._membership.departure(room)
         cursors = self._saved(position) | {OWN_ID: self._client.user}
-        await self._inbox.accept([*left, *self._invitations(present)], cursors)
+        await self._inbox.accept(events + self._invitations(present), cursors)
         return position
 
     async def _take(self, sync: Json, start: SyncPosition) -> SyncPosition:

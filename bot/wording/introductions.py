@@ -50,8 +50,10 @@ CAVEATS = {
     Caveat.NOT_IN_THREAD: phrase(
         "This thread is private, so I see its links only once someone mentions me here."
     ),
+    # Translators: "fetch" is the name of a setting, and stays as it is.
     Caveat.ENCRYPTED: phrase(
-        "This room is encrypted, but its links are visited, and stored unencrypted on my server."
+        "This room is encrypted, but I store its links unencrypted on my server. "
+        "I visit them only if an admin turns fetch on."
     ),
 }
 

@@ -1,10 +1,12 @@
 """Signing in, and what the operator is told when that goes wrong."""
 
+import asyncio
 import shutil
 import sys
 from contextlib import asynccontextmanager
 
 import pytest
+from aiohttp import web
 
 from bot.app import platforms, run
 from bot.model import UserError
@@ -82,6 +84,32 @@ async def test_wrong_credentials_and_addresses(matrix, bot):
         assert named in await refusal(bot, **env)
     (finding,) = await doctor(bot, MATRIX_HOMESERVER=f"http://127.0.0.1:{free_port()}")
     assert not finding.ok and "Could not reach" in finding.detail
+
+
+async def test_a_server_with_only_oauth_is_not_called_a_wrong_address(matrix, bot):
+    async def as_synapse_with_an_authentication_service(request, pass_on):
+        if request.path == "/_matrix/client/v1/auth_metadata":
+            return web.json_response({"issuer": "https://account.example/"})
+        return web.json_response({"errcode": "M_UNRECOGNIZED"}, status=404)
+
+    matrix.relay.intercept = as_synapse_with_an_authentication_service
+    line = await refusal(bot, **BY_PASSWORD)
+    assert "OAuth" in line and "MATRIX_ACCESS_TOKEN" in line
+
+
+async def test_calls_go_through_the_https_proxy(bot, monkeypatch):
+    asked, server = [], f"127.0.0.1:{free_port()}"
+
+    async def refuse(reader, writer):
+        asked.append(await reader.readline())
+        writer.close()
+
+    async with await asyncio.start_server(refuse, "127.0.0.1", 0) as proxy:
+        for name in ("https_proxy", "no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
+        await doctor(bot, MATRIX_HOMESERVER=f"https://{server}")
+    assert asked[0].startswith(f"CONNECT {server} ".encode())
 
 
 async def test_the_doctor_and_the_bot_share_one_sign_in(matrix, bot):

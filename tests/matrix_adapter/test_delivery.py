@@ -121,7 +121,10 @@ async def test_rooms_take_turns_at_the_accounts_rate_limit(matrix, bot):
 async def test_a_token_that_the_server_cannot_resume_from_is_given_up(matrix, bot, room):
     left = matrix.room()
     await matrix.answer(left, await matrix.post(left, "ana", TRACKED))
+    answer = await matrix.answer(room, post := await matrix.post(room, "eve", f"{OTHER}?utm_id=x"))
+    await bot.settled(2)
     await bot.stop()
+    await matrix.delete(room, post)
     matrix.as_owner(left, "POST", "kick", body={"user_id": matrix.user})
 
     async def reject_once(request, pass_on):
@@ -135,6 +138,7 @@ async def test_a_token_that_the_server_cannot_resume_from_is_given_up(matrix, bo
     await matrix.answer(room, await matrix.post(room, "ana", TRACKED))
     assert "cannot resume" in bot.log
     assert bot.count("channel WHERE removed_at IS NOT NULL")  # although no sync told of the kick
+    await eventually(lambda: answer.deleted)
 
 
 async def test_an_event_that_the_server_cannot_serve_is_passed_over(matrix, bot, room, monkeypatch):

@@ -78,6 +78,7 @@ async def test_a_private_successor_inherits_once_invited_and_a_pretender_never(m
     first = await matrix.post(room, "admin", URL)
     new = upgrade(matrix, room)
     await eventually(lambda: "Invite the bot there" in bot.log)
+    matrix.as_owner(room, "POST", "leave")
 
     claim = {"predecessor": {"room_id": room.id}}
     pretender = await matrix.add_bot("eve", creation_content=claim)
@@ -89,3 +90,23 @@ async def test_a_private_successor_inherits_once_invited_and_a_pretender_never(m
     await eventually(lambda: not matrix.has_bot(room))
     answer = await matrix.answer(new, await matrix.post(new, "admin", TRACKED))
     assert answer.links == [URL, matrix.jump(room, first)]
+
+
+async def test_a_space_is_not_greeted_and_the_log_says_what_to_do(matrix, bot):
+    await bot.start()
+    matrix.invite_bot(space := matrix.create(creation_content={"type": "m.space"}))
+    await eventually(lambda: "Invite the bot to its rooms" in bot.log)
+    await eventually(lambda: not matrix.has_bot(space))
+    assert not any("send" in request for request in matrix.relay.requests)
+
+
+async def test_a_room_that_everyone_has_left_is_left(matrix, bot):
+    earlier, room = matrix.room(), matrix.room()
+    matrix.as_owner(earlier, "POST", "leave")
+    await bot.start()
+    await matrix.answer(room, await matrix.post(room, "ana", TRACKED))
+    matrix.call(room, "ana", "POST", "leave")
+    await bot.caught_up(room)
+    matrix.as_owner(room, "POST", "leave")
+    await eventually(lambda: bot.count(REMOVED))
+    assert not matrix.has_bot(room) and not matrix.has_bot(earlier)

@@ -153,6 +153,23 @@ class Matrix(Platform):
         self.as_owner(room, "PUT", "redact", message_id, uuid4().hex)
         self._redacted(message_id)
 
+    async def delete_unheard(self, room, message_id):
+        await self.delete(room, message_id)
+
+    async def ban(self, room, person, delete_posts=True):
+        body = {"user_id": self.server.member(person)}
+        body["org.matrix.msc4293.redact_events"] = delete_posts
+        self.as_owner(room, "POST", "ban", body=body)
+
+    def set_state(self, room, kind, key="", **content):
+        self.as_owner(room, "PUT", "state", kind, key, body=content)
+
+    async def hide_history(self, room, person):
+        self.set_state(room, "m.room.history_visibility", history_visibility="joined")
+        if (room.id, person) in self._joined:
+            self.call(room, person, "POST", "leave")
+        self.call(room, person, "POST", "join")
+
     async def command(self, room, person, text, *, reply_to=None, language=None):
         text = self.command_prefix + text.removeprefix("/")
         return await self.answer(room, await self.post(room, person, text, reply_to=reply_to))

@@ -101,8 +101,8 @@ class Synapse:
             "app_service_config_files": ["bridge.yaml"],
             "enable_registration": True,
             "enable_registration_without_verification": True,
+            "experimental_features": {"msc4293_enabled": True},  # a ban can redact
             "bcrypt_rounds": 4,
-            "enable_media_repo": False,
             "presence": {"enabled": False},
             "stats": {"enabled": False},
             "push": {"enabled": False},
