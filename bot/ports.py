@@ -137,6 +137,7 @@ class Platform(ABC):
     command_prefix = "/"
     invite_url: str | None = None  # opens the platform's "add this bot to a group"
     reports_deletions = True  # while the bot listens, so that `exists` seldom costs a call
+    keeps_first_text = False  # it can be read after an edit, so a list is deleted instead
     nonce_lasts = 0.0  # seconds in which it takes a send with a known nonce for the earlier one
     page_wait = 2.0  # seconds that an answer waits for a page; after that it is sent, then edited
     commands_per_minute: int | None = 30  # for one member in one chat

@@ -14,6 +14,7 @@ def set_present(store: Store, chat: Channel, removed_at: int | None) -> None:
     if removed_at and (known or store.tombstones.of_chat(chat.platform, chat.chat)):
         with editing(store, server_scope(known[0].channel if known else chat)) as settings:
             settings.pop(GREETED, None)  # whoever adds the bot again should hear if it can see
+        hide_history(store, HistoryHidden(chat, user_id="", until=removed_at))  # from the bot
     store.channels.set_removed(chat.platform, chat.chat, removed_at)
 
 

@@ -118,3 +118,12 @@ async def test_a_backfill_outlasts_a_passing_fault_and_only_one_runs_in_a_chat(c
     chat.clock.advance(60)
     await reply_to(first)
     assert await chat.count("post") == 5
+
+
+async def test_a_flood_of_slow_commands_is_not_a_flood_of_acknowledgements(chat, monkeypatch):
+    monkeypatch.setattr(dispatch, "QUICK", 0.01)
+    monkeypatch.setattr(dispatch, "MOST_REPLIES", 0)
+    commands = [chat.typed(f"member {number}", "/help") for number in range(100)]
+    await chat.accept(*commands)
+    await chat.settled()
+    assert sum(len(command.handle.calls) for command in commands) == dispatch.MOST_READING

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from bot.chat.answering import asking, deliver
-from bot.model import HOUR, HistoryHidden, Joined, MaybeDeleted, Moved, Reading
+from bot.model import HOUR, HistoryHidden, Joined, Left, MaybeDeleted, Moved, Reading
 from bot.ports import Gone, InDoubt, Probe, Refused, TryLater
 from tests.support.chat import BASIC_GROUP, ELSEWHERE, OTHER_ROOM, ROOM, FakePlatform, open_chat
 from tests.support.platform import eventually
@@ -25,6 +25,11 @@ def unreported(chat):
 async def after(chat, seconds):
     chat.clock.advance(seconds)
     await chat.asked()
+
+
+@pytest.fixture(autouse=True)
+def no_pause(monkeypatch):
+    monkeypatch.setattr(asking, "PAUSE", 0)
 
 
 def delete_unseen(chat, *posts):
@@ -120,6 +125,32 @@ async def test_posts_from_before_an_upgrade_are_never_asked_about(unreported):
     assert "ana's post" in await chat.command("ben", "/stories", ELSEWHERE)
     await after(chat, 30)
     assert (chat.platform.probes, await chat.count("post")) == ([], 1)
+
+
+async def test_posts_from_before_the_bot_was_removed_are_never_asked_about(unreported):
+    chat = unreported
+    delete_unseen(chat, await chat.post("ana", TRACKED))
+    await chat.accept(Left(ROOM), Joined(ROOM))
+    await after(chat, 30)
+    assert (chat.platform.probes, await chat.count("post")) == ([], 1)
+
+
+async def test_an_album_is_erased_only_once_all_its_items_are_gone(unreported, monkeypatch):
+    chat = unreported
+    monkeypatch.setattr("bot.chat.answering.reconcile.ALBUM_PAUSE", 0)
+    items = [await chat.post("ana", link, album="a") for link in (TRACKED, OTHER)]
+    for item, seconds, links_left in zip(items, (30, 600), (2, 0), strict=True):
+        delete_unseen(chat, item)
+        await after(chat, seconds)
+        assert await chat.count("sighting") == links_left
+
+
+async def test_after_downtime_a_cited_post_is_asked_about(chat):
+    first, repeat = await chat.post("ana", LINK), await chat.post("ben", LINK)
+    delete_unseen(chat, first)
+    await chat.accept(MaybeDeleted(ROOM))
+    await chat.asked()
+    assert chat.answer(repeat) is None
 
 
 async def test_a_ban_has_that_members_posts_asked_about_in_the_whole_chat(chat):

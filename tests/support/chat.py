@@ -116,10 +116,9 @@ class FakePlatform(Platform):
             )
             self.lists[asker.id] = plain(message.text)
             return asker.id
-        elif to.reply_to:
+        if to.reply_to:
             return await self.answer(to, message.text, nonce)
-        else:
-            self.greetings.append(plain(message.text))
+        self.greetings.append(plain(message.text))
         return ""
 
     async def answer(self, to, text, nonce):
@@ -297,7 +296,8 @@ class Chat:
             await inbox._scheduler.asker.tasks.idle()
             await inbox._lists.tasks.idle()
             await self.settled()
-            if not await self.core.db.read(is_due):
+            is_done = not await self.core.db.read(is_due)
+            if is_done and not (inbox._scheduler.asker.tasks or inbox._lists.tasks):
                 return
             await inbox._sweep()
 

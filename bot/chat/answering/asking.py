@@ -13,7 +13,7 @@ from bot.chat.core import Core
 from bot.chat.privacy.forgetting import messages_deleted
 from bot.model import DAY, MINUTE, SECOND, Channel, MaybeDeleted
 from bot.ports import Platform, Probe, Refused, TryLater
-from bot.records import StoredPost
+from bot.records import Member, StoredPost
 from bot.runtime.limits import Limit, acting_for
 from bot.runtime.tasks import Tasks, contained
 from bot.store import Store
@@ -51,8 +51,12 @@ class Asker:
         return any(await asyncio.gather(*(self.finds_gone(*placed) for placed in asked)))
 
     def after_showing(self, store: Store, posts: Iterable[StoredPost]) -> None:
-        for post in () if self._platform.reports_deletions else posts:
-            ask_soon(store, post, self._core.clock.now())
+        """Where deletions are reported, this only marks them for a check after downtime."""
+        for post in posts:
+            if not self._platform.reports_deletions:
+                ask_soon(store, post, self._core.clock.now())
+            elif _can_ask(post) and not post.check_at:
+                store.posts.annotate(post.id, check_at=self._core.clock.now() + DAY)
 
     async def finds_gone(self, channel: Channel, post: StoredPost) -> bool:
         """Ask now, and erase the post if it is gone."""
@@ -93,15 +97,17 @@ class Asker:
             await clock.sleep(PAUSE)
 
     async def _ask(self, channel: Channel, post: StoredPost) -> bool:
-        if not (post.shown_id and _can_ask(post)):
-            return False
+        """An album is gone only once all of its items are."""
+        messages = await self._core.db.read(_messages_of, channel, post) if _can_ask(post) else []
         reacted = post.answer_id is not None and post.answer_form == "reaction"
-        probe = Probe(post.shown_id, reacted, answer_id=None if reacted else post.answer_id)
+        answer_id = None if reacted else post.answer_id
         with suppress(Refused):
-            if not await self._platform.exists(channel, probe):
-                erased = await messages_deleted(self._core, channel, [post.shown_id])
-                self._on_erased()
-                return erased
+            for message_id in messages:
+                if await self._platform.exists(channel, Probe(message_id, reacted, answer_id)):
+                    return False
+            erased = bool(messages) and await messages_deleted(self._core, channel, messages)
+            self._on_erased()
+            return erased
         return False
 
     def next_check(self, post: StoredPost) -> int | None:
@@ -130,6 +136,15 @@ def suspect(store: Store, event: MaybeDeleted, now: int) -> None:
 def _can_ask(post: StoredPost) -> bool:
     """An import's ids may be another account's, and an upgraded chat's posts have none."""
     return bool(post.author_id and post.shown_id and not post.imported)
+
+
+def _messages_of(store: Store, channel: Channel, post: StoredPost) -> list[str]:
+    """None from before the bot was last removed: it may no longer see those, although they stand."""
+    place = {"platform": channel.platform, "chat": channel.chat}
+    if any(post.posted_at < bot.joined_at for bot in store.facts.find(Member, **place, user_id="")):
+        return []
+    items = (c.sighting.item_id for c in store.sightings.of_post(post.id)) if post.album else ()
+    return list(dict.fromkeys(filter(None, (post.shown_id, *items))))
 
 
 def _take(store: Store, post_id: int, now: int) -> StoredPost | None:

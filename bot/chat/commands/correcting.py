@@ -51,7 +51,8 @@ class ListCorrector:
         """None if it was deleted instead."""
         reader = Author(sent.reader_id or "", "")
         command = Command(channel, reader, "stories", sent.request, self._core.clock.now())
-        result = await self._dispatcher.result_of(command, no_row) if sent.request else None
+        can_edit = sent.request and not self._platform.keeps_first_text
+        result = await self._dispatcher.result_of(command, no_row) if can_edit else None
         if isinstance(result, lists.PostList):
             await self._platform.edit(channel, sent.message_id, result)
             return result

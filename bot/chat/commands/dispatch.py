@@ -8,7 +8,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from cachetools import TTLCache
 
@@ -32,6 +32,8 @@ from bot.wording.phrases import Phrase, Refusal
 from bot.wording.voice import Voice
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 READING_AT_ONCE = 64  # commands that only read
 READING_FOR_A_CHAT = 4
@@ -66,6 +68,7 @@ class Dispatcher:
         self._at_once = Limit(per_chat=READING_FOR_A_CHAT, total=READING_AT_ONCE)
         self._reading: Counter[str] = Counter()
         self._replies: Counter[str] = Counter()
+        self._unanswered: Counter[str] = Counter()
         self._acknowledging: dict[int, _Acknowledging] = {}  # by the command's identity
         self._backfilling: set[str] = set()
 
@@ -77,9 +80,10 @@ class Dispatcher:
             if most and minute.count > most:
                 self._refuse_once(command, words.TOO_MANY(count=most))
                 return False
-            is_ready = asyncio.Event()
-            task = self._tasks.start(self._acknowledge(command, is_ready))
-            self._acknowledging[id(command)] = _Acknowledging(is_ready, task)
+            if self._unanswered[current_chat()] < MOST_READING:  # or a flood would be as many calls
+                is_ready = asyncio.Event()
+                task = self._start_counted(self._unanswered, self._acknowledge(command, is_ready))
+                self._acknowledging[id(command)] = _Acknowledging(is_ready, task)
         return True
 
     async def run(self, command: Command, dequeue: Dequeue) -> None:
@@ -190,7 +194,7 @@ class Dispatcher:
         self, store: Store, command: Command, message_id: str, listed: lists.PostList
     ) -> None:
         self._asker.after_showing(store, (post for _, post in listed.shown))
-        if command.ephemeral and not command.channel.private:
+        if not message_id or (command.ephemeral and not command.channel.private):
             return
         channel, request = command.channel, "" if command.spoiler else listed.request
         place = channel.platform, channel.chat, channel.id, message_id
@@ -201,7 +205,7 @@ class Dispatcher:
     async def _send(self, to: Target, message: Message, nonce: str) -> str:
         return await retry(partial(self._platform.send, to, message, nonce), clock=self._core.clock)
 
-    def _start_counted(self, counts: Counter[str], work: Coroutine[Any, Any, object]) -> None:
+    def _start_counted(self, counts: Counter[str], work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         chat = current_chat()
 
         def done(_: object) -> None:
@@ -210,4 +214,6 @@ class Dispatcher:
                 del counts[chat]
 
         counts[chat] += 1
-        self._tasks.start(work).add_done_callback(done)
+        task = self._tasks.start(work)
+        task.add_done_callback(done)
+        return task
