@@ -139,7 +139,7 @@ def _can_ask(post: StoredPost) -> bool:
 
 
 def _messages_of(store: Store, channel: Channel, post: StoredPost) -> list[str]:
-    """None from before the bot was last removed: it may no longer see those, although they stand."""
+    """None from before the bot was last removed: those may stand where it cannot see them."""
     place = {"platform": channel.platform, "chat": channel.chat}
     if any(post.posted_at < bot.joined_at for bot in store.facts.find(Member, **place, user_id="")):
         return []
