@@ -31,11 +31,17 @@ translations: .venv/.dev
 
 # Matrix's real server and Element's library, for the tests. Without them those tests are skipped.
 SYNAPSE := matrix-synapse==1.163.2
-ELEMENT := matrix-js-sdk@37.5.0
+ELEMENT := matrix-js-sdk@43.0.0
+NODE := nodejs=24.16.0
+# The library needs Node.js 22. Where that is missing, micromamba puts a newer one in .venv/node.
+matrix-tools: export PATH := $(CURDIR)/.venv/node/bin:$(PATH)
 matrix-tools: | $(BIN)/pip
 	test -x .venv/synapse/bin/pip || $(PYTHON) -m venv .venv/synapse
 	.venv/synapse/bin/pip install --quiet --disable-pip-version-check $(SYNAPSE)
-	npm install --silent --prefix .venv/element --no-package-lock --ignore-scripts $(ELEMENT)
+	(command -v npm && node -e 'process.exit(+(parseInt(process.versions.node) < 22))') >/dev/null \
+		|| micromamba create --yes --quiet --prefix '$(CURDIR)/.venv/node' --override-channels --channel conda-forge $(NODE) \
+		|| { echo 'The Matrix tests need Node.js 22 or newer with npm, or micromamba to install it.' >&2; exit 1; }
+	env npm install --silent --prefix .venv/element --no-package-lock --ignore-scripts $(ELEMENT)
 
 .venv/.run: TARGET := .[matrix]
 .venv/.dev: TARGET := .[dev]

@@ -28,8 +28,9 @@ await client.startClient();
 await prepared;
 print({ result: null });
 
+const pause = () => new Promise((resolve) => setTimeout(resolve, 20));
 const until = async (probe) => {
-  while (!(await probe())) await new Promise((resolve) => setTimeout(resolve, 20));
+  while (!(await probe())) await pause();
 };
 const orders = {
   async create(options) {
@@ -39,6 +40,21 @@ const orders = {
   },
   async send(room, content) {
     return (await client.sendEvent(room, "m.room.message", content)).event_id;
+  },
+  // It first sends the keys that may be shared, if the room's history is.
+  async invite(room, user) {
+    await client.invite(room, user);
+  },
+  async join(room) {
+    await until(() => client.getRoom(room)?.getMyMembership() === "invite");
+    await client.joinRoom(room);
+  },
+  async read(room, id) {
+    const event = new sdk.MatrixEvent(await client.fetchRoomEvent(room, id));
+    await client.decryptEventIfNeeded(event);
+    // The inviter's keys may come just after the join. Each arrival makes the library try again.
+    for (let looks = 0; event.isDecryptionFailure() && looks < 250; looks++) await pause();
+    return event.getContent();
   },
   // Wait until this client knows that the device is signed by its owner.
   async trusts(user, device) {

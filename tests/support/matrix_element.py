@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import shutil
 from pathlib import Path
 
 from tests.support.platform import eventually
 from tests.support.synapse import TOOLS, require
 
 MODULES = TOOLS / "element/node_modules"
+NODE = shutil.which("node", path=TOOLS / "node/bin") or "node"
 ENCRYPTION = {
     "type": "m.room.encryption",
     "state_key": "",
@@ -30,7 +32,7 @@ class Element:
     async def __aenter__(self):
         script, pipe = Path(__file__).with_suffix(".mjs"), asyncio.subprocess.PIPE
         self._process = await asyncio.create_subprocess_exec(
-            "node", script, MODULES, *self._arguments, stdin=pipe, stdout=pipe, limit=2**20
+            NODE, script, MODULES, *self._arguments, stdin=pipe, stdout=pipe, limit=2**20
         )
         self._reader = asyncio.create_task(self._read())
         try:
@@ -62,8 +64,8 @@ class Element:
         return await self._result()
 
     async def encrypted_room(self, *invite):
-        """As Element makes a private room. This release of its library knows versions up to 11."""
-        options = {"preset": "private_chat", "room_version": "11", "initial_state": [ENCRYPTION]}
+        """As Element makes a private room."""
+        options = {"preset": "private_chat", "initial_state": [ENCRYPTION]}
         return await self.order("create", options | {"invite": invite})
 
     async def post(self, room_id, text, **more):
