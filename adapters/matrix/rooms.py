@@ -4,10 +4,11 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from urllib.parse import quote, urlencode
 
 from adapters.matrix.api import Json, list_at, object_at, text_at
-from bot.model import Author, Channel
+from bot.model import DAY, Author, Channel
 
 PLATFORM = "matrix"
 PERMALINK = "https://matrix.to/#/"
@@ -165,6 +166,7 @@ class Room:
     joined: bool = True
     direct: bool = False  # it began as a direct chat
     encrypted: bool = False  # for good: no later event turns it off
+    last_departure: str = ""  # the latest event after which someone may have left
     members: dict[str, str] = field(default_factory=dict)  # the joined and invited, with names
     _state: dict[str, RoomEvent] = field(default_factory=dict)
     _redacted_by: dict[str, str] = field(default_factory=dict)  # who removed each member that way
@@ -174,6 +176,8 @@ class Room:
             self._redacted_by.pop(user, None)
             if event.asks_to_redact:
                 self._redacted_by[user] = event.sender
+            if event.content.get("membership") != "join":  # a gap may hide a stay before an invite
+                self.last_departure = event.id
             if event.content.get("membership") in ("join", "invite"):
                 self.members[user] = text_at(event.content, "displayname")[:256]
             else:
@@ -194,8 +198,10 @@ class Room:
         )
 
     @property
-    def encryption(self) -> Json:
-        return self._content(ENCRYPTION)
+    def key_lifetime(self) -> tuple[float, float]:
+        """For how many messages, and how long, one key may be used."""
+        asked = partial(_level, self._content(ENCRYPTION))
+        return asked("rotation_period_msgs", 100), asked("rotation_period_ms", 7 * DAY)
 
     @property
     def history_visibility(self) -> str:
@@ -215,8 +221,9 @@ class Room:
             return None
         if self.history_visibility in hiding and setting.at <= event.at:
             return event.at
-        # A message keeps the visibility that it was sent under.
-        was_hidden = setting.before.get("history_visibility") in hiding
+        # A message keeps the visibility that it was sent under. Synapse may not say what that was.
+        assumed = "joined" if "replaces_state" in object_at(setting.raw, "unsigned") else "shared"
+        was_hidden = setting.before.get("history_visibility", assumed) in hiding
         return min(setting.at, event.at) if was_hidden else None
 
     @property

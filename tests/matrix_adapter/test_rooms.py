@@ -62,6 +62,22 @@ def test_a_redaction_is_read_from_the_field_that_the_server_checked():
     assert [room(version).redacted_in(both) for version in ("10", "11")] == ["$outer", "$inner"]
 
 
+@pytest.mark.parametrize(
+    ("unsigned", "until"),
+    [
+        ({}, None),
+        ({"replaces_state": "$old", "prev_content": {"history_visibility": "shared"}}, None),
+        ({"replaces_state": "$old"}, 100),
+    ],
+)
+def test_an_earlier_visibility_that_the_server_does_not_name_counts_as_hidden(unsigned, until):
+    made = room("12")
+    setting = {"content": {"history_visibility": "shared"}, "origin_server_ts": 100}
+    made.apply(event(ANA, "m.room.history_visibility", state_key="", unsigned=unsigned, **setting))
+    join = {"content": {"membership": "join"}, "origin_server_ts": 200}
+    assert made.hidden_until(event(FAR, "m.room.member", state_key=FAR, **join)) == until
+
+
 def test_encryption_cannot_be_turned_off():
     made = room("12")
     for content in ({"algorithm": "m.megolm.v1.aes-sha2"}, {}):
