@@ -6,7 +6,8 @@ handled, leaves gaps unfilled, and logs the content of any event that fails its 
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
@@ -96,6 +97,32 @@ class MatrixApi:
         version: str = "v3",
         seconds: float = SECONDS_FOR_A_CALL,
     ) -> Json:
+        async with self._request(method, version, path, seconds, body, query) as response:
+            return _outcome(response, await response.read())
+
+    async def download(self, address: str, most_bytes: int) -> bytes:
+        """The file at an mxc:// address, through our own server."""
+        path = "media", "download", *address.split("/")[-2:]
+        async with self._request("GET", "v1", path, SECONDS_FOR_A_CALL) as response:
+            data = bytearray()
+            async for part in response.content.iter_any():
+                data += part
+                if len(data) > most_bytes:
+                    raise Refused("the file is too large")
+            if response.status != HTTPStatus.OK:
+                raise Rejected(response.status, {})
+            return bytes(data)
+
+    @asynccontextmanager
+    async def _request(
+        self,
+        method: str,
+        version: str,
+        path: tuple[str, ...],
+        seconds: float,
+        body: Json | None = None,
+        query: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
         # Each room has only a few calls under way. In one pool, slow rooms would stop the rest.
         self._http = self._http or aiohttp.ClientSession(
             proxy=proxy_for(self._homeserver, "Matrix"),
@@ -113,9 +140,10 @@ class MatrixApi:
                 json=body,
                 headers={"Authorization": f"Bearer {token}"} if token else None,
                 timeout=aiohttp.ClientTimeout(total=seconds),
-                allow_redirects=False,  # a redirect would take the password along
+                # Files may be kept elsewhere. Another redirect would take the password along.
+                allow_redirects=path[0] == "media",
             ) as response:
-                return _outcome(response, await response.read())
+                yield response
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Unavailable(f"no answer from the homeserver: {type(error).__name__}") from None
 

@@ -6,15 +6,17 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import NamedTuple, ParamSpec, TypeVar
 from uuid import uuid4
 
 from cachetools import TTLCache
+from vodozemac import GroupSession
 
 from adapters.matrix.api import Json, MatrixApi, Unavailable, list_at, object_at, text_at
-from adapters.matrix.internals import ONE_TIME_KEY, Device, Machine
+from adapters.matrix.internals import ONE_TIME_KEY, KeyMissing, Machine
 from adapters.matrix.keyfolder import KeyFolder
 from adapters.matrix.rooms import ENCRYPTED, MESSAGE, Room, RoomEvent
+from bot.model import now
 from bot.ports import Refused
 from bot.runtime.tasks import contained
 
@@ -25,9 +27,19 @@ T = TypeVar("T")
 
 # A large room's key is shared a few members at a time, so that other rooms get the thread too.
 USERS_AT_ONCE = 25
+KEYS_AT_ONCE = 500  # of a bundle, likewise
+LARGEST_BUNDLE = 16 * 2**20  # bytes: some 25,000 keys
 LOW_STOCK = 40  # of the 50 one-time keys that a device publishes
 # The server tells us when someone's devices change. This is for servers that were unreachable.
 SECONDS_TO_TRUST_DEVICE_LISTS = 3600
+
+
+class OwnKey(NamedTuple):
+    """What the bot encrypts with in a room."""
+
+    session: GroupSession
+    made_at: int
+    readers: object  # it is replaced when this would differ
 
 
 class Encryption:
@@ -37,7 +49,7 @@ class Encryption:
         self._thread = thread
         self.fingerprint = machine.fingerprint
         self._listed: TTLCache[str, bool] = TTLCache(100_000, SECONDS_TO_TRUST_DEVICE_LISTS)
-        self._recipients: dict[str, frozenset[Device]] = {}  # of each room's present key
+        self._own_keys: dict[str, OwnKey] = {}
         self._unpublished: Json | None = None
         self._upkeep_due = asyncio.Event()
         self._is_open = True
@@ -100,40 +112,66 @@ class Encryption:
     async def _renew(self) -> None:
         await self.publish()
         await self._claim(await self._run(self._machine.with_broken_session))
-        if messages := await self._run(self._machine.repairs):
-            await self._to_devices({"messages": messages})
+        await self._to_devices(await self._run(self._machine.repairs))
 
-    async def has_key(self, room_id: str, session_id: str) -> bool:
-        return await self._run(self._machine.has_key, room_id, session_id)
+    async def invited(self, room_id: str, inviter: str) -> None:
+        await self._run(self._machine.room_keys.invited, room_id, inviter)
+
+    async def accept_bundle(self, room_id: str) -> None:
+        """Take the keys to a room's earlier messages, if the bot's inviter has sent them."""
+        if not (file := await self._run(self._machine.room_keys.bundle, room_id)):
+            return
+        try:
+            data = await self._api.download(text_at(file, "url"), LARGEST_BUNDLE)
+        except (Refused, Unavailable) as error:  # the messages that need no bundle are still read
+            log.warning("Matrix: could not get the earlier keys of %s (%s).", room_id, error)
+            return
+        keys = await self._run(self._machine.open_bundle, file, data)
+        for at in range(0, len(keys), KEYS_AT_ONCE):
+            await self._run(self._machine.add_bundled, room_id, keys[at : at + KEYS_AT_ONCE])
+
+    async def has_key(self, room_id: str, session_id: str, sender: str) -> bool:
+        return bool(await self._run(self._machine.room_keys.of, room_id, session_id, sender))
+
+    async def can_read(self, room_id: str, event: RoomEvent) -> bool:
+        try:
+            await self.decrypt(room_id, event)
+        except KeyMissing:
+            return False
+        return True
 
     async def decrypt(self, room_id: str, event: RoomEvent) -> RoomEvent:
         """Raises KeyMissing. Only a message is opened: a redaction or state in there is forged."""
         if event.type != ENCRYPTED or not event.content:
             return event
-        payload = await self._run(self._machine.decrypt, room_id, event.content)
+        payload = await self._run(self._machine.decrypt, room_id, event)
         if text_at(payload, "type") != MESSAGE:
             return event
         return replace(event, type=MESSAGE, content=object_at(payload, "content"))
 
     async def encrypt(self, room: Room, kind: str, content: Json) -> Json:
-        """One call at a time for each room. Its key changes whenever its members' devices do."""
+        """One call at a time for each room."""
         users = list(room.members)
         groups = [users[at : at + USERS_AT_ONCE] for at in range(0, len(users), USERS_AT_ONCE)]
         for group in groups:
             await self._list_devices(group)
         devices = await self._run(self._machine.devices, users)
-        usable = await self._run(self._machine.has_room_key, room.id)
-        if not usable or devices != self._recipients.get(room.id):
-            await self._run(self._machine.new_room_key, room.id)
+        shared = room.history_visibility in ("shared", "world_readable")
+        # Whoever came and went between two messages may have been given the key by an inviter.
+        readers = devices, room.last_departure, shared
+        key, (most, longest) = self._own_keys.get(room.id), room.key_lifetime
+        is_spent = key and (key.session.message_index >= most or now() - key.made_at >= longest)
+        if not key or is_spent or key.readers != readers:
+            key = OwnKey(await self._run(self._machine.new_room_key, room.id), now(), readers)
             for group in groups:
                 await self._claim(await self._run(self._machine.without_session, group))
-                for body in await self._run(self._machine.room_key_for, room.id, group):
-                    await self._to_devices(body)
-            await self._run(self._machine.room_key_shared, room.id)
-            self._recipients[room.id] = devices
+                await self._to_devices(
+                    await self._run(self._machine.room_key_for, room.id, key.session, group, shared)
+                )
+            self._own_keys[room.id] = key
         inside = {key: value for key, value in content.items() if key != "m.relates_to"}
         outside = {key: value for key, value in content.items() if key == "m.relates_to"}
-        return await self._run(self._machine.encrypt, room.id, kind, inside) | outside
+        return await self._run(self._machine.encrypt, room.id, key.session, kind, inside) | outside
 
     async def _list_devices(self, users: list[str]) -> None:
         unknown = [user for user in users if not self._listed.get(user)]
@@ -153,5 +191,6 @@ class Encryption:
             claimed = await self._api.post("keys", "claim", body=body)
             await self._run(self._machine.start_sessions, object_at(claimed, "one_time_keys"))
 
-    async def _to_devices(self, body: Json) -> None:
-        await self._api.put("sendToDevice", ENCRYPTED, uuid4().hex, body=body)
+    async def _to_devices(self, messages: Json) -> None:
+        if messages:
+            await self._api.put("sendToDevice", ENCRYPTED, uuid4().hex, body={"messages": messages})

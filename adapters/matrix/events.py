@@ -94,7 +94,9 @@ class Timeline:
         if isinstance(ref, UndoneEditRef):
             return await self._undo(room, ref)
         encryption = self._client.encryption
-        if ref.session is not None and not await encryption.has_key(room.id, ref.session):
+        if ref.session is not None and not await encryption.has_key(
+            room.id, ref.session, ref.sender
+        ):
             if (waited := now() - (ref.missed_at or ref.at)) > KEYS_MAY_TAKE:
                 return []
             # Pauses that grow with the wait keep what junk can cost to some 50 looks a message.
@@ -102,7 +104,8 @@ class Timeline:
             raise TryLater("the key has not come", seconds=pause)
         if not (event := await self._unredacted(room, ref.event)):
             return []
-        event = await encryption.decrypt(room.id, replace(event, at=ref.at))
+        with suppress(KeyMissing):  # the key that came opens only later messages
+            event = await encryption.decrypt(room.id, replace(event, at=ref.at))
         if event.type != MESSAGE:
             return []
         if event.replaces:
@@ -139,7 +142,9 @@ class Timeline:
             event = await self._client.encryption.decrypt(room.id, event)
         except KeyMissing:
             session = text_at(event.content, "session_id")[:64]
-            ref = EventRef(event=event.id, at=event.at, session=session, missed_at=now())
+            ref = EventRef(
+                event=event.id, at=event.at, session=session, sender=event.sender, missed_at=now()
+            )
             return [ref.fetch(room.id, in_order=False)]
         if event.type != MESSAGE:
             return []

@@ -33,19 +33,26 @@ class RoomHistory:
 
     async def backfill(self, room: Room, ref: HistoryRef, since: int) -> Fetched:
         """A room can't be opened at a date everywhere, so this walks back to it, then forwards."""
+        encryption = self._client.encryption
+        if ref.backwards and not ref.token:
+            await encryption.accept_bundle(room.id)
+        if ref.lacks_keys and not ref.token:  # said last, when all else is stored
+            raise Refused("some messages are encrypted with keys that the bot was not given")
         events, token = await self._client.page(room.id, ref.token, backwards=ref.backwards)
         if ref.backwards:
             is_there = token is None or (events and all(event.at < since for event in events))
             return Fetched(rest=HistoryRef(backwards=not is_there, token=token).model_dump_json())
-        posts, at = [], ref.at
+        posts, at, lacks_keys = [], ref.at, ref.lacks_keys
         for event in dated(events, server_of(room.bot), at, now()):
             at = max(at, event.at)
             is_wanted = event.at >= since and event.sender != room.bot
             if is_wanted and (post := await self._timeline.as_it_stands(room, event)):
                 posts.append(replace(post, from_history=True, handle=None))
+            elif is_wanted and not lacks_keys:
+                lacks_keys = not await encryption.can_read(room.id, event)
             await asyncio.sleep(0)  # a long message takes a while to parse
-        rest = HistoryRef(backwards=False, token=token, at=at)
-        return Fetched(posts, rest.model_dump_json() if token else None)
+        rest = HistoryRef(backwards=False, token=token, at=at, lacks_keys=lacks_keys)
+        return Fetched(posts, rest.model_dump_json() if token or lacks_keys else None)
 
     async def _in_their_place(self, room: Room, events: list[Event]) -> list[Event]:
         """A page's own fetches would go to the back of the queue, where an edit could come after a

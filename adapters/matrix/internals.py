@@ -2,22 +2,39 @@
 
 nio's public client can't stand in for it. That one encrypts only for rooms that its own sync loop
 has filled, decrypts only messages that name their sender's key, and lets one malformed key fail
-all that came with it.
+all that came with it. It knows nothing of shared history, or of whose a room's key is.
 
 Every method blocks on SQLite or on arithmetic, so `Encryption` calls them on a thread of its own.
 """
 
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from nio import KeysClaimResponse, KeysQueryResponse, KeysUploadResponse, OlmEvent, ToDeviceEvent
-from nio.crypto import InboundGroupSession, Olm
+from nio import (
+    Api,
+    KeysClaimResponse,
+    KeysQueryResponse,
+    KeysUploadResponse,
+    OlmEvent,
+    ToDeviceEvent,
+)
+from nio.crypto import Olm, decrypt_attachment
 from nio.store import SqliteStore
+from vodozemac import (
+    ExportedSessionKey,
+    GroupSession,
+    InboundGroupSession,
+    MegolmMessage,
+    SessionKey,
+)
 
-from adapters.matrix.api import Json, object_at, text_at
+from adapters.matrix.api import Json, list_at, object_at, text_at
+from adapters.matrix.roomkeys import UNKNOWN, RoomKeys
+from adapters.matrix.rooms import RoomEvent
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +44,8 @@ logging.getLogger("nio").setLevel(logging.CRITICAL)
 Device = tuple[str, str]  # a user, and the id of one of their devices
 
 ONE_TIME_KEY = "signed_curve25519"
+_MEGOLM = "m.megolm.v1.aes-sha2"
+_BUNDLE = "m.room_key_bundle", "io.element.msc4268.room_key_bundle"
 
 
 class KeyMissing(Exception):
@@ -42,9 +61,11 @@ class Machine:
             self._database.pragma("locking_mode", "exclusive")
             with self._database.atomic("EXCLUSIVE"):
                 self._olm = Olm(user, device, store)
+                self.room_keys = RoomKeys(self._database.execute_sql, pickle_key)
         except BaseException:
             self._database.close()
             raise
+        self._olm._handle_olm_event = self._take
         self.fingerprint: str = self._olm.account.identity_keys["ed25519"]
 
     def close(self) -> None:
@@ -67,8 +88,21 @@ class Machine:
         if not self._olm.should_upload_keys:
             return None
         keys: Json = self._olm.share_keys()
+        if on_server is None:
+            keys["fallback_keys"] = self._fallback_key()
         self._olm.save_account()  # first, or a crash would publish keys that we no longer have
         return keys
+
+    def _fallback_key(self) -> Json:
+        """The server gives it out when the stock runs dry, as it may while the bot is down."""
+        account = self._olm.account._account
+        account.generate_fallback_key()
+        ((name, public),) = account.fallback_key.items()
+        key = {"key": public.to_base64(), "fallback": True}
+        signature = {f"ed25519:{self._olm.device_id}": self._olm.sign_json(key)}
+        return {
+            f"{ONE_TIME_KEY}:fallback{name}": key | {"signatures": {self._olm.user_id: signature}}
+        }
 
     def published(self) -> None:
         self._olm.handle_response(KeysUploadResponse(0, 0))
@@ -81,24 +115,50 @@ class Machine:
                     if isinstance(event := ToDeviceEvent.parse_event(raw), OlmEvent):
                         self._olm.handle_to_device_event(event)
 
-    def _session(self, room: str, session_id: str) -> InboundGroupSession | None:
-        """By its id alone: messages need no longer name their sender's key."""
-        by_sender = self._olm.inbound_group_store[room].values()
-        return next((each[session_id] for each in by_sender if session_id in each), None)
+    def _take(self, sender: str, sender_key: str, payload: Json) -> None:
+        """A message to this device, which nio has opened and found to name both ends rightly."""
+        device, content = payload.get("sender_device_keys"), payload["content"]
+        if device is not None:
+            name, signing_key = device["device_id"], payload["keys"]["ed25519"]
+            stated = [device["keys"][f"{kind}:{name}"] for kind in ("curve25519", "ed25519")]
+            if [device["user_id"], *stated] != [sender, sender_key, signing_key]:
+                return
+            if not self._olm.verify_json(device, signing_key, sender, name):
+                return
+        room = text_at(content, "room_id")
+        if payload["type"] == "m.room_key" and content["algorithm"] == _MEGOLM:
+            key = InboundGroupSession(SessionKey(content["session_key"]))
+            self.room_keys.add(room, sender, key)
+        elif payload["type"] in _BUNDLE and device:
+            self.room_keys.add_bundle(room, sender, object_at(content, "file"))
 
-    def has_key(self, room: str, session_id: str) -> bool:
-        return self._session(room, session_id) is not None
-
-    def decrypt(self, room: str, content: Json) -> Json:
-        """The event's type and content, or nothing if it is malformed."""
-        session = self._session(room, text_at(content, "session_id"))
-        if session is None:
-            raise KeyMissing
+    def open_bundle(self, file: Json, data: bytes) -> list[Json]:
         with self._foreign_input():
-            payload = object_at(json.loads(session.decrypt(content["ciphertext"])[0]))
-            if payload.get("room_id") == room:
-                return payload
-        return {}
+            plain = decrypt_attachment(data, file["key"]["k"], file["hashes"]["sha256"], file["iv"])
+            return list_at(json.loads(plain), "room_keys")
+        return []
+
+    def add_bundled(self, room: str, keys: list[Json]) -> None:
+        with self._database.atomic():
+            for each in keys:
+                with self._foreign_input():
+                    if (each["room_id"], each["algorithm"]) == (room, _MEGOLM):
+                        key = ExportedSessionKey(each["session_key"])
+                        self.room_keys.add(room, UNKNOWN, InboundGroupSession.import_session(key))
+
+    def decrypt(self, room: str, event: RoomEvent) -> Json:
+        """The event's type and content, or nothing if it is another room's or a copy."""
+        session = text_at(event.content, "session_id")
+        for key in self.room_keys.of(room, session, event.sender):
+            # A key opens nothing from before it was given, where a bundle's copy may.
+            with self._foreign_input():
+                opened = key.decrypt(MegolmMessage.from_base64(event.content["ciphertext"]))
+                payload = json.loads(opened.plaintext)
+                is_new = payload["room_id"] == room and not self.room_keys.is_replay(
+                    session, opened.message_index, event.id
+                )
+                return payload if is_new else {}
+        raise KeyMissing
 
     def learn_devices(self, users: Json) -> None:
         with self._database.atomic():
@@ -132,21 +192,35 @@ class Machine:
         self._olm.wedged_devices.clear()
         return messages
 
-    def has_room_key(self, room: str) -> bool:
-        """False also once the key has been used for as long as one should be."""
-        return not self._olm.should_share_group_session(room)
+    def new_room_key(self, room: str) -> GroupSession:
+        key = GroupSession()
+        self.room_keys.add(room, self._olm.user_id, InboundGroupSession(key.session_key))
+        return key
 
-    def new_room_key(self, room: str) -> None:
-        self._olm.create_outbound_group_session(room)
-
-    def room_key_for(self, room: str, users: list[str]) -> list[Json]:
-        """Bodies of to-device requests. Nobody verifies devices for a bot, so all get it."""
+    def room_key_for(self, room: str, key: GroupSession, users: list[str], shared: bool) -> Json:
+        """To-device messages. Nobody verifies devices for a bot, so all get one."""
+        olm, messages = self._olm, defaultdict[str, Json](dict)
+        content = {
+            "algorithm": _MEGOLM,
+            "room_id": room,
+            "session_id": key.session_id,
+            "session_key": key.session_key.to_base64(),
+            # Element's library ignores the specification's "shared_history", and reads this name.
+            "m.shared_history": shared,
+        }
         with self._database.atomic():
-            shares = self._olm.share_group_session_parallel(room, users, True)
-            return [body for _, body in shares]
+            for user, name in self.devices(users):
+                device = olm.device_store[user][name]
+                if session := olm.session_store.get(device.curve25519):
+                    messages[user][name] = olm._olm_encrypt(session, device, "m.room_key", content)
+        return messages
 
-    def room_key_shared(self, room: str) -> None:
-        self._olm.outbound_group_sessions[room].shared = True
-
-    def encrypt(self, room: str, kind: str, content: Json) -> Json:
-        return dict(self._olm.group_encrypt(room, {"type": kind, "content": content}))
+    def encrypt(self, room: str, key: GroupSession, kind: str, content: Json) -> Json:
+        plain = Api.to_json({"room_id": room, "type": kind, "content": content})
+        return {
+            "algorithm": _MEGOLM,
+            "sender_key": self._olm.account.identity_keys["curve25519"],
+            "device_id": self._olm.device_id,
+            "session_id": key.session_id,
+            "ciphertext": key.encrypt(plain.encode()).to_base64(),
+        }

@@ -88,6 +88,7 @@ class Membership:
         if not self._is_welcome(room_id, ref.inviter):  # the settings may be newer than the ref
             return []
         via = dict.fromkeys(("via", "server_name"), server_of(ref.inviter))  # the new name, the old
+        await client.encryption.invited(room_id, ref.inviter)
         try:
             if ref.direct:
                 self._direct.setdefault(ref.inviter, set()).add(room_id)

@@ -28,6 +28,7 @@ class HistoryRef(MatrixRef):
     backwards: bool
     token: str | None = None
     at: int = 0  # of the newest event so far
+    lacks_keys: bool = False  # to some message so far
 
 
 class EventRef(MatrixRef):
@@ -36,6 +37,7 @@ class EventRef(MatrixRef):
     event: str
     at: int
     session: str | None = None  # the id of that key
+    sender: str = ""  # who is to give it
     missed_at: int | None = None  # when the bot began to wait for it
 
 

@@ -5,6 +5,7 @@ import shutil
 import signal
 import stat
 from contextlib import closing
+from functools import partial
 
 import pytest
 from aiohttp import web
@@ -100,6 +101,98 @@ async def test_late_keys_edits_and_reactions(matrix, element, bot):
     reaction = await element.answer(await matrix.post(Place(room), "ana", OTHER))
     assert reaction["type"] == "m.reaction"
     assert {event["type"] for event in from_the_bot(matrix, element, room)} == {"m.room.encrypted"}
+
+
+async def test_an_invited_member_reads_the_bots_messages_if_history_was_shared(
+    matrix, element, bot
+):
+    await bot.start()
+    room = await greeted_room(matrix, element)
+    shared = await element.answer(await element.post(room, TRACKED))
+    async with Element(matrix.server) as newcomer:
+        await element.order("invite", room, newcomer.user)
+        await newcomer.order("join", room)
+        assert URL in (await newcomer.order("read", room, shared["id"]))["body"]
+
+
+@pytest.mark.parametrize("by_inviter", [True, False])
+async def test_backfill_reads_with_the_inviters_keys_and_says_when_it_cannot(
+    matrix, element, bot, by_inviter
+):
+    await bot.start()
+    await bot.stop()
+    ana = matrix.server.member("ana")
+    room = await element.encrypted_room(ana)
+    matrix.server.call(ana, "POST", "join", room)
+    await element.post(room, TRACKED)
+    await element.order("invite", room, matrix.user)
+    if not by_inviter:
+        matrix.server.call(
+            element.token, "POST", "rooms", room, "kick", body={"user_id": matrix.user}
+        )
+        matrix.server.call(ana, "POST", "rooms", room, "invite", body={"user_id": matrix.user})
+    await bot.start()
+    await eventually(lambda: element.read)
+    await bot.restart()
+    reply = (await element.answer(await element.post(room, "!dejalink backfill")))["content"][
+        "body"
+    ]
+    assert f"Links added: {int(by_inviter)}" in reply
+    assert ("couldn't read all" in reply) is not by_inviter
+
+
+async def test_a_copy_of_an_encrypted_message_is_not_read(matrix, element, bot):
+    await bot.start()
+    room = await greeted_room(matrix, element)
+    ana, call = matrix.server.member("ana"), matrix.server.call
+    call(element.token, "POST", "rooms", room, "invite", body={"user_id": ana})
+    call(ana, "POST", "join", room)
+    await element.answer(post := await element.post(room, TRACKED))
+    await bot.restart()
+    content = call(element.token, "GET", "rooms", room, "event", post)["content"]
+    for who in (element.token, ana):
+        call(who, "PUT", "rooms", room, "send", "m.room.encrypted", "copy", body=content)
+    await element.answer(await element.post(room, f"{OTHER}?fbclid=x"))
+    assert bot.count("post") == 2
+
+
+async def test_the_rooms_state_says_when_its_key_changes(matrix, bot, room):
+    def put(kind, **content):
+        matrix.as_owner(room, "PUT", "state", kind, body=content)
+
+    async def key():
+        count = len(matrix.events) + 1
+        await matrix.post(room, "ana", f"https://news.example/{count}?fbclid=x")
+        await bot.settled(count)
+        return list(matrix.events.values())[-1]["content"]["session_id"]
+
+    encrypt = partial(put, "m.room.encryption", algorithm="m.megolm.v1.aes-sha2")
+    encrypt(rotation_period_msgs=2, rotation_period_ms="soon")
+    keys = [await key(), await key(), await key()]
+    encrypt()
+    put("m.room.history_visibility", history_visibility="joined")
+    keys += [await key(), await key()]
+    matrix.call(room, "passer-by", "POST", "leave")
+    keys.append(await key())
+    encrypt(rotation_period_ms=1)
+    keys.append(await key())
+    assert [keys.index(each) for each in keys] == [0, 0, 2, 3, 3, 5, 6]
+
+
+async def test_a_new_device_can_send_its_key_when_the_one_time_keys_have_run_out(
+    matrix, element, bot
+):
+    await bot.start()
+    await bot.stop()
+    wanted = {"one_time_keys": {matrix.user: {matrix.device: "signed_curve25519"}}}
+    for _ in range(60):
+        matrix.server.call(element.token, "POST", "keys", "claim", body=wanted)
+    room = await element.encrypted_room(matrix.user)
+    matrix.server.call(matrix.token, "POST", "join", room)
+    await element.order("trusts", matrix.user, matrix.device)
+    post = await element.post(room, TRACKED)
+    await bot.start()
+    assert URL in (await element.answer(post))["content"]["body"]
 
 
 async def test_lost_keys_are_replaced_with_the_password(matrix, element, bot):
