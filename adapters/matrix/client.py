@@ -69,14 +69,13 @@ class MatrixClient:
 
     async def stands(self, room_id: str, event_id: str) -> Standing | None:
         """None if it is surely redacted. The server is asked once, unless the bot saw it come."""
-        if known := self.standing.get((room_id, event_id)):
-            return known
-        event, room = await self.event(room_id, event_id), self.as_last_seen(room_id)
-        if event and (event.redacted_by or room.has_redacted_all_of(event.sender)):
-            return None
-        known = Standing(event.sender, event.thread) if event else Standing()
-        self.standing[room_id, event_id] = known
-        return known
+        if not (known := self.standing.get((room_id, event_id))):
+            event = await self.event(room_id, event_id)
+            if event and event.redacted_by:
+                return None
+            known = Standing(event.sender, event.thread) if event else Standing()
+            self.standing[room_id, event_id] = known
+        return None if self.as_last_seen(room_id).has_redacted_all_of(known.sender) else known
 
     def doubt(self, room_id: str, sender: str | None = None) -> list[str]:
         """Return the messages that were known to stand, and must now be asked about again."""
