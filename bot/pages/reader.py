@@ -20,9 +20,10 @@ from bot.pages.cache import Cache
 from bot.pages.guard import Networks
 from bot.pages.landing import Landings, is_section
 from bot.pages.process import FetcherProcess, Hop
-from bot.pages.signs import is_dead_end, is_single_use
+from bot.pages.signs import is_dead_end
 from bot.runtime.limits import Limit, current_chat
 from bot.stories.addresses import address_key, is_home_page, site
+from bot.stories.secrecy import Kind, kind_of
 
 if TYPE_CHECKING:
     from bot.pages.fetcher import Fetcher
@@ -108,7 +109,7 @@ class Reader:
     async def _follow(self, visit: _Visit) -> None:
         for redirects in range(MAX_REDIRECTS + 1):
             async with self._judging():
-                if self._rules.is_signed(visit.url) or is_single_use(visit.url):
+                if kind_of(visit.url, self._rules) is not Kind.ORDINARY:
                     return
             # Chats share no hop. One could otherwise fix what another is told about a page, make
             # it wait behind a flood, or tell from a quick answer what was posted there.

@@ -59,6 +59,8 @@ CHECK_USAGE = phrase("Send {command} followed by a link, or in reply to a post."
 NOT_A_LINK = phrase("I can't use that link. A link looks like {example}")
 # Translators: {count} is 8,192.
 LINK_TOO_LONG = phrase("I can't use that link: it is longer than {count} characters.")
+# Translators: The key is a secret code that gives access, like a password.
+SECRET_LINK = phrase("That link holds a password or a key, so I don't open, keep or show it.")
 NO_LINKS = phrase("That message has no links.")
 # Translators: The link has no trackers.
 NOTHING_TO_REMOVE = phrase("Nothing to remove.")
@@ -104,6 +106,16 @@ FORGOTTEN_LINK = counted(
 )
 # Translators: {command} is /forget me resume.
 OPTED_OUT = phrase("I'll store no more until you send {command}.")
+# Translators: {command} is /forget me resume.
+OPTED_OUT_EVERYWHERE = phrase(
+    "I'll store none of your posts in any chat until you send {command} in a private chat with me."
+)
+# Translators: It is the bot's record of them that is erased, not the messages.
+CONFIRM_EVERYWHERE = phrase(
+    "This erases all that I stored of your posts in every chat, for good, and I'll store no more."
+)
+# Translators: A button.
+FORGET_EVERYWHERE = phrase("Erase in every chat")
 OPTED_IN = phrase("I'll record your links from now on.")
 STILL_ON_DISK = phrase("The database's files are in use, so I'll wipe the last traces a bit later.")
 NOT_STORED = phrase("Nothing is stored about that message.")

@@ -30,7 +30,7 @@ from bot.pages import guard, oembed, signs
 from bot.pages.headline import without_site_name
 from bot.pages.landing import Landings
 from bot.pages.metadata import read_document
-from bot.stories import address_pairs, addresses, titles
+from bot.stories import address_pairs, addresses, secrecy, titles
 from bot.text import Line, Span, Style, printable
 from tests.support.exports import write_discord, write_telegram
 from tools.fuzz.inputs import Target
@@ -72,7 +72,8 @@ def keys(text):
 def visiting(text):
     """What is asked about an address on the way to its page."""
     url = rules().clean(text).url
-    signs.is_single_use(url)
+    secrecy.kind_of(url, rules())
+    secrecy.storable(text, rules())
     signs.is_dead_end(url)
     guard.may_request(url, (), proxied=False)
     oembed.endpoint_for(url)

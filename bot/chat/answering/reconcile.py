@@ -20,6 +20,7 @@ from bot.chat.answering.answer import AnswerContext, answer_for
 from bot.chat.answering.asking import Asker
 from bot.chat.answering.deliver import Deliverer, Delivery, Outcome, settle
 from bot.chat.answering.pending import LATE
+from bot.chat.answering.sightings import MAX_LINKS
 from bot.chat.answering.steps import Step, next_step
 from bot.chat.answering.verdict import Channels, Verdict, channels_in_scope, judge
 from bot.chat.answering.visit import Visits, cancel_retries, wants_a_visit
@@ -29,6 +30,7 @@ from bot.model import Channel, Post
 from bot.ports import Ability, Platform, Target
 from bot.records import StoredPost, StoredSighting
 from bot.store import Store
+from bot.stories.secrecy import holds_secret, is_secret, storable
 from bot.wording.voice import Voice
 
 ALBUM_PAUSE = 1.0  # seconds for an album's other items to arrive
@@ -55,7 +57,7 @@ class Job:
 class _Stored(NamedTuple):
     post: StoredPost
     prefs: Preferences
-    copies: list[StoredSighting]  # those that are not ignored
+    copies: list[StoredSighting]  # those that are neither ignored nor secret
     to_visit: list[StoredSighting]
     not_to_retry: list[StoredSighting]
     verdicts: list[Verdict] | None = None  # if they could be judged in the same read
@@ -177,9 +179,14 @@ class Reconciler:
             return abilities & ~(Ability.REPLACE | Ability.HIDE_PREVIEW)
         if original.handle is None or original.edited_at is not None:
             abilities &= ~Ability.REPLACE
+        rules, links = self.core.rules, [link.url for link in original.links[:MAX_LINKS]]
+        if stored.prefs["original"] == "replace" and any(holds_secret(url, rules) for url in links):
+            abilities &= ~Ability.REPLACE  # its author could not take the repost back
         # Hiding would also take an ignored link's preview, and the embeds that a bot wrote.
         known = {copy.sighting.posted_url for copy in stored.copies}
-        has_other_links = any(link.url not in known for link in original.links)
+        has_other_links = stored.post.links_skipped or any(
+            url not in known and storable(url, rules) not in known for url in links
+        )
         if has_other_links or original.automated or original.forwarded:
             abilities &= ~Ability.HIDE_PREVIEW
         return abilities
@@ -196,6 +203,7 @@ def _load(store: Store, core: Core, job: Job, visits: Visits, *, may_wait: bool)
     if prefs.channel_id != post.channel_id:
         return None  # its chat was upgraded; it is picked up again there
     copies = [copy for copy in every if not prefs.ignores(copy.sighting.url)]
+    copies = [copy for copy in copies if not is_secret(copy.sighting.url, core.rules)]
     due = [copy for copy in every if wants_a_visit(copy.sighting, core.clock.now())]
     may_visit = {copy.id for copy in copies} if _may_fetch(prefs) else set()
     to_visit = [copy for copy in due if copy.id in may_visit]

@@ -15,6 +15,7 @@ from functools import partial
 
 from bot.chat.answering.answer import Answer
 from bot.chat.answering.pending import make_later_pending
+from bot.chat.answering.sightings import MAX_LINKS
 from bot.chat.core import Core, InTurn
 from bot.chat.privacy.forgetting import forget_post
 from bot.model import Channel, Post
@@ -22,6 +23,7 @@ from bot.ports import Gone, Platform, Refused, TryLater
 from bot.records import StoredPost
 from bot.runtime.retry import retry
 from bot.store import Store
+from bot.stories.secrecy import storable
 from bot.text import Style, foreign
 from bot.wording import answers as words
 from bot.wording.voice import Voice
@@ -43,7 +45,9 @@ async def replace_original(
     channel, message_id = original.channel, post.message_id
     assert message_id, "a post without an id is never answered"
     name = foreign(post.author_name, style=Style.TITLE) if post.author_name else words.SOMEONE
-    links = {s.posted_url: f"{s.url}#{s.anchor}" if s.anchor else s.url for s in answer.tidied}
+    clean = {s.posted_url: f"{s.url}#{s.anchor}" if s.anchor else s.url for s in answer.tidied}
+    stored_as = {link.url: storable(link.url, core.rules) for link in original.links[:MAX_LINKS]}
+    links = {posted: clean[url] for posted, url in stored_as.items() if url and url in clean}
     byline = (voice.line(words.BYLINE(name=name)),)
     if not await platform.is_current(original):
         raise Refused("the post may have changed")

@@ -1,13 +1,16 @@
 """Turns the links of a message, and what a visit found, into sightings. No I/O."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from bot.links import Removal, Rules
-from bot.model import Post, PostedLink, Preview, Reading
+from bot.links.scan import find_links
+from bot.model import Command, Post, PostedLink, Preview, Reading
 from bot.pages.headline import without_site_name
 from bot.records import Sighting
 from bot.stories.addresses import is_front_page, site
 from bot.stories.keys import cleaned, derive, key_of_address
+from bot.stories.secrecy import holds_secret, storable
 from bot.stories.titles import is_generic_on, title_key
 from bot.text import printable
 
@@ -21,7 +24,7 @@ def sightings_in(post: Post, rules: Rules) -> list[Sighting]:
     found = sightings_of(links, rules, post.previews)
     if not post.forwarded:
         return found
-    in_the_open = {link.url for link in links if not link.hidden}
+    in_the_open = {storable(link.url, rules) for link in links if not link.hidden}
     return [
         s
         if s.posted_url in in_the_open
@@ -34,11 +37,12 @@ def sightings_in(post: Post, rules: Rules) -> list[Sighting]:
 def sightings_of(
     links: Iterable[PostedLink], rules: Rules, previews: Sequence[Preview] = ()
 ) -> list[Sighting]:
-    """One for each distinct link that can be cleaned, in order."""
+    """One for each distinct link that can be cleaned and is not secret, in order."""
     previews_by_key = _by_key(previews, rules)
     found: dict[str, Sighting] = {}
     for link in links:
-        url = link.url.replace("\0", "%00")  # as browsers read it; PostgreSQL cannot store a NUL
+        if (url := storable(link.url, rules)) is None:
+            continue
         if seen := found.get(url):
             found[url] = seen._replace(
                 spoiler=seen.spoiler or link.spoiler,
@@ -66,6 +70,41 @@ def _headline(preview: Preview, url: str) -> str | None:
     if not headline or title_key(headline) == title_key(preview.site or ""):
         return None
     return None if is_generic_on(url, preview.site, headline) else headline
+
+
+def storable_post(post: Post, rules: Rules) -> Post:
+    """A link that may not be written down leaves an empty one, since the post still has it."""
+    links = [
+        replace(link, url=url) if (url := storable(link.url, rules)) else PostedLink("")
+        for link in post.links[:MAX_LINKS]
+    ]
+    links += [PostedLink("")] * (len(post.links) - MAX_LINKS)
+    previews = [
+        replace(preview, url=url)
+        for preview in post.previews[:MAX_LINKS]
+        if (url := storable(preview.url, rules))
+    ]
+    return replace(post, links=tuple(links), previews=tuple(previews))
+
+
+def storable_reading(reading: Reading, rules: Rules) -> Reading:
+    """A short link that leads to a secret stays short."""
+    page = reading.page
+    return replace(
+        reading,
+        resolved_url=storable(reading.resolved_url, rules),
+        landing_url=storable(reading.landing_url, rules),
+        declared_url=storable(reading.declared_url, rules),
+        page=page and replace(page, picture=storable(page.picture, rules)),
+    )
+
+
+def has_credential(command: Command, rules: Rules) -> bool:
+    """Whether anything that was typed after it is a link that may not be written down as it is."""
+    typed = " ".join([command.argument, *map(str, (command.options or {}).values())])
+    words = {*typed.split(), *(found.url for found in find_links(typed))}
+    links = (word for word in words if "=" in word or "/" in word)
+    return any(holds_secret(w, rules) or storable(w, rules) not in (w, None) for w in links)
 
 
 def with_reading(sighting: Sighting, reading: Reading, rules: Rules) -> Sighting:

@@ -4,7 +4,7 @@ import asyncio
 
 from bot.chat.answering.pending import make_later_pending
 from bot.chat.answering.record import wanted
-from bot.chat.answering.sightings import with_reading
+from bot.chat.answering.sightings import storable_reading, with_reading
 from bot.chat.core import Core
 from bot.chat.preferences import Preferences
 from bot.model import HOUR, MINUTE, Channel, Reading
@@ -32,7 +32,8 @@ class Visits:
 
     async def look_at(self, sighting: Sighting) -> Sighting:
         """Like `visit`, but stores nothing."""
-        return with_reading(sighting, await self.read(sighting.url), self._core.rules)
+        reading, rules = await self.read(sighting.url), self._core.rules
+        return with_reading(sighting, storable_reading(reading, rules), rules)
 
     async def visit(self, channel: Channel, copy: StoredSighting) -> bool:
         """Return whether what was found made other posts pending."""
@@ -108,6 +109,7 @@ def apply_reading(
     store: Store, core: Core, channel: Channel, copy: StoredSighting, reading: Reading
 ) -> StoredSighting | None:
     """None if it led to a signature, or to an ignored or forgotten link: it is then deleted."""
+    reading = storable_reading(reading, core.rules)
     new = with_reading(copy.sighting, reading, core.rules)._replace(retry_at=None)
     if reading.failed and new.failed_visits < len(RETRY_AFTER):
         retry_at = core.clock.now() + RETRY_AFTER[new.failed_visits]

@@ -26,7 +26,9 @@ from bot.links.scan import find_links
 from bot.model import FOREVER, Command, PostedLink
 from bot.records import Sighting, StoredPost, StoredSighting
 from bot.store import Store
+from bot.stories.keys import derive
 from bot.stories.matching import Match, holds_without_check, unchecked
+from bot.stories.secrecy import holds_secret, is_secret
 from bot.text import Line, Message, Span, Style, Text, code, foreign, line
 from bot.wording import commands as words
 from bot.wording.phrases import Listing, Phrase, Refusal, Slot, Typed
@@ -38,11 +40,16 @@ BRIEFLY = 2.0  # seconds
 
 
 def links_typed(command: Command, typed: str, rules: Rules) -> list[Sighting]:
-    """The links after a command, with or without their scheme. At least one, or a refusal."""
+    """The links after a command, with or without their scheme. At least one, or a refusal.
+
+    They are secret only if all are: one that was stored earlier can be named, to be forgotten.
+    """
     links = list(command.links) or [PostedLink(f.url, f.spoiler) for f in find_links(typed)]
     links = links or [PostedLink(word) for word in typed.split()]
     if found := sightings_of(links[:MAX_LINKS], rules):
         return found
+    if links and (secret := derive(Sighting(0, links[0].url), rules)):
+        return [secret]
     if any(len(link.url) > MAX_LENGTH for link in links):
         raise Refusal(words.LINK_TOO_LONG(count=MAX_LENGTH))
     raise Refusal(words.NOT_A_LINK(example=code("https://example.com/page")))
@@ -55,6 +62,9 @@ async def check(call: Call) -> Message:
     copies = [] if link.strip() else await core.db.read(_copies_behind, command, prefs)
     copies = [copy for copy in copies if copy.post.posted_at >= call.reads_since]
     copies = copies or await _as_if_posted_now(core, command, prefs, visits, link)
+    copies = [copy for copy in copies if not is_secret(copy.sighting.url, core.rules)]
+    if not copies:
+        raise Refusal(words.SECRET_LINK)
     channels = await channels_in_scope(core, call.platform, prefs, copies, 0)
     verdicts = await core.db.read(
         judge,
@@ -191,5 +201,6 @@ async def clean(call: Call) -> Message:
     links = [link for link in command.links if not link.implied][:MAX_LINKS]
     found = await looked_at_briefly(core, links) if prefs.fetch else sightings_of(links, core.rules)
     if not found:
-        raise Refusal(words.NO_LINKS)
+        has_secret = any(holds_secret(link.url, core.rules) for link in links)
+        raise Refusal(words.SECRET_LINK if has_secret else words.NO_LINKS)
     return Message(as_many_as_fit([block(link) for link in found], voice, fits))

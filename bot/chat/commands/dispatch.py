@@ -14,6 +14,7 @@ from cachetools import TTLCache
 
 from bot.chat import lists
 from bot.chat.answering.asking import Asker
+from bot.chat.answering.sightings import has_credential
 from bot.chat.commands import introductions
 from bot.chat.commands.call import Call, Dequeue, as_hidden_as, voice_for
 from bot.chat.commands.registry import definition_of
@@ -139,6 +140,8 @@ class Dispatcher:
         definition = definition_of(command)
         if command.pressed and command.name != definition.name:
             return words.OUT_OF_DATE
+        if definition.name not in ("check", "forget") and has_credential(command, self._core.rules):
+            return words.SECRET_LINK  # or it could be repeated in the reply, or kept as a setting
         if definition.for_admins and command.admin is None:
             with suppress(TryLater, Refused):
                 admin = await self._platform.is_admin(command.channel, command.author.id)

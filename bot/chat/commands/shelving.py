@@ -15,6 +15,7 @@ from bot.records import Skimmed, StoredSighting
 from bot.store import Store
 from bot.stories.addresses import never_repeats
 from bot.stories.search import finder
+from bot.stories.secrecy import is_secret
 from bot.stories.shelf import Story, dedupe_stories
 
 LINKS_SHELVED = 1000
@@ -86,6 +87,7 @@ def _shelve(
     with_own_links = {copy.post.id for copy in copies if not copy.sighting.implied}
     urls = {copy.sighting.url for copy in copies}
     left_out = {url for url in urls if prefs.ignores(url) or never_repeats(url)}
+    left_out |= {url for url in urls if is_secret(url, core.rules)}  # stored under other rules
 
     def is_shelved(copy: StoredSighting) -> bool:
         is_double = copy.sighting.implied and copy.post.id in with_own_links

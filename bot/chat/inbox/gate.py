@@ -5,7 +5,7 @@ has one of three fates:
 
 - A post whose chat has nothing waiting is stored there and then, while the transaction is young.
 - What may not be written down, or need not be, waits in memory: a post that the channel's settings
-  or an opt-out keep out for now, and a command that only reads.
+  or an opt-out keep out for now, and a command that only reads or that holds a credential.
 - Any other event becomes a row of the inbox.
 """
 
@@ -16,6 +16,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.chat.answering.record import Recorded, may_store, record, taking_back
+from bot.chat.answering.sightings import has_credential
 from bot.chat.commands.forget import apply_opt_out
 from bot.chat.commands.registry import definition_of
 from bot.chat.core import Core
@@ -127,4 +128,6 @@ class Gate:
         """Such a post is not dropped: a command that waits before it may yet let it in."""
         if isinstance(event, Post):
             return not may_store(store, self._core, event)
-        return isinstance(event, Command) and not definition_of(event).in_order
+        if not isinstance(event, Command):
+            return False
+        return not definition_of(event).in_order or has_credential(event, self._core.rules)

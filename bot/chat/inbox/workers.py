@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from bot.chat.answering.sightings import storable_post
 from bot.chat.core import Core
 from bot.chat.inbox.rows import decode, encode
 from bot.model import SECOND, Channel, Command, Event, Fetch, Post, whole_chat
@@ -76,7 +77,8 @@ class Workers:
             return False
         sizes[queue] += 1
         # A command's links may be those of the post that it replies to, which may not be stored.
-        row = encode(replace(event, links=()) if isinstance(event, Command) else event)
+        bare = replace(event, links=()) if isinstance(event, Command) else event
+        row = encode(storable_post(bare, self._core.rules) if isinstance(bare, Post) else bare)
         due_at = self._core.clock.now() if gives_way else None
         self._as_accepted[store.queue.add(event.channel, row, due_at)] = event
         if len(self._as_accepted) > MOST_ROWS:
