@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from hashlib import sha256
-from sqlite3 import Cursor
+from typing import Any
 
 from vodozemac import InboundGroupSession
 
@@ -26,7 +26,7 @@ _SET_UP = (
 
 
 class RoomKeys:
-    def __init__(self, sql: Callable[..., Cursor], pickle_key: str) -> None:
+    def __init__(self, sql: Callable[..., Any], pickle_key: str) -> None:
         self._sql = sql
         self._secret = sha256(pickle_key.encode()).digest()
         for statement in _SET_UP:
@@ -55,7 +55,7 @@ class RoomKeys:
         """Each position in a key belongs to the first event that was opened with it."""
         self._sql("INSERT OR IGNORE INTO opened VALUES (?, ?, ?)", (session, position, event))
         query = "SELECT event FROM opened WHERE session = ? AND position = ?"
-        return self._sql(query, (session, position)).fetchall() != [(event,)]
+        return list(self._sql(query, (session, position))) != [(event,)]
 
     def invited(self, room: str, sender: str) -> None:
         self._sql("REPLACE INTO inviters VALUES (?, ?)", (room, sender))
