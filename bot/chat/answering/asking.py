@@ -98,14 +98,17 @@ class Asker:
 
     async def _ask(self, channel: Channel, post: StoredPost) -> bool:
         """An album is gone only once all of its items are."""
-        messages = await self._core.db.read(_messages_of, channel, post) if _can_ask(post) else []
+        read, is_told = self._core.db.read, self._platform.reports_deletions
+        if not _can_ask(post) or (not is_told and await read(_is_out_of_sight, channel, post)):
+            return False
+        messages = await read(_items_of, post) if post.album else [post.shown_id or ""]
         reacted = post.answer_id is not None and post.answer_form == "reaction"
         answer_id = None if reacted else post.answer_id
         with suppress(Refused):
             for message_id in messages:
                 if await self._platform.exists(channel, Probe(message_id, reacted, answer_id)):
                     return False
-            erased = bool(messages) and await messages_deleted(self._core, channel, messages)
+            erased = await messages_deleted(self._core, channel, messages)
             self._on_erased()
             return erased
         return False
@@ -138,12 +141,14 @@ def _can_ask(post: StoredPost) -> bool:
     return bool(post.author_id and post.shown_id and not post.imported)
 
 
-def _messages_of(store: Store, channel: Channel, post: StoredPost) -> list[str]:
-    """None from before the bot was last removed: those may stand where it cannot see them."""
-    place = {"platform": channel.platform, "chat": channel.chat}
-    if any(post.posted_at < bot.joined_at for bot in store.facts.find(Member, **place, user_id="")):
-        return []
-    items = (c.sighting.item_id for c in store.sightings.of_post(post.id)) if post.album else ()
+def _is_out_of_sight(store: Store, channel: Channel, post: StoredPost) -> bool:
+    """What was posted before the bot's removal may be "not found" by it, and yet stand."""
+    removals = store.facts.find(Member, platform=channel.platform, chat=channel.chat, user_id="")
+    return any(post.posted_at < removal.joined_at for removal in removals)
+
+
+def _items_of(store: Store, post: StoredPost) -> list[str]:
+    items = (c.sighting.item_id for c in store.sightings.of_post(post.id))
     return list(dict.fromkeys(filter(None, (post.shown_id, *items))))
 
 
