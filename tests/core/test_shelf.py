@@ -18,11 +18,13 @@ def links_on(shelf):
 
 async def test_a_story_stands_at_its_first_copy_and_shows_its_best(any_chat):
     chat = any_chat
-    chat.web.page(SHELL, HEADLINE, picture="p", summary="From the shell")
+    chat.web.page(SHELL, HEADLINE, picture="https://p.example/", summary="From the shell")
     chat.web.page("https://a.example/1", HEADLINE, summary="No picture")
-    chat.web.page("https://b.example/1", HEADLINE, picture="p")
-    chat.web.page("https://c.example/1", HEADLINE, picture="p", summary="The best")
-    chat.web.page("https://d.example/1", HEADLINE, picture="p", summary="As good, but later")
+    chat.web.page("https://b.example/1", HEADLINE, picture="https://p.example/")
+    chat.web.page("https://c.example/1", HEADLINE, picture="https://p.example/", summary="The best")
+    chat.web.page(
+        "https://d.example/1", HEADLINE, picture="https://p.example/", summary="As good, but later"
+    )
     await chat.post("ana", "https://before.example/x")
     await chat.post("ben", SHELL)
     await chat.post("ana", "https://after.example/x")
