@@ -167,14 +167,14 @@ class Tombstone(NamedTuple):
     """Stops what was forgotten from coming back. It holds ids, never names or addresses."""
 
     platform: str
-    chat: str
+    chat: str  # empty for the whole platform
     channel: str  # empty for the whole chat
     subject: str
     until: int  # covers what was posted before this
-    made_at: int | None = None  # if that is known
+    made_at: int | None = None  # when its author last opted out, or back in, if that is known
 
     def concerns(self, channel: Channel) -> bool:
-        in_chat = (self.platform, self.chat) == (channel.platform, channel.chat)
+        in_chat = self.platform == channel.platform and self.chat in ("", channel.chat)
         return in_chat and self.channel in ("", channel.id)
 
 

@@ -168,7 +168,9 @@ class Sightings(Protocol):
 
 class Tombstones(Protocol):
     def find(self, channel: Channel, subjects: Collection[str]) -> dict[str, int]:
-        """The `until` of each subject that has a tombstone in the channel or in its whole chat."""
+        """The `until` of each subject that has a tombstone in the channel, its chat or platform."""
+
+    def get(self, platform: str, chat: str, channel: str, subject: str) -> Tombstone | None: ...
 
     def all(self) -> list[Tombstone]: ...
 

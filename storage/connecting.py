@@ -1,6 +1,8 @@
 """From the operator's URL to an engine for SQLite or PostgreSQL."""
 
 import sqlite3
+import stat
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Engine, NullPool, create_engine, event, make_url
@@ -65,7 +67,18 @@ def engine_to_write(url: URL) -> Engine:
         return _postgres(url)
     if file := file_of(url):
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        keep_private(file)
     return _sqlite(url, SQLITE_PRAGMAS)
+
+
+def keep_private(database: Path) -> None:
+    """SQLite gives a new log its database's mode. One shared with a group alone stays so."""
+    if not database.exists():
+        database.touch(0o600)
+    for file in (Path(f"{database.resolve()}{ending}") for ending in ("", "-wal", "-shm")):
+        with suppress(FileNotFoundError, PermissionError):  # or it is another user's
+            if file.is_file() and file.stat().st_mode & stat.S_IROTH:
+                file.chmod(0o600)
 
 
 def engine_to_read(url: URL) -> Engine:

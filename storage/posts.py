@@ -104,19 +104,23 @@ _DUE = (
 _CHANNELS_DUE = select(channel).where(channel.c.id.in_(select(post.c.channel_id).where(_IS_DUE)))
 
 # The latest posts come first: those are the ones that members still see.
+_CHAT_OF_POST = (
+    select(channel.c.chat)
+    .where(channel.c.id == post.c.channel_id, channel.c.platform == bindparam("platform"))
+    .scalar_subquery()
+)
+_TURN = func.row_number().over(partition_by=_CHAT_OF_POST, order_by=post.c.posted_at.desc())
 _TO_CHECK = (
-    select(
-        post.c.id.label("post_id"),
-        func.row_number()
-        .over(partition_by=channel.c.chat, order_by=post.c.posted_at.desc())
-        .label("n"),
-        *channel.c,
-    )
-    .join(channel, channel.c.id == post.c.channel_id)
-    .where(post.c.check_at <= bindparam("now"), channel.c.platform == bindparam("platform"))
+    select(post.c.id, post.c.channel_id, _TURN.label("n"))
+    .where(post.c.check_at <= bindparam("now"), _CHAT_OF_POST.is_not(None))
     .subquery()
 )
-_CHECKS_DUE = select(_TO_CHECK).where(_TO_CHECK.c.n <= bindparam("limit")).order_by(_TO_CHECK.c.n)
+_CHECKS_DUE = (
+    select(_TO_CHECK.c.id, channel)
+    .join(channel, channel.c.id == _TO_CHECK.c.channel_id)
+    .where(_TO_CHECK.c.n <= bindparam("limit"))
+    .order_by(_TO_CHECK.c.n)
+)
 _HASTEN_CHECKS = update(post).where(
     post.c.check_at > bindparam("now"), post.c.channel_id.in_(select(channel.c.id).where(IN_CHAT))
 )
@@ -245,7 +249,7 @@ class SqlPosts:
 
     def checks_due(self, platform: str, now: int, per_chat: int) -> list[tuple[Channel, int]]:
         rows = self._session.rows(_CHECKS_DUE, platform=platform, now=now, limit=per_chat)
-        return [(stored_channel(row[2:]).channel, row[0]) for row in rows]
+        return [(stored_channel(row[1:]).channel, row[0]) for row in rows]
 
     def hasten_checks(self, beside: Channel, now: int) -> None:
         place = {"platform": beside.platform, "chat": beside.chat}

@@ -11,12 +11,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from bot.errors import DatabaseDown
+from storage.connecting import keep_private
 
 WAIT_FOR_THE_LOCK = 0.5  # seconds; another process may just be looking at it
 
 
 @contextmanager
 def serving_alone(file: Path) -> Iterator[None]:
+    keep_private(_lock_beside(file))
     with closing(sqlite3.connect(_lock_beside(file), timeout=WAIT_FOR_THE_LOCK)) as lock:
         if _is_locked_out(lock, "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE"):
             raise DatabaseDown(

@@ -65,6 +65,7 @@ class PostRow(SQLModel, table=True):
         _where_set("post_album", "channel_id", "album"),
         _where_set("post_repost", "channel_id", "repost_id"),
         _where_set("post_check", "check_at"),
+        _where_set("post_planned", "channel_id", "check_at"),
         Index("post_cites", "channel_id", sqlite_where=_CITES, postgresql_where=_CITES),
         NEVER_REUSE_IDS,
     )

@@ -12,6 +12,7 @@ from storage.tables import tombstone
 
 _IN_CHAT = (tombstone.c.platform == bindparam("platform")) & (tombstone.c.chat == bindparam("chat"))
 _ALL = select(*(tombstone.c[name] for name in Tombstone._fields)).order_by(*tombstone.primary_key)
+_GET = _ALL.where(*(column == bindparam(column.name) for column in tombstone.primary_key))
 _CHATS = select(tombstone.c.platform, tombstone.c.chat).distinct()
 _DELETE = delete(tombstone).where(_IN_CHAT, tombstone.c.until <= bindparam("time"))
 
@@ -24,7 +25,7 @@ def _find(count: int) -> ClauseElement:
         f"""
         SELECT wanted.column1, (
             SELECT max(until) FROM tombstone
-            WHERE platform = :platform AND chat = :chat AND subject = wanted.column1
+            WHERE platform = :platform AND chat IN (:chat, '') AND subject = wanted.column1
                 AND channel IN (:channel, '')
         ) FROM (VALUES {subjects}) AS wanted
         """
@@ -45,6 +46,10 @@ class SqlTombstones:
         place = {"platform": channel.platform, "chat": channel.chat, "channel": channel.id}
         rows = self._session.rows(_find(len(named)), **place, **named)
         return {subject: until for subject, until in rows if until is not None}
+
+    def get(self, platform: str, chat: str, channel: str, subject: str) -> Tombstone | None:
+        key = {"platform": platform, "chat": chat, "channel": channel, "subject": subject}
+        return next(map(Tombstone._make, self._session.rows(_GET, **key)), None)
 
     def all(self) -> list[Tombstone]:
         return [Tombstone._make(row) for row in self._session.rows(_ALL)]

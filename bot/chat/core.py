@@ -13,9 +13,17 @@ from bot.runtime.database import Database
 from bot.runtime.limits import Limit
 from bot.runtime.metrics import Metrics
 from bot.store import Store
+from bot.stories import keys
 from bot.wording.languages import ENGLISH
 
 T = TypeVar("T")
+
+# Holds the fingerprint that stored keys follow; during a rebuild, also how far it has come.
+KEYS_CURSOR = "keys"
+
+
+def keys_fingerprint(rules: Rules) -> str:
+    return f"{rules.fingerprint}/{keys.fingerprint()}"
 
 
 class InTurn(Protocol):

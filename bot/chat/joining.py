@@ -7,11 +7,17 @@ from bot.store import Store
 from bot.wording.languages import language_for
 
 
+def knows_of_members(store: Store, chat: Channel) -> bool:
+    """Whether anything is stored that needs no channel: tombstones, or when someone joined."""
+    place = {"platform": chat.platform, "chat": chat.chat}
+    return bool(store.tombstones.of_chat(**place) or store.facts.find(Member, **place))
+
+
 def set_present(store: Store, chat: Channel, removed_at: int | None) -> None:
     known = store.channels.all(chat.platform, chat.chat)
     if chat.encrypted:  # so that the visits that wait to be made again are not
         store.channels.save(chat)
-    if removed_at and (known or store.tombstones.of_chat(chat.platform, chat.chat)):
+    if removed_at and (known or knows_of_members(store, chat)):
         with editing(store, server_scope(known[0].channel if known else chat)) as settings:
             settings.pop(GREETED, None)  # whoever adds the bot again should hear if it can see
         hide_history(store, HistoryHidden(chat, user_id="", until=removed_at))  # from the bot

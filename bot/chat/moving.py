@@ -71,10 +71,9 @@ def _move_facts(store: Store, old_chat: str, new: Channel) -> None:
 
 def _move_tombstones(store: Store, old_chat: str, new: Channel) -> None:
     for old in store.tombstones.of_chat(new.platform, old_chat):
-        is_later = store.tombstones.find(new, [old.subject]).get(old.subject, 0) < old.until
         # The new chat uses the old message ids again, for other posts.
-        if is_later and not tombstones.names_a_message(old):
-            tombstones.put(store, new, old.subject, old.until, in_chat=not old.channel)
+        if not tombstones.names_a_message(old):
+            tombstones.merge(store, old._replace(chat=new.chat, channel=old.channel and new.id))
     store.tombstones.delete_chat(new.platform, old_chat)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -48,6 +49,7 @@ def writing_to(name: str, encoding: str) -> Iterator[IO[str]]:
 @contextmanager
 def _replacing(target: Path, encoding: str) -> Iterator[IO[str]]:
     """Written beside the target, readable by its owner alone, and renamed once it is on disk."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that it is removed
     descriptor, partial = tempfile.mkstemp(".partial", f".{target.name}.", target.parent)
     try:
         with os.fdopen(descriptor, "w", encoding=encoding, newline="") as out:

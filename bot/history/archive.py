@@ -156,6 +156,7 @@ class PostLine(BaseModel):
     answer_digest: Annotated[StrictInt, Field(ge=-(2**63), lt=2**63)] | None = None
     answers_sent: Count = 0
     due_at: Time | None = None
+    revision: Count = 0
     sequence: Number = 0
     permalink: Words | None = None
     album: Name | None = None

@@ -8,18 +8,20 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import IO
 
+from bot.chat.core import KEYS_CURSOR
 from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy import retention
 from bot.chat.privacy.forgetting import batches
-from bot.history import archive, rebuild
+from bot.history import archive
 from bot.links import identity
+from bot.model import FOREVER
 from bot.records import ListEntry, StoredChannel, StoredPost, StoredSighting
 from bot.runtime.database import Database
 from bot.store import Store
 from bot.stories.shelf import shown_title
 from bot.text import printable
 
-_NOT_EXPORTED = rebuild.CURSOR, retention.VACUUMED_AT  # they are about this one database
+_NOT_EXPORTED = KEYS_CURSOR, retention.VACUUMED_AT  # they are about this one database
 CSV_COLUMNS = (
     "channel",
     "message_id",
@@ -53,7 +55,15 @@ async def write_json_lines(db: Database, only: StoredChannel | None, out: IO[str
 
     channels = await db.read(_with_inherited, only)
     lists = {} if only else await db.read(_lists_by_post)
+    tombstones = await db.read(lambda store: store.tombstones.all())
+
+    def write_tombstones(*, lifted: bool) -> None:
+        for each in (each for each in tombstones if only is None or each.concerns(only.channel)):
+            if lifted == (each.made_at is not None and each.until < FOREVER):
+                write(archive.TombstoneLine.model_validate(each._asdict()))
+
     write(archive.Header())
+    write_tombstones(lifted=True)  # or an opt-out from an older backup would keep later posts out
     for stored in channels:
         state = {"settings": stored.settings, "removed_at": stored.removed_at}
         write(archive.ChannelLine.model_validate(asdict(stored.channel) | state))
@@ -61,9 +71,7 @@ async def write_json_lines(db: Database, only: StoredChannel | None, out: IO[str
             async for post, copies in _posts(db, stored):
                 parts = {"sightings": [*map(_sighting, copies)], "listed_in": lists.get(post.id)}
                 write(archive.PostLine.model_validate(post._asdict() | parts))
-    for tombstone in await db.read(lambda store: store.tombstones.all()):
-        if only is None or tombstone.concerns(only.channel):
-            write(archive.TombstoneLine.model_validate(tombstone._asdict()))
+    write_tombstones(lifted=False)
     if only is None:
         for record in await db.read(lambda store: list(_the_rest(store))):
             write(record)

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from bot.chat.core import KEYS_CURSOR, keys_fingerprint
 from bot.links import Rules
 from bot.model import FOREVER
 from bot.runtime.database import LONGEST_TRANSACTION, Database
@@ -17,8 +18,6 @@ from bot.stories import keys
 
 log = logging.getLogger(__name__)
 
-# Holds the fingerprint that stored keys follow; during a rebuild, also how far it has come.
-CURSOR = "keys"
 BATCH = 250
 
 
@@ -28,12 +27,8 @@ class _Step(NamedTuple):
     last: bool
 
 
-def _fingerprint(rules: Rules) -> str:
-    return f"{rules.fingerprint}/{keys.fingerprint()}"
-
-
 def is_current(store: Store, rules: Rules) -> bool:
-    return store.cursors.get(CURSOR) == _fingerprint(rules)
+    return store.cursors.get(KEYS_CURSOR) == keys_fingerprint(rules)
 
 
 async def follow_the_rules(db: Database, rules: Rules) -> None:
@@ -59,8 +54,8 @@ async def rebuild(db: Database, rules: Rules, advance: Callable[[int], object]) 
 
 
 def _next_step(store: Store, rules: Rules, begun: bool) -> _Step:
-    fingerprint = _fingerprint(rules)
-    begun_for, _, before = (store.cursors.get(CURSOR) or "").partition(" before ")
+    fingerprint = keys_fingerprint(rules)
+    begun_for, _, before = (store.cursors.get(KEYS_CURSOR) or "").partition(" before ")
     if begun and begun_for != fingerprint:
         # Starting again would have the two undo each other's work without end.
         log.warning("A process with other rules is rebuilding this database; this one gives way.")
@@ -81,6 +76,6 @@ def _next_step(store: Store, rules: Rules, begun: bool) -> _Step:
             break
     last = seen == len(copies) < BATCH
     store.cursors.put(
-        CURSOR, fingerprint if last else f"{fingerprint} before {copies[seen - 1].id}"
+        KEYS_CURSOR, fingerprint if last else f"{fingerprint} before {copies[seen - 1].id}"
     )
     return _Step(seen, changed, last)

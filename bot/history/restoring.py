@@ -1,23 +1,29 @@
-"""Reads dejalink's own export back in. What the database already holds wins."""
+"""Reads dejalink's own export back in.
+
+Files may come in any order. Of a post, the later version wins, and what either side has erased
+goes from both. For the rest, what the database already holds wins.
+"""
 
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
 from pydantic import ValidationError
 
+from bot.chat.answering.pending import make_later_pending
 from bot.chat.answering.record import MAX_NAME, known_post
 from bot.chat.core import Core
 from bot.chat.importing import BATCH, Tally
 from bot.chat.inbox import rows
 from bot.chat.preferences import Preferences
-from bot.chat.privacy.tombstones import not_forgotten
+from bot.chat.privacy import forgetting, tombstones
 from bot.history import archive
 from bot.history.older import up_to_date
-from bot.model import Channel, Page, UserError
-from bot.records import ListEntry, Sighting, StoredPost, Tombstone
+from bot.model import Channel, Deleted, Page, UserError
+from bot.records import Fact, ListEntry, Member, SentList, Sighting, StoredPost, Tombstone
 from bot.store import Store
 from bot.stories.keys import derive
 from bot.text import printable
@@ -26,7 +32,7 @@ MAX_LINE = 8 << 20
 
 
 class _InboxBefore(NamedTuple):
-    # These take no events from an export: an old command would undo what was done since.
+    # These take only deletions from an export: an old command would undo what was done since.
     platforms_served: set[str]
     events: set[str]
 
@@ -40,6 +46,8 @@ async def restore(core: Core, file: BinaryIO, tally: Tally) -> None:
     channel: Channel | None = None
     batch: list[archive.PostLine] = []
     before = await core.db.read(_inbox_before)
+    channels_before = await core.db.read(lambda store: store.channels.all())
+    covered: dict[tuple[str, str], int] = {}  # how far the file's tombstones reach in each chat
 
     async def flush() -> None:
         posts = batch.copy()
@@ -59,9 +67,17 @@ async def restore(core: Core, file: BinaryIO, tally: Tally) -> None:
             else:
                 await flush()
                 channel = await core.db.write(None, _restore_other, record, before) or channel
+            if isinstance(record, archive.TombstoneLine):
+                chat = record.platform, record.chat
+                covered[chat] = max(record.until, covered.get(chat, 0))
     except UserError:
         await flush()
         raise
+    for stored in channels_before:
+        chats = (stored.channel.platform, stored.channel.chat), (stored.channel.platform, "")
+        if until := max(covered.get(chat, 0) for chat in chats):
+            await forgetting.forget_covered(core, stored, until)
+    await core.db.scrub()
 
 
 def _lines(file: BinaryIO) -> Iterator[archive.AnyLine]:
@@ -92,18 +108,30 @@ def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) 
     if isinstance(record, archive.ChannelLine):
         return _restore_channel(store, record)
     if isinstance(record, archive.TombstoneLine):
-        place = Channel(record.platform, record.channel, record.chat)
-        if not store.tombstones.find(place, [record.subject]):
-            store.tombstones.put(Tombstone(**fields))
+        tombstones.merge(store, Tombstone(**fields))
     elif isinstance(record, archive.FactLine):
-        store.facts.add(archive.FACTS[type(record)](**fields))
+        _restore_fact(store, archive.FACTS[type(record)](**fields))
     elif isinstance(record, archive.EventLine):
-        channel = rows.decode(row := json.dumps(record.event)).channel
-        if channel.platform not in before.platforms_served and row not in before.events:
-            store.queue.add(channel, row, record.due_at)
+        event = rows.decode(row := json.dumps(record.event))
+        is_safe = (
+            isinstance(event, Deleted) or event.channel.platform not in before.platforms_served
+        )
+        if is_safe and row not in before.events:
+            store.queue.add(event.channel, row, record.due_at)
     elif isinstance(record, archive.CursorLine) and store.cursors.get(record.name) is None:
         store.cursors.put(record.name, record.value)
     return None
+
+
+def _restore_fact(store: Store, fact: Fact) -> None:
+    """What hides more wins: a later join, and a list that waits to be corrected."""
+    if isinstance(fact, Member):
+        key = {"platform": fact.platform, "chat": fact.chat, "user_id": fact.user_id}
+        fact = max([fact, *store.facts.find(Member, **key)])
+        store.facts.delete(Member, **key)
+    elif isinstance(fact, SentList) and fact.due_at:
+        store.facts.delete(SentList, **dict(zip(fact._fields, fact[:4], strict=False)))
+    store.facts.add(fact)
 
 
 def _inbox_before(store: Store) -> _InboxBefore:
@@ -118,6 +146,8 @@ def _restore_channel(store: Store, record: archive.ChannelLine) -> Channel:
     settings = record.settings.model_dump(mode="json", exclude_none=True)
     if known := store.channels.find(channel.platform, [channel.id]).get(channel.id):
         store.channels.set_settings(known.id, settings | known.settings)
+        if channel.encrypted:  # which no room stops being
+            store.channels.save(replace(known.channel, encrypted=True))
         return known.channel
     store.channels.set_settings(store.channels.save(channel), settings)
     if record.removed_at:
@@ -134,22 +164,32 @@ def _restore_post(core: Core, channel: Channel, store: Store, record: archive.Po
         derive(Sighting(position, **facts.model_dump(exclude={"page", "url"})), core.rules)
         for position, facts in enumerate(record.sightings)
     ]
-    sightings = not_forgotten(store, channel, post, [s for s in derived if s])
+    sightings = tombstones.not_forgotten(store, channel, post, [s for s in derived if s])
     if sightings is None or post.posted_at < core.kept_since:
         return Tally(messages=1, withheld=1)
     known = known_post(store, post, sightings)
     if known and _only_shares_its_id(store, known, post, sightings):
         post = post._replace(message_id=None)
         known = known_post(store, post, sightings)
-    if known:
-        return Tally(messages=1, known=1)
-    post, tally = store.posts.add(post), Tally(messages=1)
+    post = post._replace(id=known.id) if known else store.posts.add(post)
     for sent in record.listed_in or ():
         place = channel.platform, channel.chat, sent.channel
         store.facts.add(ListEntry(*place, message_id=sent.message_id, post_id=post.id))
+    tally = Tally(messages=1, known=int(bool(known)))
+    if known:
+        if not known.author_id or _version(post) <= _version(known):
+            return tally
+        store.sightings.delete(stored := store.sightings.of_post(known.id))
+        store.posts.move([], post)
+        if {copy.sighting.posted_url for copy in stored} - {s.posted_url for s in sightings}:
+            make_later_pending(store, core, channel, stored, in_other_channels=True)
     copies = [store.sightings.add(post, s, _page(record.sightings[s.position])) for s in sightings]
-    tally.count(store, core, copies, prefs)
+    tally.count(store, core, [] if known else copies, prefs)
     return tally
+
+
+def _version(post: StoredPost) -> tuple[int, int, int]:
+    return post.edited_at or 0, post.answers_sent, post.revision
 
 
 def _only_shares_its_id(

@@ -115,7 +115,7 @@ CONFIRM_EVERYWHERE = phrase(
     "This erases all that I stored of your posts in every chat, for good, and I'll store no more."
 )
 # Translators: A button.
-FORGET_EVERYWHERE = phrase("Erase in every chat")
+ERASE_EVERYWHERE = phrase("Erase in every chat")
 OPTED_IN = phrase("I'll record your links from now on.")
 STILL_ON_DISK = phrase("The database's files are in use, so I'll wipe the last traces a bit later.")
 NOT_STORED = phrase("Nothing is stored about that message.")

@@ -57,7 +57,7 @@ async def test_export_then_import_restores_shelves_settings_and_tombstones(
     web.redirect("https://bit.ly/a", URL)
     web.page(URL, HEADLINE, summary="Why they do.")
     source = {"DEJALINK_DATABASE_URL": "sqlite:///source.db"}
-    lines = "ana: https://bit.ly/a\n/settings window 7d\ncem: /forget me always\n"
+    lines = "ana: https://bit.ly/a\n/settings window 7d\ncem: /forget me always confirm\n"
     await dejalink.cli("chat", stdin=lines, **source)
     await bring_in(dejalink, DISCORD, **source)
     archive = (await dejalink.cli("export", **source)).stdout

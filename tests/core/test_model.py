@@ -3,15 +3,17 @@
 import io
 import random
 import re
+from collections.abc import Collection
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 
 import pytest
 
+from bot.chat.answering import asking
 from bot.chat.importing import Tally
 from bot.history.exporting import write_json_lines
 from bot.history.restoring import restore
-from bot.model import Deleted, HistoryHidden, MaybeDeleted, Post, Reading
+from bot.model import SECOND, Deleted, HistoryHidden, MaybeDeleted, Post, Reading
 from tests.support.chat import ELSEWHERE, ROOM, FakePlatform, FakeReader, links_in, open_chat
 from tests.support.clock import MovableClock
 
@@ -24,6 +26,9 @@ SPELLINGS = {
     **{short: (story, "short link expanded") for short, story in SHORT.items()},
 }
 PEOPLE = ["ana", "ben", "cy"]
+TELLING = re.compile(
+    rf"https://\S+|(?<=<)\w+/\d+|\b(?:{'|'.join(PEOPLE)})\b"
+)  # links, jumps, names
 
 
 @dataclass
@@ -32,6 +37,7 @@ class Standing:
     links: dict[str, int]  # each as it is written, and the step at which it came
     step: int  # at which it was posted
     reads_from: int  # the first step whose posts its author could read then
+    forgotten: Collection[str] = ()  # stories that no edit can bring into it
 
 
 class Model:
@@ -40,7 +46,7 @@ class Model:
     def __init__(self):
         self.posts = []
         self.joined = {}  # the step at which someone came who cannot read what was before
-        self.lists = []  # the id of each reply to /stories, and what its asker could read
+        self.lists = []  # the id of each reply to /stories or /check, and what its asker could read
 
     def answers(self):
         return {each.post.message_id: self._answer(each) for each in self.posts if each.links}
@@ -61,7 +67,7 @@ class Model:
                 first = earlier[0][1]
                 whose = "your" if first.author == standing.post.author else f"{first.author.name}'s"
                 jump = first.channel.jump(first.message_id)
-                parts[2] = f"Same link as {whose} post <{jump}>, moments ago"
+                parts[2] = f"Same link as {whose} post <{jump}>"
                 parts += [f"posted {len(earlier)} times before"] if len(earlier) > 1 else []
             lines[story] = " · ".join(filter(None, parts))
         return "\n".join(lines.values())
@@ -69,12 +75,13 @@ class Model:
     def _from(self, step):
         return [each for each in self.posts if each.step >= step]
 
-    def may_be_listed(self, reads_from):
-        """The links, and the jumps to posts, that a reader could find in the chat."""
+    def readable(self, reads_from):
+        """The links, names and jumps to posts that a reader could find in the chat."""
         seen = [each for each in self._from(reads_from) if each.links]
-        stories = {SPELLINGS[written][0] for each in seen for written in each.links}
         written = {written for each in seen for written in each.links}
-        return stories | written | {each.post.channel.jump(each.post.message_id) for each in seen}
+        posts = [each.post for each in seen]
+        jumps = {post.channel.jump(post.message_id) for post in posts}
+        return written | {SPELLINGS[w][0] for w in written} | jumps | {p.author.name for p in posts}
 
     @staticmethod
     def _came(standing, story):
@@ -87,6 +94,7 @@ class Play:
         self.url, self.random = url, random.Random(seed)
         self.platform, self.web, self.clock = FakePlatform(), FakeReader(), MovableClock()
         self.platform.reports_deletions, self.backups = False, []
+        self.has_to_ask = False
         self.web.readings = {short: Reading(story) for short, story in SHORT.items()}
         self.models = {ROOM: Model(), ELSEWHERE: Model()}
         self.stack, self.step, self.gone = AsyncExitStack(), 0, []
@@ -124,7 +132,11 @@ class Play:
     async def edit(self, channel):
         if standing := self._one_of(channel):
             kept = {link: at for link, at in standing.links.items() if self.random.random() < 0.6}
-            added = self._links(standing.links) if self.random.random() < 0.6 else []
+            added = (
+                self._links([*standing.links, *standing.forgotten])
+                if self.random.random() < 0.6
+                else []
+            )
             standing.links = kept | dict.fromkeys(added, self.step)
             changes = {"links": links_in(" ".join(standing.links)), "edited_at": self.clock.now()}
             standing.post = replace(standing.post, **changes)
@@ -151,6 +163,16 @@ class Play:
         self._remove(channel, [s for s in self.models[channel].posts if s.post.author.id == name])
         await self.chat.ask(name, "/forget me", channel)
 
+    async def forget_a_link(self, channel):
+        await self.rest()  # so that each short link has been followed
+        story = self.random.choice(STORIES)
+        for standing in list(self.models[channel].posts):
+            kept = {w: at for w, at in standing.links.items() if SPELLINGS[w][0] != story}
+            if standing.links and not kept:
+                self._remove(channel, [standing])
+            standing.links, standing.forgotten = kept, {*standing.forgotten, story}
+        await self.chat.ask("admin", f"/forget {story}", channel)
+
     async def delete_unseen(self, channel):
         """Within a day of its answer, which is as long as the bot asks by itself."""
         await self.rest()
@@ -165,16 +187,25 @@ class Play:
         self._remove(channel, theirs)
         self.platform.deleted_unnoticed.update(s.post.message_id for s in theirs)
         await self.chat.accept(MaybeDeleted(channel, name))
+        self.has_to_ask = True
 
     async def join(self, channel):
         self.models[channel].joined[name := self.random.choice(PEOPLE)] = self.step
         await self.chat.inbox.accept([HistoryHidden(channel, name, self.clock.now())])
 
-    async def list_stories(self, channel):
+    async def _ask_for_a_list(self, channel, command, typed=()):
         model, name = self.models[channel], self.random.choice(PEOPLE)
-        asker = await self.chat.ask(name, "/stories", channel)
+        asker = await self.chat.ask(name, command, channel)
         await self.chat.inbox._dispatcher.idle()
-        model.lists.append((asker.id, model.joined.get(name, 0)))
+        model.lists.append((asker.id, model.joined.get(name, 0), set(typed)))
+
+    async def list_stories(self, channel):
+        await self._ask_for_a_list(channel, "/stories")
+
+    async def check(self, channel):
+        await self.rest()  # or it would wait for a slow page
+        story = self.random.choice(STORIES)
+        await self._ask_for_a_list(channel, f"/check {story}", [story])
 
     async def back_up(self, channel):
         await write_json_lines(self.chat.core.db, None, out := io.StringIO())
@@ -209,14 +240,28 @@ class Play:
         while self.web.gates:
             self.web.gates.popitem()[1].set()
         await self.chat.asked()
+        if (
+            self.has_to_ask
+        ):  # about a post whose answer was on its way at a ban, it asks a bit later
+            self.has_to_ask = False
+            self.clock.advance(asking.FIRST_CHECK / SECOND)
+            await self.chat.asked()
         for each, model in self.models.items():
             here = [
                 message for message in self.platform.messages.values() if message.channel == each
             ]
-            assert sorted((m.reply_to, m.text) for m in here) == sorted(model.answers().items())
-            for list_id, reads_from in model.lists:
-                shown = re.findall(r"https://\S+|(?<=<)\w+/\d+", self.platform.lists[list_id])
-                assert set(shown) <= model.may_be_listed(reads_from)
+            shown = ((m.reply_to, re.sub(r", [\w ]+ ago", "", m.text)) for m in here)
+            assert sorted(shown) == sorted(model.answers().items())
+            for list_id, reads_from, typed in model.lists:
+                text = self.platform.lists.get(
+                    list_id, ""
+                )  # one that can't be corrected is deleted
+                assert set(TELLING.findall(text)) <= model.readable(reads_from) | typed
+        stored = await self.chat.rows(
+            "SELECT message_id, posted_url FROM sighting JOIN post ON post.id = post_id"
+        )
+        standing = (each for model in self.models.values() for each in model.posts)
+        assert sorted(stored) == sorted((s.post.message_id, w) for s in standing for w in s.links)
 
 
 ACTIONS = {
@@ -230,6 +275,8 @@ ACTIONS = {
     Play.ban: 0.5,
     Play.join: 1,
     Play.list_stories: 2,
+    Play.check: 1,
+    Play.forget_a_link: 0.5,
     Play.back_up: 1.5,
     Play.restore_a_backup: 1,
     Play.slow_page: 3,
@@ -243,9 +290,11 @@ async def test_at_rest_each_chat_shows_what_its_model_says(database_url, seed, t
     play = Play(database_url, seed + 100 * database_url.startswith("postgres"))
     async with play.stack:
         await play.restart()
-        for play.step in range(1, 70):
+        for play.step in range(1, 80):
             play.clock.advance(0.01)
             (action,) = play.random.choices(list(ACTIONS), list(ACTIONS.values()))
-            await action(play, play.random.choice(list(play.models)))
-        await play.move_house(f"sqlite:///{tmp_path}/restored.db")
+            print(play.step, action.__name__, (channel := play.random.choice([*play.models])).id)
+            await action(play, channel)
+            if play.step == 60:
+                await play.move_house(f"sqlite:///{tmp_path}/restored.db")
         await play.rest()

@@ -47,7 +47,9 @@ async def test_the_newest_links_come_first_and_a_rival_rebuild_ends_this_one(
     db, rivals = chat.core.db, []
 
     def start_a_rival(_):
-        rival = db.write(None, lambda store: store.cursors.put(rebuild.CURSOR, "other before 9"))
+        rival = db.write(
+            None, lambda store: store.cursors.put(rebuild.KEYS_CURSOR, "other before 9")
+        )
         rivals.append(asyncio.ensure_future(rival))
 
     changed = await rebuild.rebuild(db, load_rules([file]), start_a_rival)

@@ -29,7 +29,7 @@ from bot.records import (
 from bot.stories.keys import derive
 from tests.support.chat import built_in_rules, open_chat
 
-CHANNEL = Channel("else", "!room:a.example", "house", "hall", True, "jump/", "Гавань", True)
+CHANNEL = Channel("else", "!room:a.example", "house", "hall", True, "jump/", "Гавань", True, True)
 PAGE = Page("Tides turn early in the harbour", "News", "Why they do.", "https://news.example/p.png")
 POST = StoredPost(
     *(0, 0, "$post", "@ana:a.example", "Аня", 1000),
@@ -50,8 +50,9 @@ POST = StoredPost(
     answer_form="reaction",
     cites_elsewhere=True,
     check_at=4000,
-    checks_made=2,
-    sending=True,
+    sending_at=4500,
+    reads_since=600,
+    revision=4,
 )
 SIGHTING = Sighting(
     *(0, "https://bit.ly/a?utm_source=x#noon"),
@@ -85,7 +86,7 @@ FACTS = (
 def test_the_samples_leave_no_fact_at_its_default():
     """So that a new column cannot be left out of backups unnoticed."""
     derived = {"url", "anchor", "tidied", *(n for n in Sighting._fields if n.endswith("_key"))}
-    for sample, unstored in (POST, {"revision"}), (SIGHTING, derived):
+    for sample, unstored in (POST, set()), (SIGHTING, derived):
         unset = {n for n, value in sample._field_defaults.items() if getattr(sample, n) == value}
         assert unset == unstored
     assert all(getattr(each, field.name) for each in (CHANNEL, PAGE) for field in fields(each))
@@ -113,7 +114,10 @@ def fill(store):
 
 
 def everything(store):
-    channels = [(s, s.channel.title, s.channel.public_thread) for s in store.channels.all()]
+    channels = [
+        (s, s.channel.title, s.channel.public_thread, s.channel.encrypted)
+        for s in store.channels.all()
+    ]
     small = store.tombstones.all(), store.cursors.all(), store.queue.all()
     facts = [store.facts.find(kind) for kind in get_args(Fact)]
     return channels, store.sightings.batch(FOREVER, 9), small, facts
@@ -151,11 +155,11 @@ async def test_an_interrupted_restore_adds_each_waiting_event_once(exported, fil
         assert await chat.core.db.read(everything) == stored
 
 
-async def test_a_database_that_has_served_a_platform_takes_no_old_events(exported, file):
+async def test_a_database_that_has_served_a_platform_takes_only_deletions(exported, file):
     async with open_chat(f"sqlite:///{file}") as chat:
         await chat.core.db.write(None, lambda store: store.cursors.put("else own id", "7"))
         await restore(chat.core, io.BytesIO(exported[0]), Tally())
-        assert (await chat.count("post"), await chat.count("inbox")) == (3, 0)
+        assert (await chat.count("post"), await chat.count("inbox")) == (3, 1)
 
 
 @pytest.mark.parametrize(

@@ -63,3 +63,25 @@ def test_others_rest_after_each_transaction_only_while_a_bot_runs(file, monkeypa
             assert rests_after_writing(importing)
             assert not rests_after_writing(bot)
         assert not rests_after_writing(importing)
+
+
+@pytest.mark.parametrize(("before", "after"), [(None, 0o600), (0o644, 0o600), (0o640, 0o640)])
+def test_other_accounts_cannot_read_the_files(file, before, after):
+    if before:
+        file.touch()
+        file.chmod(before)
+    with open_store(f"sqlite:///{file}", serving=True):
+        modes = {each.name: each.stat().st_mode & 0o777 for each in file.parent.iterdir()}
+    assert modes.pop("dejalink.db-lock") == 0o600
+    assert modes == {f"dejalink.db{ending}": after for ending in ("", "-wal", "-shm")}
+
+
+@pytest.mark.parametrize(("before", "after"), [(None, 0o600), (0o644, 0o600), (0o640, 0o640)])
+def test_other_accounts_cannot_read_the_files(file, before, after):
+    if before:
+        file.touch()
+        file.chmod(before)
+    with open_store(f"sqlite:///{file}", serving=True):
+        modes = {each.name: each.stat().st_mode & 0o777 for each in file.parent.iterdir()}
+    assert modes.pop("dejalink.db-lock") == 0o600
+    assert modes == {f"dejalink.db{ending}": after for ending in ("", "-wal", "-shm")}

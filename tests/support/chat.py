@@ -33,6 +33,8 @@ ROOM = Channel("test", "room", "server", jump_prefix="jump/")
 OTHER_ROOM = replace(ROOM, id="other", jump_prefix="other/")
 THREAD = replace(ROOM, id="thread", parent="room", jump_prefix="thread/")
 ELSEWHERE = Channel("test", "far", "far-server", jump_prefix="far/")
+DIRECT = Channel("test", "direct", "direct", private=True)
+DIRECT = Channel("test", "direct", "direct", private=True)
 BASIC_GROUP = Channel("test", "basic", "basic")
 
 built_in_rules = cache(load_rules)
@@ -133,6 +135,8 @@ class FakePlatform(Platform):
         if message_id in self.lists:
             self.lists[message_id] = plain(message.text)
             return
+        if message_id not in self.messages:
+            raise Gone
         self.messages[message_id].text = plain(message.text)
         self.messages[message_id].edits += 1
         self.messages[message_id].preview = message.text[0].preview

@@ -39,6 +39,7 @@ def _run(environment, args, stdin):
         patch.dict(os.environ, environment, clear=True),
         patch.object(sys, "argv", ["dejalink", *map(str, args)]),
         patch.object(logging.getLogger(), "handlers", []),
+        patch("bot.cli.output.signal"),  # only the main thread may set a handler
         starting_quickly(),
         CliRunner().isolation() as (stdout, stderr, _),
         tempfile.TemporaryFile("w+") as file,  # commands read standard input by its descriptor

@@ -3,8 +3,9 @@
 from bot.chat.commands.call import Call
 from bot.chat.commands.check import links_typed
 from bot.chat.core import Core
+from bot.chat.preferences.inheritance import platform_scope
 from bot.chat.privacy import forgetting
-from bot.model import FOREVER, Command
+from bot.model import FOREVER, Channel, Command
 from bot.ports import Ability
 from bot.store import Store
 from bot.text import Button, Message
@@ -17,8 +18,16 @@ from bot.wording.voice import Voice
 def apply_opt_out(store: Store, command: Command) -> None:
     """As the command arrives, so that none of its author's later links wait on the disk."""
     typed = command.argument if command.options is None else str(command.options.get("what"))
-    if command.name == "forget" and typed.lower().split() == ["me", "always"]:
-        forgetting.keep_author_out(store, command.channel, command.author.id, FOREVER)
+    if command.name == "forget" and (place := _opted_out_of(command, typed)):
+        forgetting.keep_author_out(store, place, command.author.id, FOREVER, command.at)
+
+
+def _opted_out_of(command: Command, typed: str) -> Channel | None:
+    """From a private chat it holds on the whole platform, so there it is confirmed first."""
+    channel, said = command.channel, " ".join(typed.lower().split())
+    if channel.private:
+        return platform_scope(channel.platform) if said == "me always confirm" else None
+    return channel if said == "me always" else None
 
 
 async def forget(call: Call) -> Message:
@@ -29,23 +38,31 @@ async def forget(call: Call) -> Message:
         await call.dequeue()  # its own row may name the link
         return voice.say(*sentences, *([] if await core.db.scrub() else [words.STILL_ON_DISK]))
 
+    resume = Typed("forget me resume")
+    if place := _opted_out_of(command, what):
+        erased = await forgetting.forget_author(core, place, asker, FOREVER, command.at)
+        opted_out = words.OPTED_OUT if place.chat else words.OPTED_OUT_EVERYWHERE
+        return await done(words.FORGOTTEN_YOURS(count=erased), opted_out(command=resume))
     match what.lower().split():
         case [] if command.reply_to is not None:
             await core.db.write(channel, _forget_post, core, command)
             return await done(words.FORGOTTEN)
         case ["me"]:
-            erased = await forgetting.forget_author(core, channel, asker, command.at)
+            erased = await forgetting.forget_author(core, channel, asker, command.at, command.at)
             return await done(words.FORGOTTEN_YOURS(count=erased))
         case ["me", "always"]:
-            erased = await forgetting.forget_author(core, channel, asker, FOREVER)
-            opted_out = words.OPTED_OUT(command=Typed("forget me resume"))
-            return await done(words.FORGOTTEN_YOURS(count=erased), opted_out)
+            return _confirmation(
+                call, "me always", words.CONFIRM_EVERYWHERE, words.ERASE_EVERYWHERE
+            )
+        case ["me", "always", "cancel"]:
+            return voice.say(words.NOTHING_ERASED)
         case ["me", "resume"]:
-            await core.db.write(channel, forgetting.end_opt_out, channel, asker, command.at)
-            return voice.say(words.OPTED_IN)
+            if await core.db.write(channel, _resume, command):
+                return voice.say(words.OPTED_IN)
+            return voice.say(words.OPTED_OUT_EVERYWHERE(command=resume))
         case ["channel"]:
             _require_admin(command)
-            return _confirmation(voice, abilities)
+            return _confirmation(call, "channel", words.CONFIRM_ERASING, words.ERASE_EVERYTHING)
         case ["channel", "cancel"]:
             _require_admin(command)
             return voice.say(words.NOTHING_ERASED)
@@ -60,6 +77,13 @@ async def forget(call: Call) -> Message:
             return await done(words.FORGOTTEN_LINK(count=erased))
         case _:
             return _usage(voice, abilities)
+
+
+def _resume(store: Store, command: Command) -> bool:
+    channel, asker = command.channel, command.author.id
+    if channel.private:
+        forgetting.end_opt_out(store, platform_scope(channel.platform), asker, command.at)
+    return forgetting.end_opt_out(store, channel, asker, command.at)
 
 
 def _require_admin(command: Command) -> None:
@@ -79,14 +103,14 @@ def _forget_post(store: Store, core: Core, command: Command) -> None:
     forgetting.forget_post(store, core, command.channel, post, with_repost=points_at_repost)
 
 
-def _confirmation(voice: Voice, abilities: Ability) -> Message:
+def _confirmation(call: Call, what: str, warning: Phrase, go_on: Phrase) -> Message:
     buttons = (
-        Button(voice.plain(words.ERASE_EVERYTHING), "forget", "channel confirm"),
-        Button(voice.plain(words.CANCEL), "forget", "channel cancel"),
+        Button(call.voice.plain(go_on), "forget", f"{what} confirm"),
+        Button(call.voice.plain(words.CANCEL), "forget", f"{what} cancel"),
     )
-    to_type = words.SEND_TO_CONFIRM(command=Typed("forget channel confirm"))
-    sentences = [words.CONFIRM_ERASING, *([] if Ability.BUTTONS in abilities else [to_type])]
-    return Message(voice.say(*sentences).text, buttons)
+    to_type = words.SEND_TO_CONFIRM(command=Typed(f"forget {what} confirm"))
+    sentences = [warning, *([] if Ability.BUTTONS in call.platform.abilities else [to_type])]
+    return Message(call.voice.say(*sentences).text, buttons)
 
 
 def _usage(voice: Voice, abilities: Ability) -> Message:

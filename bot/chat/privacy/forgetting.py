@@ -3,12 +3,14 @@
 from collections.abc import AsyncIterator, Iterable
 
 from bot.chat.answering.pending import LATE, make_later_pending
-from bot.chat.core import Core
+from bot.chat.core import KEYS_CURSOR, Core, keys_fingerprint
+from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy import tombstones
 from bot.model import FOREVER, Channel
-from bot.records import Sighting, StoredChannel, StoredPost
+from bot.records import SentList, Sighting, StoredChannel, StoredPost, StoredSighting, Tombstone
 from bot.runtime.database import Database
 from bot.store import Store
+from bot.stories.keys import derive
 
 BATCH = 200
 COPIES_AT_ONCE = 25  # of a link that is being forgotten, in one transaction
@@ -93,23 +95,42 @@ async def batches(
         past = posts[-1]
 
 
-async def forget_author(core: Core, channel: Channel, author_id: str, until: int) -> int:
-    """Erase a person's posts in the whole chat, and return how many."""
-    await core.db.write(channel, keep_author_out, channel, author_id, until)
-    stored = await core.db.read(lambda store: store.channels.all(channel.platform, channel.chat))
+async def forget_author(core: Core, place: Channel, author_id: str, until: int, at: int) -> int:
+    """Erase a person's posts in a chat or, for the `platform_scope`, in all. Return how many."""
+
+    def keep_out(store: Store) -> list[StoredChannel]:
+        keep_author_out(store, place, author_id, until, at)
+        chat = {"chat": place.chat} if place.chat else {}
+        for sent in store.facts.find(
+            SentList, platform=place.platform, reader_id=author_id, **chat
+        ):
+            # With no reader it can't be made again, so a correction will delete it.
+            store.facts.delete(SentList, **dict(zip(sent._fields, sent[:4], strict=False)))
+            store.facts.add(sent._replace(reader_id=None, request=""))
+        return store.channels.all(place.platform, place.chat or None)
+
+    stored = await core.db.write(place if place.chat else None, keep_out)
     return sum([await _forget_all(core, each, until, author_id) for each in stored])
 
 
-def keep_author_out(store: Store, channel: Channel, author_id: str, until: int) -> None:
-    subject = tombstones.author(author_id)
-    if store.tombstones.find(channel, [subject]).get(subject, 0) < until:
-        tombstones.put(store, channel, subject, until, in_chat=True)
+def keep_author_out(store: Store, place: Channel, author_id: str, until: int, at: int) -> None:
+    if place.chat:  # so that the chat is known, and erased, even if it holds nothing else
+        store.channels.save(server_scope(place))
+    old = _of_author(store, place, author_id)
+    made_at = max(at, old.made_at or 0) if until == FOREVER else None
+    tombstones.merge(store, old._replace(until=until, made_at=made_at))
 
 
-def end_opt_out(store: Store, channel: Channel, author_id: str, at: int) -> None:
-    subject = tombstones.author(author_id)
-    if store.tombstones.find(channel, [subject]).get(subject) == FOREVER:
-        tombstones.put(store, channel, subject, at, in_chat=True)
+def end_opt_out(store: Store, place: Channel, author_id: str, at: int) -> bool:
+    """False if a wider one still holds."""
+    if (old := _of_author(store, place, author_id)).until == FOREVER:
+        store.tombstones.put(old._replace(until=at, made_at=max(at, (old.made_at or 0) + 1)))
+    return FOREVER not in store.tombstones.find(place, [old.subject]).values()
+
+
+def _of_author(store: Store, place: Channel, author_id: str) -> Tombstone:
+    key = place.platform, place.chat, "", tombstones.author(author_id)
+    return store.tombstones.get(*key) or Tombstone(*key, until=0)
 
 
 async def forget_channel(core: Core, channel: Channel, until: int) -> int:
@@ -138,32 +159,65 @@ async def _forget_all(core: Core, stored: StoredChannel, until: int, author_id: 
 
 async def forget_link(core: Core, channel: Channel, link: Sighting, until: int) -> int:
     """Erase one link from every post in a channel, and return from how many."""
+    current = keys_fingerprint(core.rules)
 
-    def keep_out(store: Store) -> tuple[StoredChannel | None, set[int]]:
+    def keep_out(store: Store) -> tuple[StoredChannel | None, set[int], bool]:
         stored, keys = store.channels.get(channel), {link.posted_key}
         first = store.sightings.with_keys([stored.id], keys, 0, FOREVER, 1) if stored else []
         # If it was given as a shortener, the direct copies go too.
         keys |= {copy.sighting.address_key for copy in first}
-        for key in keys:
-            tombstones.put(store, channel, tombstones.address(key), until)
-        return stored, keys
+        spellings = map(tombstones.spelling, (link.posted_url, link.url))
+        for subject in tombstones.SOME_ADDRESS, *map(tombstones.address, keys), *spellings:
+            tombstones.put(store, channel, subject, until)
+        return stored, keys, store.cursors.get(KEYS_CURSOR) not in (None, current)
 
-    stored, keys = await core.db.write(channel, keep_out)
+    def forget_latest(store: Store, channel_id: int) -> set[int]:
+        """From the earliest on, each step would make all the rest pending again."""
+        found = store.sightings.with_keys(
+            [channel_id], keys, 0, FOREVER, COPIES_AT_ONCE, latest=True
+        )
+        copies = sorted(found, key=lambda copy: copy.order)[-COPIES_AT_ONCE:]
+        for url in {copy.sighting.posted_url for copy in copies}:
+            tombstones.put(store, channel, tombstones.spelling(url), until)
+        return _forget_copies(store, core, channel, copies)
+
+    stored, keys, has_old_keys = await core.db.write(channel, keep_out)
     posts: set[int] = set()
-    while stored and (some := await core.db.write(channel, _forget_latest, core, stored, keys)):
+    while stored and (some := await core.db.write(channel, forget_latest, stored.id)):
         posts |= some
+    if stored and has_old_keys:  # a rebuild has yet to reach some copies
+        posts |= await forget_covered(core, stored, until)
     return len(posts)
 
 
-def _forget_latest(store: Store, core: Core, stored: StoredChannel, keys: set[int]) -> set[int]:
-    """Erase the latest few copies, and return their posts' ids.
+async def forget_covered(core: Core, stored: StoredChannel, until: int) -> set[int]:
+    """Read a whole channel, erase what its tombstones cover, and return those posts' ids."""
 
-    From the earliest on, each step would make all the rest pending again.
-    """
-    found = store.sightings.with_keys([stored.id], keys, 0, FOREVER, COPIES_AT_ONCE, latest=True)
-    if not (copies := sorted(found, key=lambda copy: copy.order)[-COPIES_AT_ONCE:]):
+    def forget(store: Store, as_listed: StoredPost) -> set[int]:
+        if not (post := store.posts.get(as_listed.id)) or not post.author_id:
+            return set()
+        copies = store.sightings.of_post(post.id)
+        links = [derive(copy.sighting, core.rules) or copy.sighting for copy in copies]
+        kept = tombstones.not_forgotten(store, stored.channel, post, links)
+        if kept is None:
+            forget_post(store, core, stored.channel, post, covered=True)
+            return {post.id}
+        gone = [copy for copy, link in zip(copies, links, strict=True) if link not in kept]
+        return _forget_copies(store, core, stored.channel, sorted(gone, key=lambda c: c.order))
+
+    erased: set[int] = set()
+    async for posts in batches(core.db, stored, until, newest_first=True):
+        erased.update(*await core.db.write_each(stored.channel, forget, posts))
+    return erased
+
+
+def _forget_copies(
+    store: Store, core: Core, channel: Channel, copies: list[StoredSighting]
+) -> set[int]:
+    """The earliest must come first. Return their posts' ids."""
+    if not copies:
         return set()
-    channel, now = stored.channel, core.clock.now()
+    now = core.clock.now()
     store.sightings.delete(copies)
     for copy in copies:
         subject = tombstones.link_in_post(copy.post, copy.sighting)

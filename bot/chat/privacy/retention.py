@@ -1,16 +1,18 @@
 """What goes by itself: deleted channels, chats that the bot left, and posts past their time.
 
-Unlike forgetting, this leaves the chat's messages alone and keeps no tombstones.
+Unlike forgetting, this leaves the chat's messages alone.
 """
 
 from collections import defaultdict
 
 from bot.chat.core import Core
+from bot.chat.joining import knows_of_members
 from bot.chat.lists import drop_old_lists
 from bot.chat.moving import finish_moves
 from bot.chat.preferences.inheritance import server_scope
+from bot.chat.privacy import tombstones
 from bot.chat.privacy.forgetting import batches
-from bot.model import DAY, FOREVER, HOUR, Channel, whole_chat
+from bot.model import DAY, FOREVER, HOUR, MINUTE, Channel, whole_chat
 from bot.records import (
     ListEntry,
     Member,
@@ -32,9 +34,16 @@ VACUUMED_AT = "vacuumed at"  # the name of a cursor
 
 async def drop_channel(core: Core, channel: Channel) -> None:
     """The platform deleted it, with its threads."""
+
+    def keep_out(store: Store, gone: Channel) -> None:
+        tombstones.put(store, gone, tombstones.EVERYTHING, core.clock.now() + MINUTE)
+        for kind in NextDigest, SentList, ListEntry:
+            store.facts.delete(kind, platform=gone.platform, chat=gone.chat, channel=gone.id)
+
     in_chat = await core.db.read(lambda store: store.channels.all(channel.platform, channel.chat))
     for stored in in_chat:
         if channel.id in (stored.channel.id, stored.channel.parent):
+            await core.db.write(channel, keep_out, stored.channel)
             await _drop(core, stored, correct_answers=True)
 
 
@@ -85,8 +94,8 @@ def _drop_what_is_unused(store: Store, core: Core, chat: Channel) -> None:
     if unused:  # an import of the old chat needs the channel that it became
         upgrades = store.facts.find(Upgrade, platform=chat.platform, chat=chat.chat)
         unused = [c for c in unused if all(c.channel.id != each.channel for each in upgrades)]
-    if len(unused) == len(channels) and store.tombstones.of_chat(chat.platform, chat.chat):
-        # One row stays, for the tombstones to be erased by when the bot is removed.
+    if len(unused) == len(channels) and knows_of_members(store, chat):
+        # One row stays, for the rest to be erased by when the bot is removed.
         if not channels:
             store.channels.save(server_scope(chat))
         unused = unused[1:]
@@ -108,7 +117,7 @@ async def _drop(core: Core, stored: StoredChannel, *, correct_answers: bool = Fa
 async def _drop_posts(
     core: Core, stored: StoredChannel, until: int, *, correct_answers: bool = False
 ) -> None:
-    """With `correct_answers`, those in other channels that tell of these posts become pending."""
+    """With `correct_answers`, what tells of these posts in other channels is corrected."""
 
     def drop(store: Store, post: StoredPost) -> None:
         store.sightings.delete(copies := store.sightings.of_post(post.id))
@@ -116,6 +125,7 @@ async def _drop_posts(
         if correct_answers and copies:
             store.lists.outdate(post.id, core.clock.now())
             keys = {key for copy in copies for key in copy.sighting.keys}
+            store.lists.outdate(post.id, core.clock.now())
             store.posts.set_pending_across(stored.channel, keys, core.clock.now())
 
     async for posts in batches(core.db, stored, until):

@@ -1,12 +1,15 @@
 """How forgotten things are named, and kept from coming back."""
 
-from bot.chat.preferences.inheritance import server_scope
-from bot.model import MINUTE, Channel
+from itertools import combinations
+
+from bot.model import FOREVER, MINUTE, Channel
 from bot.records import Sighting, StoredPost, Tombstone
 from bot.store import Store
-from bot.stories.keys import digest
+from bot.stories.keys import digest, key_of_address
 
 EVERYTHING = "all"
+SOME_ADDRESS = "some address"  # keeps nothing out, but says that other spellings are worth a look
+PARAMETERS_TRIED = 8
 
 
 def author(author_id: str) -> str:
@@ -32,8 +35,26 @@ def address(key: int) -> str:
     return f"address {key}"
 
 
-def link_in_post(post: StoredPost, sighting: Sighting) -> str:
+def spelling(url: str) -> str:
     """Unlike an address key, this outlasts a change of rules."""
+    return f"spelling {digest(url)}"
+
+
+def _under_other_rules(sighting: Sighting) -> set[str]:
+    """How it was written, and its addresses if one or two removed parameters had been kept."""
+    page, mark, fragment = sighting.url.partition("#")
+    kept = page.partition("?")[2].split("&")
+    posted = sighting.posted_url.partition("#")[0].partition("?")[2].split("&")
+    removed = [each for each in posted if each and each not in kept][:PARAMETERS_TRIED]
+    page += "&" if "?" in page else "?"
+    return {spelling(sighting.posted_url), spelling(sighting.url)} | {
+        address(key_of_address(f"{page}{'&'.join(more)}{mark}{fragment}"))
+        for count in (1, 2)
+        for more in combinations(removed, count)
+    }
+
+
+def link_in_post(post: StoredPost, sighting: Sighting) -> str:
     return f"{whole_post(post)} {digest(sighting.posted_url)}"
 
 
@@ -46,23 +67,32 @@ def just_after(post: StoredPost) -> int:
     return post.posted_at + MINUTE
 
 
-def put(store: Store, channel: Channel, subject: str, until: int, *, in_chat: bool = False) -> None:
-    if in_chat:  # so that the chat is known, and erased, even if it holds nothing else
-        store.channels.save(server_scope(channel))
-    place = "" if in_chat else channel.id
-    store.tombstones.put(Tombstone(channel.platform, channel.chat, place, subject, until))
+def put(store: Store, channel: Channel, subject: str, until: int) -> None:
+    merge(store, Tombstone(channel.platform, channel.chat, channel.id, subject, until))
+
+
+def merge(store: Store, new: Tombstone) -> None:
+    """The wider of it and the stored one holds, except that a later decision lifts an opt-out."""
+    old = store.tombstones.get(*new[:4]) or new
+    first, last = sorted((old, new), key=lambda each: each.made_at or 0)
+    is_lifted = first.until == FOREVER and last.made_at is not None
+    store.tombstones.put(last if is_lifted else last._replace(until=max(old.until, new.until)))
 
 
 def not_forgotten(
     store: Store, channel: Channel, post: StoredPost, sightings: list[Sighting]
 ) -> list[Sighting] | None:
     """The sightings that may be stored, or None if the whole post must stay out."""
+
+    def covering(subjects: set[str]) -> set[str]:
+        found = store.tombstones.find(channel, subjects)
+        return {subject for subject, until in found.items() if post.posted_at < until}
+
     whole = {EVERYTHING, author(post.author_id), message(post.message_id), whole_post(post)}
     if post.message_id is None:
         whole.add(moment(post))
     each = [{*map(address, s.addresses), link_in_post(post, s)} for s in sightings]
-    found = store.tombstones.find(channel, whole.union(*each))
-    covering = {subject for subject, until in found.items() if post.posted_at < until}
-    if covering & whole:
+    if (found := covering(whole.union([SOME_ADDRESS], *each))) & whole:
         return None
-    return [s for s, subjects in zip(sightings, each, strict=True) if covering.isdisjoint(subjects)]
+    kept = [s for s, subjects in zip(sightings, each, strict=True) if found.isdisjoint(subjects)]
+    return [s for s in kept if not (SOME_ADDRESS in found and covering(_under_other_rules(s)))]

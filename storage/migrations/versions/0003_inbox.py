@@ -55,7 +55,11 @@ def _add_columns() -> None:
     op.add_column("post", _required("reads_since", sa.BigInteger, server_default="0"))
     op.add_column("channel", _required("encrypted", sa.Boolean, server_default=sa.false()))
     _index_where_set("post_check", "post", "check_at")
+    _index_where_set("post_planned", "post", "channel_id", "check_at")
     op.add_column("tombstone", sa.Column("made_at", sa.BigInteger))
+    # Each may be an opt-out that was lifted, which an older export must not bring back.
+    lifted = "UPDATE tombstone SET made_at = until WHERE subject LIKE :who AND until < :forever"
+    _run(lifted, who="author %", forever=2**62)
 
 
 def _add_table(name: str, key: list[str], *columns: sa.Column[Any]) -> None:
