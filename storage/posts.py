@@ -181,7 +181,8 @@ def _batch(by_author: bool, newest_first: bool) -> ClauseElement:
     past = tuple_(bindparam("time", type_=BigInteger), bindparam("post_id", type_=BigInteger))
     query = _IN_CHANNEL.where(
         tuple_(*order) < past if newest_first else tuple_(*order) > past,
-        post.c.posted_at <= bindparam("until"),
+        # Hidden too: if a bound excludes nothing, PostgreSQL may read the channel and sort it.
+        post.c.posted_at <= select(bindparam("until", type_=BigInteger)).scalar_subquery(),
     )
     if by_author:
         query = query.where(post.c.author_id == bindparam("author"))

@@ -122,39 +122,3 @@ def test_the_docs_exports_get_into_no_commit_and_no_sdist(tmp_path):
     packed = [file.relative_path for file in SdistBuilder(str(tmp_path)).recurse_included_files()]
     for taken in untracked.split(), packed:
         assert names and "README.md" in taken and names.isdisjoint(taken)
-
-
-STOPPED_MIDWAY = """
-import signal
-from bot.cli import main
-from bot.history import exporting
-
-exporting._the_rest = lambda store: signal.raise_signal(signal.SIGTERM) or []
-main()
-"""
-
-
-@pytest.mark.slow
-def test_an_export_that_is_stopped_leaves_nothing(dejalink, backup):
-    before, command = (
-        files(dejalink),
-        (sys.executable, "-c", STOPPED_MIDWAY, "export", "-o", backup),
-    )
-    done = subprocess.run(command, env=dejalink.env, capture_output=True, text=True)
-    assert files(dejalink) == before
-    assert (done.returncode, done.stderr) == (143, "")
-
-
-def test_the_docs_exports_get_into_no_commit_and_no_sdist(tmp_path):
-    root = Path(__file__).parents[2]
-    docs = " ".join(page.read_text(encoding="utf-8") for page in root.glob("docs/*.md"))
-    names = set(re.findall(r"dejalink export .*?-o ([\w.]+)", docs))
-    for name in ".gitignore", "pyproject.toml", "README.md":
-        shutil.copy(root / name, tmp_path)
-    for name in names:
-        (tmp_path / name).touch()
-    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
-    untracked = subprocess.check_output(["git", "status", "--short"], cwd=tmp_path, text=True)
-    packed = [file.relative_path for file in SdistBuilder(str(tmp_path)).recurse_included_files()]
-    for taken in untracked.split(), packed:
-        assert names and "README.md" in taken and names.isdisjoint(taken)

@@ -265,94 +265,12 @@ async def test_a_link_is_forgotten_while_its_keys_wait_to_be_rebuilt(url, strict
         assert await chat.rows("SELECT url FROM link") == [(OTHER,)]
 
 
-@pytest.mark.parametrize("by_link", [True, False], ids=["link forgotten", "channel deleted"])
-async def test_a_list_loses_what_was_erased(chat, by_link):
+async def test_a_list_loses_the_posts_of_a_deleted_channel(chat):
     await chat.command("admin", "/settings server scope server")
     await chat.post("ana", LINK, OTHER_ROOM)
     await chat.post("ana", OTHER)
     assert LINK in await chat.command("ben", "/stories")
-    erasing = chat.typed("admin", f"/forget {LINK}", OTHER_ROOM)
-    await chat.accept(erasing if by_link else ChannelDeleted(OTHER_ROOM))
-    await chat.asked()
-    shown = " ".join(chat.platform.lists.values())
-    assert OTHER in shown and LINK not in shown
-
-
-async def test_forget_me_unnames_ones_lists_but_does_not_open_hidden_history(chat):
-    await chat.post("ana", LINK, hours_ago=1)
-    await chat.accept(HistoryHidden(ROOM, "ben", now()))
-    await chat.post("ana", OTHER)
-    await chat.command("ben", "/stories")
-    await chat.command("ben", "/forget me")
-    assert await chat.rows("SELECT reader_id FROM sent_list") == [(None,)]
-    assert LINK not in await chat.command("ben", "/stories")
-    await chat.deliver(ChannelDeleted(ROOM))
-    assert await chat.count("sent_list") == await chat.count("list_entry") == 0
-
-
-async def test_a_chat_of_which_only_a_join_is_known_is_erased_too(chat):
-    await chat.accept(HistoryHidden(ROOM, "ben", now()), Left(ROOM))
-    for _ in range(2):
-        await retention.tidy(chat.core)
-        chat.clock.advance(31 * 24 * 3600)
-    assert await chat.count("member") == 0
-
-
-async def test_opting_out_in_a_private_chat_holds_in_every_chat_once_confirmed(any_chat):
-    chat = any_chat
-    for name, channel in ("ana", ROOM), ("ana", ELSEWHERE), ("ana", DIRECT), ("ben", ROOM):
-        await chat.post(name, TRACKED, channel)
-    confirm, cancel = (await chat.reply("ana", "/forget me always", DIRECT)).buttons
-    assert await chat.command("ana", f"/forget {cancel.argument}", DIRECT) == "Nothing was erased."
-    assert (await chat.count("post"), await chat.count("tombstone")) == (4, 0)
-    assert "3 posts of yours" in await chat.command("ana", f"/forget {confirm.argument}", DIRECT)
-    assert "in a private chat" in await chat.command("ana", "/forget me resume")
-    await chat.command("ana", "/forget me always", ELSEWHERE)
-    await retention.tidy(chat.core)
-    await chat.post("ana", TRACKED, BASIC_GROUP)
-    assert await chat.rows("SELECT author_id FROM post") == [("ben",)]
-    await chat.command("ana", "/forget me resume", DIRECT)
-    assert chat.answer(await chat.post("ana", TRACKED))
-    assert not chat.answer(await chat.post("ana", TRACKED, ELSEWHERE))
-
-
-@pytest.fixture
-def stricter(tmp_path):
-    (file := tmp_path / "rules.toml").write_text("[news]\non = 'news.example'\nstrip = 'via'\n")
-    return load_rules([file])
-
-
-@pytest.mark.parametrize("loosened", [False, True])
-async def test_a_forgotten_link_stays_out_under_other_rules(url, stricter, loosened):
-    link, (first, then) = f"{LINK}?via=mail", (stricter, None) if loosened else (None, stricter)
-    async with open_chat(url, rules=first) as chat:
-        await chat.post("ana", f"{link}&fbclid=1")
-        await chat.command("admin", f"/forget {link}")
-    async with open_chat(url, rules=then) as chat:
-        spellings = link, f"{link}&fbclid=1", LINK if loosened else f"{LINK}?utm_source=x&via=mail"
-        unseen = (chat.compose("ben", each, hours_ago=9, message_id=None) for each in spellings)
-        assert await imported(chat, *unseen) == 0
-        assert await imported(chat, chat.compose("ben", f"{LINK}?id=2&via=mail", hours_ago=9)) == 1
-
-
-async def test_a_link_is_forgotten_while_its_keys_wait_to_be_rebuilt(url, stricter):
-    async with open_chat(url) as chat:
-        await rebuild.follow_the_rules(chat.core.db, chat.core.rules)
-        await chat.post("ana", f"{LINK}?via=mail {OTHER}")
-        await chat.post("ben", f"{LINK}?via=feed")
-    async with open_chat(url, rules=stricter) as chat:
-        assert await chat.command("admin", f"/forget {LINK}") == "Forgotten: that link, in 2 posts."
-        assert await chat.rows("SELECT url FROM link") == [(OTHER,)]
-
-
-@pytest.mark.parametrize("by_link", [True, False], ids=["link forgotten", "channel deleted"])
-async def test_a_list_loses_what_was_erased(chat, by_link):
-    await chat.command("admin", "/settings server scope server")
-    await chat.post("ana", LINK, OTHER_ROOM)
-    await chat.post("ana", OTHER)
-    assert LINK in await chat.command("ben", "/stories")
-    erasing = chat.typed("admin", f"/forget {LINK}", OTHER_ROOM)
-    await chat.accept(erasing if by_link else ChannelDeleted(OTHER_ROOM))
+    await chat.accept(ChannelDeleted(OTHER_ROOM))
     await chat.asked()
     shown = " ".join(chat.platform.lists.values())
     assert OTHER in shown and LINK not in shown

@@ -109,7 +109,15 @@ async def upgraded_and_restored(folder, url, tmp_path, *more_lines):
     *lines, end = (folder / "export.jsonl").read_text(encoding="utf-8").splitlines()
     data = "\n".join([*lines, *map(json.dumps, more_lines), end]).encode()
     await run(elsewhere := f"sqlite:///{tmp_path}/restored.db", "import", "-", stdin=data)
-    return facts(await run(url, "export")), facts(await run(elsewhere, "export"))
+    # Only a database is known to be the latest word on an opt-out. Dated marks are written first.
+    # Earlier exports had no revisions.
+    both = [facts(await run(each, "export")) for each in (url, elsewhere)]
+    undated = [[line | {"made_at": None, "revision": 0} for line in lines] for lines in both]
+    return [sorted(lines, key=_mark_name) for lines in undated]
+
+
+def _mark_name(line):
+    return [line.get(name) for name in ("space", "channel", "subject")] if "subject" in line else []
 
 
 async def test_its_export_restores_what_its_database_upgrades_to(folder, old_url, tmp_path):
@@ -156,3 +164,15 @@ def facts(export):
         if line["type"] == "event":
             line["event"] = decode(json.dumps(line["event"]))
     return lines
+
+
+async def test_an_older_export_does_not_bring_back_an_opt_out_that_was_lifted(old_url):
+    mark = {"platform": "discord", "space": "100", "channel": "", "subject": "author id-eva"}
+    lines = (
+        {"type": "dejalink", "version": 2},
+        {"type": "mark", "until": 2**62} | mark,
+        {"type": "end"},
+    )
+    before = facts(await run(old_url, "export"))
+    await run(old_url, "import", "-", stdin="\n".join(map(json.dumps, lines)).encode())
+    assert facts(await run(old_url, "export")) == before

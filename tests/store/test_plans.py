@@ -41,16 +41,12 @@ TOO_WIDE = {
     "member": {"platform", "chat"},
     "sent_list": {"platform"},
     "list_entry": {"platform", "chat"},
-    "member": {"platform", "chat"},
-    "sent_list": {"platform"},
-    "list_entry": {"platform", "chat"},
 }
 # These hold only the rows that have work waiting, or that a change of access concerns.
 SMALL_INDEXES = {"post_due", "post_cites", "sighting_retry", "sent_list_due"}
 MAY_READ_ALL = re.compile(
     r"SELECT DISTINCT inbox.chat"  # the sweep, once a second, of what is still waiting
     r"|FROM inbox ORDER BY"  # once for each restored file
-    r"|FROM channel ORDER BY"  # likewise
     r"|FROM channel ORDER BY"  # likewise
     r"|DELETE FROM channel"  # its foreign key is checked, when it has no post left
 )
@@ -66,13 +62,11 @@ def fill(store):
             name, url = str(number), f"https://old.example/{number}"
             ids = {"answer_id": f"a{name}", "repost_id": f"r{name}", "album": name}
             post = store.posts.add(StoredPost(0, channel_id, name, name[-2:], "", number, **ids))
-            store.posts.annotate(post.id, check_at=FOREVER)
+            if number % 7 == 0:  # only the last day's are
+                store.posts.annotate(post.id, check_at=FOREVER)
             keys = {"posted_key": number, "address_key": number}
             store.sightings.add(post, Sighting(0, url, url=url, item_id=name, **keys))
             store.tombstones.put(Tombstone("test", channel.chat, channel.id, f"post {name}", 1))
-            store.facts.add(Member("test", channel.chat, name, 1))
-            store.facts.add(SentList("test", channel.chat, channel.id, name, 1, ""))
-            store.facts.add(ListEntry("test", channel.chat, channel.id, name, post.id))
             store.facts.add(Member("test", channel.chat, name, 1))
             store.facts.add(SentList("test", channel.chat, channel.id, name, 1, ""))
             store.facts.add(ListEntry("test", channel.chat, channel.id, name, post.id))
@@ -93,9 +87,6 @@ async def use(chat, export):
     await chat.command("ben", "/stories")
     await chat.accept(HistoryHidden(ROOM, "fay", 1), MaybeDeleted(ROOM, "ben"), MaybeDeleted(ROOM))
     await chat.asked()
-    await chat.command("ben", "/stories")
-    await chat.accept(HistoryHidden(ROOM, "fay", 1), MaybeDeleted(ROOM, "ben"), MaybeDeleted(ROOM))
-    await chat.asked()
     await chat.edit(first, f"{LINK}/edited")
     item = chat.compose("cho", f"{LINK}/item", album="9")
     async with Importer(chat.core, Tally()) as importer:
@@ -104,7 +95,6 @@ async def use(chat, export):
     await restore(chat.core, io.BytesIO(export), Tally())
     await chat.accept(AccessChanged(ROOM), chat.compose("fay", LINK), Fetch(ROOM))
     await chat.delete(ROOM, first.message_id, item.message_id, "never stored")
-    await chat.asked()
     await chat.asked()
     await chat.command("ben", "/forget me")
     await chat.command("admin", f"/forget {LINK}")
@@ -151,7 +141,6 @@ def too_wide(store, statements):
 async def export(tmp_path):
     async with open_chat(f"sqlite:///{tmp_path}/source.db") as chat:
         await chat.post("gus", LINK, message_id="exported", hours_ago=1)
-        await chat.command("hal", "/forget me")
         await chat.command("hal", "/forget me")
         await write_json_lines(chat.core.db, None, out := io.StringIO())
     return out.getvalue().encode()

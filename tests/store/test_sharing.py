@@ -74,14 +74,3 @@ def test_other_accounts_cannot_read_the_files(file, before, after):
         modes = {each.name: each.stat().st_mode & 0o777 for each in file.parent.iterdir()}
     assert modes.pop("dejalink.db-lock") == 0o600
     assert modes == {f"dejalink.db{ending}": after for ending in ("", "-wal", "-shm")}
-
-
-@pytest.mark.parametrize(("before", "after"), [(None, 0o600), (0o644, 0o600), (0o640, 0o640)])
-def test_other_accounts_cannot_read_the_files(file, before, after):
-    if before:
-        file.touch()
-        file.chmod(before)
-    with open_store(f"sqlite:///{file}", serving=True):
-        modes = {each.name: each.stat().st_mode & 0o777 for each in file.parent.iterdir()}
-    assert modes.pop("dejalink.db-lock") == 0o600
-    assert modes == {f"dejalink.db{ending}": after for ending in ("", "-wal", "-shm")}

@@ -34,7 +34,6 @@ OTHER_ROOM = replace(ROOM, id="other", jump_prefix="other/")
 THREAD = replace(ROOM, id="thread", parent="room", jump_prefix="thread/")
 ELSEWHERE = Channel("test", "far", "far-server", jump_prefix="far/")
 DIRECT = Channel("test", "direct", "direct", private=True)
-DIRECT = Channel("test", "direct", "direct", private=True)
 BASIC_GROUP = Channel("test", "basic", "basic")
 
 built_in_rules = cache(load_rules)

@@ -131,6 +131,8 @@ class Script:
         await self.ask(ana, "/forget", reply_to="3")
         for what in "channel", "me", "me always", "me resume":
             await self.ask(ivan, f"/forget {what}")
+        for what in "me always", "me always confirm", "me resume":
+            await self.ask(ivan, f"/forget {what}", replace(ROOM, id="dm", chat="dm", private=True))
         for what in URL, "channel", "channel cancel", "channel confirm":
             await self.ask("admin", f"/forget {what}")
         self.platform.abilities = Ability.NONE

@@ -125,7 +125,6 @@ async def _drop_posts(
         if correct_answers and copies:
             store.lists.outdate(post.id, core.clock.now())
             keys = {key for copy in copies for key in copy.sighting.keys}
-            store.lists.outdate(post.id, core.clock.now())
             store.posts.set_pending_across(stored.channel, keys, core.clock.now())
 
     async for posts in batches(core.db, stored, until):
