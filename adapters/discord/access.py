@@ -40,6 +40,12 @@ def may_cite(shard: Shard, source: Channel, shown_in: Channel) -> bool:
     )
 
 
+def all_see_history(shard: Shard, channel: Channel) -> bool:
+    """Whether all who can see a channel can read its earlier posts."""
+    layout, place = _layout(shard, channel.chat), int(channel.parent or channel.id)
+    return layout is None or place not in layout.channels or layout.shows_history(place)
+
+
 def _layout(shard: Shard, chat: str) -> Layout | None:
     if not (guild := shard.guild_of(chat)):
         return None

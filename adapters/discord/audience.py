@@ -58,6 +58,12 @@ class Layout:
         source, shown = self.channels.get(source_id), self.channels.get(shown_id)
         if source is None or shown is None or source.veiled:
             return False
+        return self._may_read(source, shown)
+
+    def shows_history(self, channel_id: int) -> bool:
+        return self._may_read(self.channels[channel_id], self.channels[channel_id])
+
+    def _may_read(self, source: ChannelRules, shown: ChannelRules) -> bool:
         roles = frozenset(
             _Holding(granted, source.roles.get(id, _NONE), shown.roles.get(id, _NONE))
             for id, granted in self.roles.items()

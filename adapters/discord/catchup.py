@@ -10,7 +10,7 @@ from contextlib import suppress
 from adapters.discord.history import ACTIVE_CHANNELS
 from adapters.discord.posts import PLATFORM
 from adapters.discord.shard import Shard
-from bot.model import MINUTE, Event, Fetch, Left, now, whole_chat
+from bot.model import MINUTE, Event, Fetch, Left, MaybeDeleted, now, whole_chat
 from bot.ports import Inbox
 
 MARGIN = 30 * MINUTE  # for a wrong clock, a lagging gateway and edits to recent posts
@@ -70,7 +70,8 @@ class CatchUp:
         if not self._is_first_session:
             events += [_server_since(guild.id, since) for guild in shard.guilds]
             if shard.number == 0:  # it gets the DMs, which Discord does not list
-                events += [Fetch(channel, since=since) for channel in known if channel.private]
+                for channel in (each for each in known if each.private):
+                    events += [Fetch(channel, since=since), MaybeDeleted(channel)]
         self._is_first_session = False
         await self._inbox.accept(events)
 

@@ -29,7 +29,8 @@ _COMMANDS = (discord.InteractionType.application_command, discord.InteractionTyp
 _EXPIRED_CODES = (10015, 50027)
 _SLASH, _MESSAGE = discord.AppCommandType.chat_input, discord.AppCommandType.message
 _TEXT, _SWITCH = discord.AppCommandOptionType.string, discord.AppCommandOptionType.boolean
-_IN_SERVERS, _IN_DMS = 0, 1
+# In servers and in DMs with the bot, and not for people who install the app to their account.
+_WHERE = {"contexts": [0, 1], "integration_types": [0]}
 _SPELLINGS = {"zh-Hans": "zh-CN"}
 
 
@@ -40,7 +41,9 @@ class _Expired(Refused):
 # Reading
 
 
-def command_of(interaction: discord.Interaction, menu_labels: Mapping[str, str]) -> Command | None:
+def command_of(
+    shard: Shard, interaction: discord.Interaction, menu_labels: Mapping[str, str]
+) -> Command | None:
     if interaction.type not in _COMMANDS or not interaction.channel:
         return None
     channel = channel_of(interaction.channel, interaction.guild_id)
@@ -54,9 +57,12 @@ def command_of(interaction: discord.Interaction, menu_labels: Mapping[str, str])
         admin=channel.private or permissions.manages_channel(powers),
         server_admin=None if channel.private else permissions.manages_server(powers),
         ephemeral=True,
+        sees_history=channel.private or permissions.sees_history(powers, interaction.channel),
         language=interaction.locale.value,
         handle=interaction,
     )
+    if permissions.is_absent(shard, channel):  # the help says that it sees no links there
+        return replace(command, name="help")
     if "custom_id" in data:
         name, argument = Button.command_in(data["custom_id"])
         return replace(command, name=name, argument=argument.strip(), pressed=True)
@@ -106,7 +112,8 @@ async def defer(interaction: discord.Interaction) -> None:
 
 async def reply(
     shard: Shard, command: Command, interaction: discord.Interaction, message: Message
-) -> None:
+) -> str:
+    """Return its id, unless the asker alone sees it."""
     outgoing = sending.lay_out(message)
     # Left out, the view would keep a message's old buttons.
     changes: dict[str, Any] = outgoing.arguments() | {"view": outgoing.view}
@@ -127,7 +134,8 @@ async def reply(
         if (command.options or {}).get("server"):
             with translated():
                 channel = channel_of(await interaction.user.create_dm(), None)
-        await sending.send(shard, channel, outgoing, nonce=secrets.token_hex(8))
+        return await sending.send(shard, channel, outgoing, nonce=secrets.token_hex(8))
+    return ""
 
 
 async def toast(interaction: discord.Interaction, message: Message) -> None:
@@ -187,7 +195,7 @@ def declarations(language: str) -> list[dict[str, Any]]:
             commands.append(
                 {"type": _MESSAGE.value, "name": entry.on_message, "name_localizations": names}
             )
-    return [command | {"contexts": [_IN_SERVERS, _IN_DMS]} for command in commands]
+    return [command | _WHERE for command in commands]
 
 
 def _locales(tag: str) -> list[str]:

@@ -3,7 +3,7 @@
 import asyncio
 
 from adapters.discord import login
-from adapters.discord.permissions import invite_url
+from adapters.discord.permissions import NO_TWO_FACTOR, invite_url
 from bot.model import Finding, UserError
 from bot.ports import TryLater
 from bot.settings import Settings
@@ -26,12 +26,15 @@ async def check(settings: Settings) -> list[Finding]:
             if application.interactions_endpoint_url:
                 detail = "Clear Interactions Endpoint URL in the developer portal; it diverts them."
                 findings.append(Finding("Discord commands", False, detail))
+            if client.user and not client.user.mfa_enabled:  # no fault in most servers
+                findings.append(Finding("Discord two-factor", True, NO_TWO_FACTOR))
             subject = "Discord gateway"
             if (await login.make_plan(client, settings)).wait_seconds:
                 raise UserError("Today's sessions are used up. Look for a restart loop, then wait.")
     except UserError as error:
         findings.append(Finding(subject, False, str(error)))
-    except (TryLater, TimeoutError):
-        detail = "Discord cannot be reached. Check the network and DEJALINK_DISCORD_API_URL."
+    except (TryLater, TimeoutError) as error:
+        advice = "Check the network, HTTPS_PROXY and DEJALINK_DISCORD_API_URL."
+        detail = f"Discord cannot be reached ({str(error) or 'no answer in time'}). {advice}"
         findings.append(Finding(subject, False, detail))
     return findings

@@ -8,7 +8,7 @@ from typing import TypeVar
 import aiohttp
 import discord
 
-from bot.ports import Refused, TryLater
+from bot.ports import Gone, Refused, TryLater
 
 T = TypeVar("T")
 
@@ -16,10 +16,17 @@ UNKNOWN_CHANNEL = 10003
 UNKNOWN_MESSAGE = 10008
 MISSING_ACCESS = 50001
 THREAD_ARCHIVED = 50083
+NEEDS_TWO_FACTOR = 60003
 # discord.py takes an event's fields on trust, so this is how it fails on one that is odd.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
+BAD_CERTIFICATE = (
+    "the server's certificate is not trusted; check this machine's clock and root certificates, "
+    "or name your proxy's authority in SSL_CERT_FILE"
+)
+
 Kinds = Mapping[int, type[Refused]]
+GONE: Kinds = {UNKNOWN_MESSAGE: Gone, UNKNOWN_CHANNEL: Gone}
 
 
 @contextmanager
@@ -37,6 +44,8 @@ def translated(kinds: Kinds | None = None) -> Iterator[None]:
             raise TryLater(f"the API answered {error.status}") from None
         kind = (kinds or {}).get(error.code, Refused)
         raise kind(f"Discord answered {error.status}, code {error.code}") from None
+    except aiohttp.ClientConnectorCertificateError:
+        raise TryLater(BAD_CERTIFICATE) from None
     except (OSError, aiohttp.ClientError):
         raise TryLater("the API cannot be reached") from None
 

@@ -5,12 +5,14 @@ anything else, which keeps that order.
 """
 
 import logging
+from contextlib import suppress
 
 import discord
 
-from adapters.discord import commands
+from adapters.discord import commands, internals
 from adapters.discord.access import AccessWatch
 from adapters.discord.catchup import CatchUp
+from adapters.discord.errors import translated
 from adapters.discord.history import ONE_POST
 from adapters.discord.messages import channel_of, is_described, is_post, mentions_bot, post_of
 from adapters.discord.permissions import can_send, granted
@@ -24,11 +26,12 @@ from bot.model import (
     Fetch,
     Joined,
     Left,
+    MaybeDeleted,
     Post,
     now,
     whole_chat,
 )
-from bot.ports import Inbox
+from bot.ports import Inbox, Refused, TryLater
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +93,7 @@ class Listener:
             joined = Joined(hall, language=guild.preferred_locale.value if chose else None)
         else:
             joined = Joined(whole_chat(PLATFORM, chat), greet=False)
-        await self._inbox.accept([joined])
+        await self._inbox.accept([joined, MaybeDeleted(whole_chat(PLATFORM, chat))])
         await self.access.check(guild)
 
     def _where_to_greet(self, guild: discord.Guild) -> Channel | None:
@@ -111,6 +114,11 @@ class Listener:
         self.shard.listening_since.pop(guild.id, None)
         await self._inbox.accept([Left(whole_chat(PLATFORM, str(guild.id)))])
         await self.access.forget_servers_left()
+
+    async def on_member_ban(self, guild: discord.Guild, user: discord.abc.Snowflake) -> None:
+        """Discord does not promise to report the posts that go with a ban."""
+        self.shard.listening_since[guild.id] = now()
+        await self._inbox.accept([MaybeDeleted(whole_chat(PLATFORM, str(guild.id)), str(user.id))])
 
     # Channels and permissions
 
@@ -147,13 +155,13 @@ class Listener:
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         if interaction.type is discord.InteractionType.autocomplete:
             await commands.suggest(interaction)
-        elif command := commands.command_of(interaction, self._menu_labels):
+        elif command := commands.command_of(self.shard, interaction, self._menu_labels):
             await self._inbox.accept([command])
 
     async def on_message(self, message: discord.Message) -> None:
         if not is_post(self.shard, message):
             return
-        post = _post(message)
+        post = self._post(message)
         is_for_the_bot = post.channel.private or mentions_bot(self.shard, message)
         if post.links:
             await self._accept(post)
@@ -163,9 +171,14 @@ class Listener:
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         if is_post(self.shard, event.message):
             # A pin or a preview brings back a post of any age, which has not come in late.
-            post = _post(event.message, from_history=event.message.edited_at is None)
+            post = self._post(event.message, from_history=event.message.edited_at is None)
             if post.links or post.edited_at:
                 await self._accept(post)
+            # A preview that was on its way when we hid it shows all the same.
+            if post.previews and self.shard.hidden_previews.get(event.message_id):
+                self.shard.hidden_previews[event.message_id] -= 1
+                with suppress(Refused, TryLater), translated():
+                    await internals.hide_embeds(self.shard, event.message)
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         channel = channel_at(event.guild_id, event.channel_id)
@@ -185,8 +198,7 @@ class Listener:
     def _can_send(self, channel: Channel) -> bool:
         return can_send(granted(self.shard, channel), channel)
 
-
-def _post(message: discord.Message, from_history: bool = False) -> Post:
-    place = message.channel
-    guild_id = message.guild.id if message.guild else getattr(place, "guild_id", None)
-    return post_of(message, channel_of(place, guild_id), from_history)
+    def _post(self, message: discord.Message, from_history: bool = False) -> Post:
+        place = message.channel
+        guild_id = message.guild.id if message.guild else getattr(place, "guild_id", None)
+        return post_of(self.shard, message, channel_of(place, guild_id), from_history)

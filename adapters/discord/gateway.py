@@ -13,7 +13,7 @@ import discord
 from yarl import URL
 
 from adapters.discord import internals
-from adapters.discord.errors import MALFORMED
+from adapters.discord.errors import BAD_CERTIFICATE, MALFORMED
 from adapters.discord.identifies import Identifies
 from adapters.discord.internals import Socket
 from adapters.discord.login import MISSING_INTENT, WRONG_TOKEN, is_discords_own
@@ -74,6 +74,9 @@ class Connection:
                 socket = await internals.open_socket(shard, self._address(), self._session)
             self._may_identify = False
             await _listen(shard, socket)
+        except aiohttp.ClientConnectorCertificateError:
+            self._failures += 1
+            raise TryLater(BAD_CERTIFICATE) from None
         except _LOST as error:
             if isinstance(error, discord.ConnectionClosed) and error.code in _FATAL:
                 kind = TooFewShards if error.code == _MORE_SHARDS else UserError

@@ -15,23 +15,17 @@ from typing import TypeVar
 import discord
 from cachetools import LRUCache
 
-from adapters.discord.errors import (
-    MALFORMED,
-    MISSING_ACCESS,
-    UNKNOWN_CHANNEL,
-    UNKNOWN_MESSAGE,
-    within,
-)
+from adapters.discord.errors import MALFORMED, MISSING_ACCESS, UNKNOWN_CHANNEL, within
 from adapters.discord.messages import channel_of, is_post, post_of, snowflake_at, time_of
 from adapters.discord.permissions import can_read, granted
 from adapters.discord.posts import channel_at
 from adapters.discord.shard import Shard
-from bot.model import SECOND, Channel, Fetch, Post
+from bot.model import MINUTE, SECOND, Channel, Fetch, Post, now
 from bot.ports import Fetched, Gone, Refused, TryLater
 
 T = TypeVar("T")
 
-ACTIVE_CHANNELS = "active"  # a server's channels and open threads
+ACTIVE_CHANNELS = "active"  # a server's channels and open threads, after a gap
 POSTS_AFTER = "after"  # a message's id
 PUBLIC_ARCHIVE = "public"  # a channel's archived threads, before a time
 PRIVATE_ARCHIVE = "private"  # those that the bot has joined, before a thread's id
@@ -39,13 +33,13 @@ ONE_POST = "post"  # its id; it was heard in a channel that the gateway has not 
 
 PAGE = 100  # the most that Discord gives at once
 PAGES_AT_ONCE = 4
-# Seconds. The chat's other events wait for a fetch, and its answers for `exists`.
+# Discord archives a thread after an hour's quiet at the least, and catch-up adds half an hour.
+NO_THREAD_ARCHIVED = 90 * MINUTE
+# Seconds. The chat's other events wait for a fetch.
 PAGE_SECONDS = 10
 LOOK_UP_SECONDS = 3
 SECONDS_FOR_A_TURN = 1
 BUSY_PAUSE = (1, 30)  # drawn at random, so that those turned away do not all come back at once
-
-_GONE = {UNKNOWN_MESSAGE: Gone, UNKNOWN_CHANNEL: Gone}
 
 Talking = discord.TextChannel | discord.VoiceChannel | discord.StageChannel | discord.Thread
 
@@ -57,8 +51,6 @@ class History:
         self._server_turns = asyncio.Semaphore(PAGES_AT_ONCE)
         self._private_turns = asyncio.Semaphore(1)
         self._looked_up: LRUCache[str, Channel] = LRUCache(1000)
-        # By message, and by the time since which its deletion would have been heard.
-        self._exists: LRUCache[tuple[str, int | None], bool] = LRUCache(10_000)
 
     async def fetch(self, shard: Shard, fetch: Fetch) -> Fetched:
         kind, _, position = fetch.ref.partition(" ")
@@ -70,23 +62,10 @@ class History:
             return await self._archive(shard, fetch, kind, position)
         if fetch.whole_chat:
             guild = _guild(shard, fetch.channel)
-            archives = [] if kind == ACTIVE_CHANNELS else _archives(shard, guild, fetch.since)
+            is_short = kind == ACTIVE_CHANNELS and now() - fetch.since < NO_THREAD_ARCHIVED
+            archives = [] if is_short else _archives(shard, guild, fetch.since)
             return Fetched(_active_channels(shard, guild, fetch.since) + archives)
         return await self._posts(shard, fetch, int(position or snowflake_at(fetch.since - 1)))
-
-    async def exists(self, shard: Shard, channel: Channel, message_id: str) -> bool:
-        since = shard.listening_since.get(None if channel.private else int(channel.chat))
-        if since and time_of(int(message_id)) >= since:
-            return True
-        key = message_id, since
-        if key not in self._exists and can_read(granted(shard, channel)):
-            try:
-                await within(LOOK_UP_SECONDS, shard.message(channel, message_id).fetch(), _GONE)
-                self._exists[key] = True
-            except (Refused, TryLater) as error:
-                # Only Discord's own code says that it has gone, not just any 404.
-                self._exists[key] = not isinstance(error, Gone)
-        return self._exists.get(key, True)
 
     async def _posts(self, shard: Shard, fetch: Fetch, after: int) -> Fetched:
         """Oldest first."""
@@ -98,7 +77,7 @@ class History:
             raise Refused("no permission to read the history")
         place = shard.get_partial_messageable(int(channel.id))
         page = await self._page(channel, place.history(limit=PAGE, after=discord.Object(after)))
-        posts = [post_of(each, channel, from_history=True) for each in page if is_post(shard, each)]
+        posts = [post_of(shard, m, channel, from_history=True) for m in page if is_post(shard, m)]
         return Fetched(posts, f"{POSTS_AFTER} {page[-1].id}" if len(page) == PAGE else None)
 
     async def _archive(self, shard: Shard, fetch: Fetch, kind: str, position: str) -> Fetched:
@@ -150,7 +129,7 @@ class History:
             if isinstance(fetch.handle, Post):
                 return Fetched([replace(fetch.handle, channel=channel)])
             message = await within(LOOK_UP_SECONDS, shard.message(channel, message_id).fetch())
-            return Fetched([post_of(message, channel, from_history=True)])
+            return Fetched([post_of(shard, message, channel, from_history=True)])
         except Refused:  # deleted, or hidden from the bot
             return Fetched()
         except TryLater:

@@ -3,16 +3,19 @@
 tests/discord_adapter/test_internals.py fails when an upgrade changes any of it.
 """
 
+import copy
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import aiohttp
 import discord
 from discord.gateway import DiscordWebSocket, ReconnectWebSocket
-from discord.http import Route
+from discord.http import HTTPClient, Route
 from yarl import URL
 
 from adapters.discord.errors import translated
+from adapters.proxies import proxy_for
 from bot.ports import TryLater
 
 Socket = DiscordWebSocket
@@ -25,6 +28,10 @@ def set_up(api_url: str) -> None:
     """discord.py keeps these for the whole process."""
     Route.BASE = api_url.rstrip("/")
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+
+
+def use_proxy(client: discord.Client) -> None:
+    client.http.proxy = proxy_for(Route.BASE, "Discord")
 
 
 # Requests, which stay within the library's rate limits
@@ -75,6 +82,10 @@ def _route_to(message: discord.PartialMessage, method: str) -> Route:
 
 async def open_socket(client: discord.Client, gateway: URL, resumed: Socket | None) -> Socket:
     """Start a session, or go on with that of an earlier socket."""
+    # The library has one proxy for the API and the gateway, but NO_PROXY may name only one.
+    http = copy.copy(client.http)
+    http.proxy = proxy_for(str(gateway).replace("ws", "http", 1), "Discord")
+    client.http.ws_connect = partial(HTTPClient.ws_connect, http)  # type: ignore[method-assign]
     return await DiscordWebSocket.from_client(
         client,
         initial=True,  # or the library would wait five seconds of its own

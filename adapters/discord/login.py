@@ -47,6 +47,7 @@ def plain_client(settings: Settings) -> discord.Client:
 
 async def log_in(client: discord.Client, settings: Settings) -> discord.AppInfo:
     """Raises TryLater or UserError."""
+    internals.use_proxy(client)
     try:
         with translated():
             await client.login(settings.discord_bot_token or "")

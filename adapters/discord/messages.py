@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import discord
 
+from adapters.discord.access import all_see_history
+from adapters.discord.permissions import sees_history
 from adapters.discord.posts import channel_at, hidden_link, links_in, links_in_embed
+from adapters.discord.shard import Shard
 from bot.model import Author, Channel, Post, PostedLink, Preview
 
 # Any bot or webhook can write an embed of this type. The others are Discord's own reading.
@@ -48,11 +51,12 @@ def is_post(client: discord.Client, message: discord.Message) -> bool:
     return message.author != client.user and not message.is_system()
 
 
-def post_of(message: discord.Message, channel: Channel, from_history: bool = False) -> Post:
+def post_of(shard: Shard, message: discord.Message, channel: Channel, from_history: bool) -> Post:
     # Forwards and crossposts have a reference too.
     replied = message.reference if message.type is discord.MessageType.reply else None
     links = links_of(message)
     automated = message.author.bot or message.webhook_id is not None
+    allowed = _allowed_to_author(message)
     return Post(
         channel,
         str(message.id),
@@ -70,7 +74,11 @@ def post_of(message: discord.Message, channel: Channel, from_history: bool = Fal
         ),
         forwarded=bool(message.message_snapshots),
         from_history=from_history,
-        handle=_body(message) if links and not automated and not from_history else None,
+        # History does not say which roles an author has.
+        sees_history=all_see_history(shard, channel)
+        if allowed is None
+        else sees_history(allowed, message.channel),
+        handle=_body(message, allowed) if links and not automated and not from_history else None,
     )
 
 
@@ -102,23 +110,26 @@ def _links_in_components(components: Iterable[object]) -> Iterator[PostedLink]:
             yield from _links_in_components(filter(None, inside))
 
 
-def _body(message: discord.Message) -> Body | None:
-    """None if deleting the message would lose anything but its text."""
+def is_only_text(message: discord.Message) -> bool:
+    """False if deleting the message would lose anything but its text."""
     has_more = message.attachments or message.stickers or message.poll or message.message_snapshots
     opens_thread = message.flags.has_thread or message.id == message.channel.id
-    if has_more or opens_thread or message.pinned:
+    return not (has_more or opens_thread or message.pinned)
+
+
+def _body(message: discord.Message, allowed: discord.Permissions | None) -> Body | None:
+    if allowed is None or not is_only_text(message):
         return None
     # The copy must not show a preview that its author removed, or may not post.
+    return Body(message.content, allowed.embed_links and not message.flags.suppress_embeds)
+
+
+def _allowed_to_author(message: discord.Message) -> discord.Permissions | None:
     author, place = message.author, message.channel
-    if not (isinstance(author, discord.Member) and _has_known_permissions(place)):
-        return None
-    previews = place.permissions_for(author).embed_links and not message.flags.suppress_embeds
-    return Body(message.content, previews)
-
-
-def _has_known_permissions(place: object) -> bool:
     parent = place.parent if isinstance(place, discord.Thread) else place
-    return isinstance(parent, discord.abc.GuildChannel)
+    if isinstance(author, discord.Member) and isinstance(parent, discord.abc.GuildChannel):
+        return place.permissions_for(author)
+    return None
 
 
 def mentions_bot(client: discord.Client, message: discord.Message) -> bool:

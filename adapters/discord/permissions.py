@@ -1,11 +1,20 @@
 """What the bot asks to be allowed, what it is allowed, and who is an admin."""
 
+import logging
+from functools import cache
+
 import discord
 
 from adapters.discord.shard import Shard
 from bot.model import Channel
 from bot.ports import Ability, Caveat
 
+log = logging.getLogger(__name__)
+
+NO_TWO_FACTOR = (
+    "The bot's owner has no two-factor authentication, so `original replace` and `no-preview` give "
+    "the ordinary answer in servers that require it. Turn it on for that account, and start again."
+)
 # Manage Messages is left for an admin to grant, since only the setting `original` needs it.
 ASKED = discord.Permissions(
     view_channel=True,
@@ -31,9 +40,22 @@ def granted(shard: Shard, channel: Channel) -> discord.Permissions:
     if not (guild and place and guild.me):
         return discord.Permissions.all()
     permissions = (guild.get_thread(int(channel.id)) or place).permissions_for(guild.me)
-    if is_voice(place) and not permissions.connect:
-        permissions.read_message_history = False
+    permissions.read_message_history = sees_history(permissions, place)
+    # A bot has its owner's two-factor status.
+    lacks_two_factor = guild.mfa_level.value and shard.user and not shard.user.mfa_enabled
+    if permissions.manage_messages and lacks_two_factor:
+        permissions.manage_messages = False
+        _warn_once(guild.id)
     return permissions
+
+
+@cache
+def _warn_once(guild_id: int) -> None:
+    log.warning("Discord: server %d requires 2FA for moderation. %s", guild_id, NO_TWO_FACTOR)
+
+
+def sees_history(permissions: discord.Permissions, place: object) -> bool:
+    return permissions.read_message_history and (permissions.connect or not is_voice(place))
 
 
 def is_voice(place: object) -> bool:
@@ -65,9 +87,14 @@ def abilities(permissions: discord.Permissions, channel: Channel) -> Ability:
     return able
 
 
+def is_absent(shard: Shard, channel: Channel) -> bool:
+    """Commands also come from servers that have the app's commands and not its bot."""
+    return not (channel.private or shard.get_guild(int(channel.chat)))
+
+
 def caveats(shard: Shard, channel: Channel) -> list[Caveat]:
     permissions, guild = granted(shard, channel), shard.guild_of(channel.chat)
-    if not permissions.view_channel:
+    if not permissions.view_channel or is_absent(shard, channel):
         return [Caveat.CANNOT_VIEW]
     # The gateway tells of every open thread that the bot can see.
     is_private_thread = channel.parent and not channel.public_thread

@@ -9,6 +9,7 @@ import discord
 
 from adapters.discord import (
     access,
+    asking,
     commands,
     doctor,
     internals,
@@ -17,7 +18,7 @@ from adapters.discord import (
     render,
     sending,
 )
-from adapters.discord.errors import UNKNOWN_CHANNEL, UNKNOWN_MESSAGE, translated
+from adapters.discord.errors import GONE, NEEDS_TWO_FACTOR, translated
 from adapters.discord.events import Listener
 from adapters.discord.gateway import Connection, TooFewShards
 from adapters.discord.history import History
@@ -36,6 +37,7 @@ from bot.ports import (
     Gone,
     Inbox,
     Platform,
+    Probe,
     Refused,
     Target,
     TryLater,
@@ -46,7 +48,11 @@ from bot.text import Message, Text
 log = logging.getLogger(__name__)
 
 REPEAT = "🔁"
-_GONE = {UNKNOWN_MESSAGE: Gone, UNKNOWN_CHANNEL: Gone}
+HIDE_AGAIN = 3  # times, at most
+
+
+class _NeedsTwoFactor(Refused):
+    """The bot's owner has turned it off since the session began."""
 
 
 class DiscordPlatform(Platform):
@@ -54,6 +60,7 @@ class DiscordPlatform(Platform):
 
     name = PLATFORM
     abilities = permissions.ALL_ABILITIES
+    nonce_lasts = 120.0  # "a few minutes", says Discord
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -61,6 +68,7 @@ class DiscordPlatform(Platform):
         self._shard_count = 1
         self._clients = AsyncExitStack()
         self._history = History()
+        self._deletions = asking.Deletions()
 
     # Running
 
@@ -144,9 +152,12 @@ class DiscordPlatform(Platform):
         shard = self._our_shard(source)
         return shard is not None and access.may_cite(shard, source, shown_in)
 
-    async def exists(self, channel: Channel, message_id: str) -> bool:
+    async def exists(self, channel: Channel, probe: Probe) -> bool:
         shard = self._our_shard(channel)
-        return shard is None or await self._history.exists(shard, channel, message_id)
+        return shard is None or await self._deletions.exists(shard, channel, probe.message_id)
+
+    async def is_current(self, post: Post) -> bool:
+        return await asking.is_current(self._able(post.channel, Ability.REPLACE), post)
 
     async def fetch(self, fetch: Fetch) -> Fetched:
         return await self._history.fetch(self._shard(fetch.channel), fetch)
@@ -160,10 +171,9 @@ class DiscordPlatform(Platform):
     async def send(self, to: Target, message: Message, nonce: str) -> str:
         shard, command = self._shard(to.channel), to.command
         if command and isinstance(command.handle, discord.Interaction):
-            if to.toast:
-                await commands.toast(command.handle, message)
-            else:
-                await commands.reply(shard, command, command.handle, message)
+            if not to.toast:
+                return await commands.reply(shard, command, command.handle, message)
+            await commands.toast(command.handle, message)
             return ""
         if command and not command.message_id:
             raise Refused("the interaction did not outlive the process that heard it")
@@ -172,32 +182,39 @@ class DiscordPlatform(Platform):
 
     async def edit(self, channel: Channel, message_id: str, message: Message) -> None:
         try:
-            await sending.edit(self._message(channel, message_id), render.render(message.text))
+            await sending.edit(self._message(channel, message_id), sending.lay_out(message))
         except sending.Archived:
             # Left as it is, it could name someone who was forgotten, or a channel now hidden.
             await self.delete(channel, message_id)
             raise Gone("it could not be edited in an archived thread") from None
 
     async def delete(self, channel: Channel, message_id: str) -> None:
-        with translated(_GONE):
-            await internals.delete_once(self._shard(channel), self._message(channel, message_id))
+        shard = self._shard(channel)
+        try:
+            with translated({**GONE, NEEDS_TWO_FACTOR: _NeedsTwoFactor}):
+                await internals.delete_once(shard, self._message(channel, message_id))
+        except _NeedsTwoFactor:
+            assert shard.user
+            shard.user.mfa_enabled = False
+            raise
 
     # Members' posts
 
     async def react(self, channel: Channel, message_id: str, nonce: str) -> str:
-        with translated(_GONE):
+        with translated(GONE):
             await self._message(channel, message_id, Ability.REACT).add_reaction(REPEAT)
         return message_id
 
     async def unreact(self, channel: Channel, reaction_id: str) -> None:
         post, me = self._message(channel, reaction_id), self._shard(channel).user
         assert me
-        with suppress(Gone), translated(_GONE):
+        with suppress(Gone), translated(GONE):
             await post.remove_reaction(REPEAT, me)
 
     async def hide_preview(self, channel: Channel, message_id: str) -> None:
         post = self._message(channel, message_id, Ability.HIDE_PREVIEW)
-        with translated(_GONE):
+        self._shard(channel).hidden_previews[post.id] = HIDE_AGAIN
+        with translated(GONE):
             await internals.hide_embeds(self._shard(channel), post)
 
     async def repost(self, post: Post, links: Mapping[str, str], byline: Text, nonce: str) -> str:

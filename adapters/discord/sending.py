@@ -84,11 +84,11 @@ async def send(
         # The nonce brought back what was sent before a crash. The core must learn its id even if
         # it cannot be brought up to date.
         with suppress(Refused):
-            await edit(shard.message(channel, str(sent.id)), message.content)
+            await edit(shard.message(channel, str(sent.id)), message)
     return str(sent.id)
 
 
-async def edit(message: discord.PartialMessage, content: str) -> None:
+async def edit(sent: discord.PartialMessage, message: Outgoing) -> None:
     """Its previews stay as they are. A whole `Message`'s `edit` would turn them back on."""
     with translated({UNKNOWN_MESSAGE: Gone, THREAD_ARCHIVED: Archived}):
-        await message.edit(content=content)
+        await sent.edit(content=message.content, embeds=message.embeds, view=message.view)

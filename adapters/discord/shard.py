@@ -22,7 +22,9 @@ def shard_for(guild_id: int, shard_count: int) -> int:
 class Shard(discord.Client):
     def __init__(self, number: int, count: int, on_change: Callable[[], None]) -> None:
         super().__init__(
-            intents=discord.Intents(guilds=True, messages=True, message_content=True),
+            intents=discord.Intents(
+                guilds=True, moderation=True, messages=True, message_content=True
+            ),
             shard_id=number,
             shard_count=count,
             allowed_mentions=discord.AllowedMentions.none(),
@@ -34,12 +36,14 @@ class Shard(discord.Client):
         self.number = number
         self.live = False  # in a session, with nothing left to replay
         self.heard_until = 0  # the last sign of life while live
-        # Since when each server, or with None the DMs, was heard without a gap.
+        # Since when every deletion was heard in each server, or with None in the DMs.
         self.listening_since: dict[int | None, int] = {}
         self.layouts: LRUCache[int, Layout] = LRUCache(256)  # by server
         self.channel_flags: dict[int, int] = {}  # which discord.py keeps only for forums
         # Those described without the optional `last_message_id`, where an empty one has null.
         self.undated_channels: set[int] = set()
+        # By post whose preview we hid: how often it may yet be hidden again.
+        self.hidden_previews: LRUCache[int, int] = LRUCache(1000)
         self._count = count
         self._on_change = on_change
         internals.watch_channels(self, self._see_channel)

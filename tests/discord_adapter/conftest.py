@@ -109,7 +109,7 @@ async def bot(discord, empty_database, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(identifies, "SPACING_SECONDS", 0)
     monkeypatch.setattr(gateway, "RECONNECT_PAUSE", 0.005)
     monkeypatch.setattr(retry, "FIRST_PAUSE", 0.005)
-    monkeypatch.setattr(serving, "SWEEP_INBOX_EVERY", 0.05)
+    monkeypatch.setattr(serving, "SWEEP_EVERY", 0.05)
     monkeypatch.setattr(serving, "SWEEP_POSTS_EVERY", 0.5)
     database = shutil.copy(empty_database, tmp_path / "dejalink.db")
     with open_store(f"sqlite:///{database}") as store, closing(Database(store)) as worker:

@@ -268,3 +268,20 @@ async def test_a_stop_as_soon_as_the_first_session_is_ready_loses_nothing(discor
     post = await discord.post(room, "ana", TRACKED)
     await bot.start()
     await discord.answer(room, post, URL)
+
+
+@pytest.mark.parametrize("hours_down", [0, 2])
+async def test_archived_threads_are_read_after_a_gap_long_enough(discord, bot, room, hours_down):
+    await bot.settle(room)
+    await bot.stop()
+    with bot.connection as saved:
+        saved.execute(
+            f"UPDATE cursor SET value = value - {hours_down * 3_600_000} WHERE name LIKE '%heard%'"
+        )
+    thread = discord.thread(room)
+    archived = await discord.post(thread, "ana", URL)
+    discord.archive(thread)
+    other = await discord.post(room, "ana", URL)
+    await bot.start()
+    await bot.holds(other, *([archived] if hours_down else []))
+    assert discord.rest.count("public_archive") == bool(hours_down)

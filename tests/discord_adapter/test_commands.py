@@ -202,3 +202,23 @@ async def test_the_apps_menu_works_under_another_default_language(discord, bot):
     post = await discord.post(room, "ana", TRACKED)
     assert (await discord.menu(room, "ben", "clean", post)).links == [URL]
     assert "Clean links" not in discord.rest.commands
+
+
+async def test_commands_are_for_servers_that_the_bot_is_in(discord, bot, room):
+    offered = await eventually(lambda: discord.rest.commands)
+    assert all(command["integration_types"] == [0] for command in offered.values())
+    await bot.settle(room)
+    discord.kick(room)
+    for text in ("/settings mode off", f"/check {URL}"):
+        assert "I see no links" in (await discord.command(room, "admin", text)).text
+
+
+async def test_a_list_in_a_dm_leaves_nothing_to_correct(discord, bot, room):
+    """Only its asker sees it, so it has no id to be edited by."""
+    direct = discord.private_room("ana")
+    await bot.holds(post := await discord.post(direct, "ana", URL))
+    assert URL in (await discord.command(direct, "ana", "/stories")).links
+    await discord.delete(direct, post)
+    await bot.holds()
+    await bot.settle(direct)
+    assert bot.column("SELECT message_id FROM sent_list") == []

@@ -1,4 +1,5 @@
 import logging
+import os
 import time
 from urllib.parse import parse_qs, urlsplit
 
@@ -61,6 +62,43 @@ async def test_a_session_is_not_resumed_around_a_gateway_proxy(discord, bot):
         discord.gateway.disconnect(resumable=True)
         await eventually(lambda: discord.gateway.resumes or behind_the_proxy.gateway.connections)
         assert behind_the_proxy.gateway.connections == 0
+
+
+@pytest.fixture
+def environment(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    return monkeypatch.setenv
+
+
+@pytest.mark.parametrize("gateway_is_exempt", [False, True])
+async def test_the_proxy_variables_are_honoured(discord, bot, environment, gateway_is_exempt):
+    """The stand-in plays the proxy too: it answers whatever host a request names."""
+    room = discord.room()
+    environment("HTTP_PROXY", discord.api_url.removesuffix("/api/v10"))
+    async with Discord() as direct:
+        if gateway_is_exempt:
+            environment("NO_PROXY", urlsplit(direct.gateway_url).netloc)
+            bot.launch(gateway_url=direct.gateway_url)
+            await direct.connected()
+        else:
+            await bot.start(api_url=direct.api_url, gateway_url=direct.gateway_url)
+            await discord.answer(room, await discord.post(room, "ana", TRACKED))
+            await bot.settle(room)
+        assert (direct.rest.calls, direct.gateway.connections) == ([], gateway_is_exempt)
+        await bot.stop()
+
+
+@pytest.mark.parametrize("setting", ["api_url", "gateway_url"])
+async def test_a_bad_certificate_is_named(discord, bot, web, environment, caplog, setting):
+    """Only by way of the proxy does that address have a certificate at all."""
+    environment("HTTPS_PROXY", web.proxy)
+    secure = {setting: getattr(discord, setting).replace("://", "s://")}
+    bot.launch(**secure)
+    await eventually(lambda: "certificate is not trusted" in caplog.text)
+    if setting == "api_url":
+        (finding,) = await DiscordPlatform(settings_for(discord, **secure)).doctor()
+        assert not finding.ok and "SSL_CERT_FILE" in finding.detail
 
 
 @pytest.mark.parametrize("status", [404, 503])
@@ -173,6 +211,8 @@ async def test_doctor(discord):
 
     assert await problems() == []
     assert "Reset Token" in (await problems("wrong"))[0]
+    discord.owner_has_two_factor = False
+    assert "two-factor" in (await DiscordPlatform(settings_for(discord)).doctor())[-1].detail
     discord.content_intent = False
     assert "Message Content Intent" in (await problems())[0]
     discord.rest.broken["user"] = 503

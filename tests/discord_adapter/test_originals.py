@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from adapters.discord import permissions
 from adapters.discord.posts import with_links
 from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.discord_permissions import EMBED, PERSON, REACT
@@ -47,6 +48,20 @@ async def test_the_preview_moves_to_the_answer_and_survives_an_edit(discord, bot
     await discord.delete(room, first)
     await discord.answer(room, post, "new here")
     assert (answer.links, answer.previews) == ([URL], True)
+
+
+async def test_a_preview_that_comes_after_it_was_hidden_is_hidden_again(discord, bot, room):
+    await discord.let_moderate(room)
+    await discord.command(room, "admin", "/settings original no-preview")
+    clean, post = (
+        await discord.post(room, "ana", f"{URL}0"),
+        await discord.post(room, "ben", TRACKED),
+    )
+    await discord.answer(room, post)
+    await discord.unfurl(room, clean, f"{URL}0")
+    await discord.unfurl(room, post, TRACKED)
+    await eventually(lambda: not discord.shows_preview(room, post))
+    assert discord.shows_preview(room, clean)
 
 
 @pytest.fixture
@@ -145,3 +160,33 @@ async def test_a_moderator_who_was_faster_unheard_takes_the_copy_too(discord, bo
     del discord.messages[replacing][post]
     discord.rest.held.pop("send").set()
     await eventually(lambda: not copies(discord))
+
+
+@pytest.mark.parametrize("change", [{"pinned": True}, {"content": f"Look at 7 {TRACKED}"}])
+async def test_a_post_that_has_just_changed_stays(discord, bot, replacing, change):
+    discord.rest.held["send"] = asyncio.Event()
+    post = await discord.post(replacing, "ana", WORDS)
+    await eventually(lambda: copies(discord))
+    discord.messages[replacing][post] |= change  # the gateway has yet to tell
+    discord.rest.held.pop("send").set()
+    await discord.answer(replacing, post)
+    assert discord.stands(replacing, post) and not copies(discord)
+
+
+@pytest.mark.parametrize(("known", "taken_back"), [(True, 0), (False, 1)])
+async def test_a_server_that_requires_two_factor_gets_ordinary_answers(
+    discord, bot, replacing, caplog, known, taken_back
+):
+    permissions._warn_once.cache_clear()
+    discord.require_two_factor(replacing)
+    post = await discord.post(replacing, "ana", TRACKED)
+    await eventually(lambda: not discord.stands(replacing, post))
+    await bot.settle(replacing)
+    discord.owner_has_two_factor = False
+    if known:
+        await bot.restart()
+    for number in range(3):
+        post = await discord.post(replacing, "ana", f"Look {TRACKED}&n={number}")
+        await discord.answer(replacing, post)
+    assert [sent.deleted for sent in discord.sent if "Look" in sent.text] == [True] * taken_back
+    assert caplog.text.count("owner has no two-factor") == 1

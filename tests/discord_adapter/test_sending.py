@@ -69,30 +69,3 @@ async def test_a_send_cut_short_is_not_doubled_and_is_brought_up_to_date(
     await bot.start()
     assert await discord.answer(room, post, "page=2") is answer
     assert discord.rest.count("send") == 2
-
-
-async def test_a_post_deleted_while_down_is_not_cited(discord, bot, room):
-    await bot.settle(room)  # the bot counts as listening once it has handled READY
-    gone, kept = [await discord.post(room, name, URL) for name in ("ana", "ben")]
-    await bot.settle(room)
-    assert discord.rest.count("message") == 0  # this session would have heard of a deletion
-    await bot.stop()
-    await discord.delete(room, gone)
-    await bot.start()
-    for name in ("cy", "di"):
-        answer = await discord.answer(room, await discord.post(room, name, URL))
-        assert answer.links == [URL, discord.jump(room, kept)]
-    asked = [int(call[1][1]) for call in discord.rest.calls if call[0] == "message"]
-    assert asked.count(kept) == 1
-
-
-@pytest.mark.parametrize("status", [403, 404, 503])
-async def test_no_other_error_passes_for_a_deletion(discord, bot, room, status):
-    first = await discord.post(room, "ana", URL)
-    await bot.holds(first)
-    await bot.stop()
-    discord.rest.broken["message"] = status
-    await bot.start()
-    answer = await discord.answer(room, await discord.post(room, "ben", URL))
-    assert discord.jump(room, first) in answer.links
-    assert discord.rest.count("message") == 1

@@ -5,7 +5,14 @@ import re
 from aiohttp import web
 
 from tests.support.discord_markup import parse
-from tests.support.discord_permissions import HISTORY, MANAGE_CHANNELS, MANAGE_SERVER, MEMBER, VIEW
+from tests.support.discord_permissions import (
+    BAN_MEMBERS,
+    HISTORY,
+    MANAGE_CHANNELS,
+    MANAGE_SERVER,
+    VIEW,
+    VIEW_AUDIT_LOG,
+)
 from tests.support.discord_rest import SUPPRESS_EMBEDS, Interaction, Rest
 from tests.support.discord_servers import Servers, locale_of, timestamp
 from tests.support.platform import Platform, eventually
@@ -29,6 +36,7 @@ class Discord(Servers, Platform):
         super().__init__()
         self.sent = []
         self.content_intent = True
+        self.owner_has_two_factor = True
         self.shards = 1  # as recommended to the bot
         self.rest = Rest(self)
         self._seen_readies = 0
@@ -112,6 +120,25 @@ class Discord(Servers, Platform):
     async def delete(self, room, *message_ids):
         self.remove(room, message_ids)
 
+    async def delete_unheard(self, room, message_id):
+        del self.messages[room][message_id]
+
+    async def ban(self, room, person, delete_posts=True, *, reported=True):
+        """The documentation does not promise that the deletions are `reported`."""
+        user = self.user(person)
+        for place in self.guilds[room.guild] if delete_posts else ():
+            ids = [id for id, message in self.messages[place].items() if message["author"] == user]
+            if ids and reported:
+                self.remove(place, ids)
+            for id in ids:
+                self.messages[place].pop(id, None)
+        if self.permissions(room) & (BAN_MEMBERS | VIEW_AUDIT_LOG):
+            self.announce(room, "GUILD_BAN_ADD", {"user": user})
+
+    async def unfurl(self, room, message_id, url):
+        """A preview that was on its way undoes an earlier hiding (discord-api-docs 4442, 7771)."""
+        await self.update(room, message_id, embeds=[{"type": "link", "url": url}], flags=0)
+
     def reactions(self, room, message_id):
         return sorted(self.rest.reactions[message_id])
 
@@ -151,8 +178,8 @@ class Discord(Servers, Platform):
         """Only the gateway's copy of a message has its author's membership."""
         is_member = room.guild and "webhook_id" not in message
         if self.permissions(room) & VIEW:
-            membership = {"member": self.member(room.guild, message["author"])} if is_member else {}
-            self.announce(room, event, membership | message)
+            member = is_member and self.member(room.guild, message["author"], room)
+            self.announce(room, event, ({"member": member} if member else {}) | message)
 
     def remove(self, room, message_ids):
         for message_id in message_ids:
@@ -225,7 +252,7 @@ class Discord(Servers, Platform):
         return interaction.sent
 
     def _interact(self, interaction, person, kind, language, **fields):
-        room, id = interaction.room, str(self.new_id())
+        room, id, user = interaction.room, str(self.new_id()), self.user(person)
         self.rest.interactions[f"token{id}"] = interaction
         fields |= {
             "id": id,
@@ -240,11 +267,13 @@ class Discord(Servers, Platform):
             "app_permissions": str(self.permissions(room)),
         }
         if room.guild:
-            powers = str(MEMBER | POWERS.get(person, 0))
-            fields["member"] = self.member(room.guild, self.user(person)) | {"permissions": powers}
+            powers = str(self.standing(room, user)[1] | POWERS.get(person, 0))
+            fields["member"] = self.member(room.guild, user, room) | {"permissions": powers}
+            fields["guild_id"] = str(room.guild)
         else:
-            fields["user"] = self.user(person)
-        self.announce(room, "INTERACTION_CREATE", fields)
+            fields["user"] = user
+        # Also from a server that the bot is not in, if the person has installed the app.
+        self.gateway.dispatch(room.guild, "INTERACTION_CREATE", fields)
         return interaction
 
 

@@ -7,6 +7,7 @@ from collections import deque
 from aiohttp import WSMsgType, web
 
 MESSAGE_CONTENT = 1 << 15
+GUILD_MODERATION = 1 << 2
 GUILD_MESSAGES = 1 << 9
 DIRECT_MESSAGES = 1 << 12
 
@@ -24,6 +25,8 @@ class Session:
         return self.shard == ((guild >> 22) % self.count if guild else 0)
 
     def dispatch(self, event, data):
+        if event == "GUILD_BAN_ADD" and not self.intents & GUILD_MODERATION:
+            return
         if event.startswith("MESSAGE_"):
             if not self.intents & (GUILD_MESSAGES if "guild_id" in data else DIRECT_MESSAGES):
                 return
@@ -122,7 +125,7 @@ class Gateway:
         guilds = [guild for guild in self.discord.guilds if session.covers(guild)]
         ready = {
             "v": 10,
-            "user": self.discord.me,
+            "user": self.discord.rest.user(None),
             "guilds": [{"id": str(guild), "unavailable": True} for guild in guilds],
             "session_id": session.name,
             "resume_gateway_url": self.resume_url or self.discord.gateway_url,

@@ -1,6 +1,7 @@
 """What a member may do in a channel, by the steps that Discord's documentation lists."""
 
 ADMINISTRATOR, MANAGE_CHANNELS, MANAGE_SERVER, REACT = 1 << 3, 1 << 4, 1 << 5, 1 << 6
+BAN_MEMBERS, VIEW_AUDIT_LOG = 1 << 2, 1 << 7
 VIEW, SEND, MANAGE_MESSAGES, EMBED, HISTORY = 1 << 10, 1 << 11, 1 << 13, 1 << 14, 1 << 16
 CONNECT, SEND_IN_THREADS = 1 << 20, 1 << 38
 EVERYTHING = (1 << 53) - 1

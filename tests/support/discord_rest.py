@@ -135,7 +135,7 @@ class Rest:
         return handle
 
     def user(self, _):
-        return self.discord.me
+        return self.discord.me | {"mfa_enabled": self.discord.owner_has_two_factor}
 
     def application(self, _):
         return {
@@ -260,17 +260,23 @@ class Rest:
             return self._change(int(message), body)
         if body.keys() - {"flags"}:
             raise ApiError(403, 50005)
-        if not self._may(room, MANAGE_MESSAGES):
-            raise ApiError(403, 50013)
+        self._moderate(room)
         flags = found["flags"] & ~SUPPRESS_EMBEDS | body["flags"] & SUPPRESS_EMBEDS
         self.discord.amend(room, int(message), {"flags": flags, "embeds": []})
         return found
 
     def delete(self, _, channel, message):
         self._find(room := self._room(channel), message)
-        if int(message) not in self.by_id and not self._may(room, MANAGE_MESSAGES):
-            raise ApiError(403, 50013)
+        if int(message) not in self.by_id:
+            self._moderate(room)
         self.discord.remove(room, [int(message)])
+
+    def _moderate(self, room):
+        if not self._may(room, MANAGE_MESSAGES):
+            raise ApiError(403, 50013)
+        requires_two_factor = self.discord.fields[room.guild].get("mfa_level")
+        if requires_two_factor and not self.discord.owner_has_two_factor:
+            raise ApiError(403, 60003)
 
     def react(self, _, channel, message, emoji):
         self.message(None, channel, message)

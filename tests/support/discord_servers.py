@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 
 from tests.support.discord_gateway import Gateway
 from tests.support.discord_permissions import (
+    CONNECT,
+    HISTORY,
     MANAGE_MESSAGES,
     MEMBER,
     PERSON,
@@ -135,6 +137,13 @@ class Servers:
         """To the bot alone."""
         self.overwrite(room, int(self.me["id"]), PERSON, deny=permissions)
 
+    async def hide_history(self, room, person):
+        self.overwrite(room, int(self.user(person)["id"]), PERSON, deny=HISTORY)
+
+    def require_two_factor(self, room):
+        self.fields[room.guild]["mfa_level"] = 1
+        self.announce(room, "GUILD_UPDATE", self.guild(room.guild))
+
     async def let_moderate(self, room):
         self.set_role(room, own_role(room.guild), MANAGE_MESSAGES)
 
@@ -149,6 +158,15 @@ class Servers:
     def is_hidden(self, room):
         """From the bot."""
         return not self.permissions(room) & VIEW
+
+    def standing(self, room, user):
+        """A person's roles and permissions. They hold what it takes to read there, if any does."""
+        roles = sorted(self.roles[room.guild].keys() - {room.guild, own_role(room.guild)})
+        for held in [[], *([role] for role in roles), roles]:
+            permissions = self.permissions_of(int(user["id"]), held, room)
+            if permissions & HISTORY and (permissions & CONNECT or room.kind != VOICE):
+                break
+        return held, permissions
 
     def permissions_of(self, member, held, room):
         overwrites = self.overwrites[room.parent or room]
@@ -214,9 +232,10 @@ class Servers:
     def user_with(self, id):
         return next(user for user in self._users.values() if user["id"] == id)
 
-    def member(self, guild, user):
+    def member(self, guild, user, room=None):
         if user != self.me:
-            return {"user": user, "roles": [], "flags": 0, "joined_at": LONG_AGO}
+            roles = [str(role) for role in self.standing(room, user)[0]]
+            return {"user": user, "roles": roles, "flags": 0, "joined_at": LONG_AGO}
         joined_at = self.fields[guild].get("joined_at", LONG_AGO)
         return {"user": user, "roles": [str(own_role(guild))], "flags": 0, "joined_at": joined_at}
 
