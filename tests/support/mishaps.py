@@ -19,7 +19,7 @@ _WRITE = re.compile(
 _REFUSALS = {
     "telegram": {
         403: {"ok": False, "error_code": 403, "description": "Forbidden: not enough rights"},
-        429: {"ok": False, "error_code": 429, "parameters": {"retry_after": 1}},
+        429: {"ok": False, "description": "Too Many Requests", "parameters": {"retry_after": 1}},
     },
     "discord": {
         403: {"code": 50013, "message": "Missing Permissions"},

@@ -40,7 +40,6 @@ class Telegram(BotApi, Platform):
         self._people = {}
         self._origins = {}  # public channels that posts are forwarded from, by username
         self._known_starts = 0
-        self._deliveries = set()
         self._last_delivery = {}
 
     async def __aenter__(self):
@@ -164,6 +163,39 @@ class Telegram(BotApi, Platform):
         kind = "edited_channel_post" if chat.info["type"] == "channel" else "edited_message"
         self._announce(chat, kind, message)
 
+    async def delete_unheard(self, room, message_id):
+        self.remove(room, message_id)
+
+    async def pin(self, room, message_id):
+        chat = self.chats[room.chat_id]
+        chat.pinned.add(message_id)
+        await self.post(room, "admin", None, pinned_message=dict(chat.messages[message_id]))
+
+    async def ban(self, room, person, delete_posts=True):
+        user = self.user(person)
+        for message_id, message in list(self.chats[room.chat_id].messages.items()):
+            if delete_posts and message.get("from", {}).get("id") == user["id"]:
+                self.remove(room, message_id)
+        self.set_status(room, person, "member", "kicked")
+        await self.post(Room(room.chat_id), "admin", None, left_chat_member=user)
+
+    async def hide_history(self, room, person):
+        self.chats[room.chat_id].hides_history = True
+        await self.join(room, person)
+
+    async def join(self, room, person):
+        self.set_status(room, person, "left", "member")
+        await self.post(Room(room.chat_id), person, None, new_chat_members=[self.user(person)])
+
+    def set_status(self, room, person, old, new):
+        """Only an admin that has asked for it hears of this. Large groups show no line about it."""
+        chat, user = self.chats[room.chat_id], self.user(person)
+        change = {"chat": chat.info, "from": self.user("admin"), "date": int(time.time())}
+        change["old_chat_member"] = {"status": old, "user": user}
+        change["new_chat_member"] = {"status": new, "user": user}
+        if chat.bot_status == "administrator" and "chat_member" in self.allowed_updates:
+            self.push({"chat_member": change}, room.chat_id)
+
     async def mention(self, room, person, text=""):
         return await self.post(room, person, f"@{BOT['username']} {text}".strip())
 
@@ -265,7 +297,8 @@ class Telegram(BotApi, Platform):
     def _announce(self, chat, kind, message):
         group = chat.info["type"] in ("group", "supergroup")
         blind = self.privacy_mode and group and chat.bot_status != "administrator"
-        if not blind or message.get("text", "").startswith("/") or "new_chat_members" in message:
+        is_notice = message.keys() & {"new_chat_members", "left_chat_member", "pinned_message"}
+        if not blind or message.get("text", "").startswith("/") or is_notice:
             self.push({kind: dict(message)}, chat.info["id"])
 
     def restart_update_ids(self):

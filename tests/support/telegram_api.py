@@ -33,6 +33,7 @@ class BotApi(Chats):
         self.users = {}  # by id
         self.updates = deque()  # unconfirmed, for polling
         self.webhook = {}  # the parameters of setWebhook
+        self.allowed_updates = ()  # as last given
         self.menus = {}  # language code, or "": {command: description}
         self.starts = 0  # how many bot processes have begun to listen
 
@@ -45,6 +46,7 @@ class BotApi(Chats):
         self.throttled = set()  # ids of chats whose writes get a 429
 
         self._failures = deque()
+        self._deliveries = set()  # to the webhook, until it confirms them
         self._greeted = False
         self._waiting_poll = None  # a future; its result is a conflict that ends the poll, or None
         self._previous_poll = (None, 0)  # its offset, and when it began
@@ -83,7 +85,9 @@ class BotApi(Chats):
             await gate.wait()
         if error := self.broken.get(method):
             raise ApiError(error.status, error.description, **error.parameters)
-        if method in _WRITES and (self._failures or given["chat_id"] in self.throttled):
+        self.allowed_updates = given.get("allowed_updates", self.allowed_updates)
+        failing = self._failures and given.get("reaction") != []  # which shows nothing
+        if method in _WRITES and (failing or given["chat_id"] in self.throttled):
             status = 429 if given["chat_id"] in self.throttled else self._failures.popleft()
             description, parameters = _FAILURES.get(status, ("Internal Server Error", {}))
             raise ApiError(status, description, **parameters)
@@ -137,7 +141,8 @@ class BotApi(Chats):
         return True
 
     async def _api_get_webhook_info(self):
-        info = {"url": "", "has_custom_certificate": False, "pending_update_count": 0}
+        pending = len(self.updates) + len(self._deliveries)
+        info = {"url": "", "has_custom_certificate": False, "pending_update_count": pending}
         return info | {k: v for k, v in self.webhook.items() if k != "secret_token"}
 
     async def _api_set_my_commands(self, commands, language_code=""):

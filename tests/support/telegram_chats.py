@@ -24,7 +24,9 @@ class Chat:
     bot_status: str = "member"
     bot_may_delete: bool = False
     allows_reactions: bool = True
+    hides_history: bool = False
     moved_to: int | None = None
+    pinned: set = field(default_factory=set)
     messages: dict = field(default_factory=dict)  # by id, as the Bot API shows them
     cached: set = field(default_factory=set)  # deleted ids that the server has not yet dropped
     reactions: dict = field(default_factory=dict)  # the bot's, by message id
@@ -61,6 +63,15 @@ class Chats:
             raise ApiError(403, f"Forbidden: bot was kicked from the {chat.info['type']} chat")
         return chat
 
+    async def _api_get_chat(self, chat_id):
+        chat = self._chat(chat_id, only_reading=True)
+        info = dict(chat.info)
+        if info["type"] in ("supergroup", "channel") and not chat.hides_history:
+            info["has_visible_history"] = True  # never false, and never for a basic group
+        if pinned := chat.pinned & chat.messages.keys():
+            info["pinned_message"] = chat.messages[max(pinned)]
+        return info
+
     async def _api_answer_callback_query(self, callback_query_id, text=""):
         refuse_unless(len(text) <= 200, "MESSAGE_TOO_LONG")
         room = self._presses.pop(callback_query_id, None)
@@ -75,9 +86,14 @@ class Chats:
         return True
 
     async def _api_set_message_reaction(self, chat_id, message_id, reaction=()):
-        chat = self._chat(chat_id)
+        chat = self._chat(chat_id, only_reading=True)
+        refuse_unless(chat.bot_status not in ("left", "kicked"), "message to react not found")
         refuse_unless(message_id not in chat.cached, "MESSAGE_ID_INVALID")
         refuse_unless(message_id in chat.messages, "message to react not found")
+        if album := chat.messages[message_id].get("media_group_id"):
+            message_id = min(
+                n for n, m in chat.messages.items() if m.get("media_group_id") == album
+            )
         emoji = [each["emoji"] for each in reaction]
         allowed = _REACTIONS if chat.allows_reactions else ""
         refuse_unless(all(each in allowed for each in emoji), "REACTION_INVALID")
