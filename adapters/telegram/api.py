@@ -36,6 +36,7 @@ UPDATE_KINDS = (
     "callback_query",
     "inline_query",
     "my_chat_member",
+    "chat_member",
 )
 # What reading JSON of an unexpected shape raises.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError)

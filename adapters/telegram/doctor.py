@@ -51,8 +51,8 @@ def _account(me: User) -> list[Finding]:
 def _delivery(webhook_url: str | None, info: WebhookInfo) -> Finding:
     subject = "Telegram updates"
     if not webhook_url:
-        note = " `dejalink run` will delete the webhook that is set now." if info.url else ""
-        return Finding(subject, True, f"By polling.{note}")
+        note = " A webhook is set: `dejalink run` starts only if it was set with this database."
+        return Finding(subject, True, f"By polling.{note if info.url else ''}")
     if info.url != webhook_url:
         return Finding(subject, True, "By webhook, which `dejalink run` will set.")
     # Telegram keeps the last error after it is over; a backlog shows that it is not.

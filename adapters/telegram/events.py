@@ -13,9 +13,9 @@ from adapters.telegram.api import Api, Json
 from adapters.telegram.arrivals import INVITED, Arrivals
 from adapters.telegram.commands import command_for, pressed_command, typed_command
 from adapters.telegram.inline import InlineQueries
-from adapters.telegram.membership import Rights
+from adapters.telegram.membership import Rights, banned, joined, member_changed
 from adapters.telegram.messages import Incoming, TypedCommand
-from bot.model import Command, Event, Post
+from bot.model import Command, Event, Fetch, MaybeDeleted, Post
 from bot.ports import Inbox
 from bot.runtime.tasks import Tasks
 
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 _TAKEN = "taken"  # the cursor that names the latest updates which must not be taken twice
 _MOST_TAKEN = 200  # a poll leaves 100 updates unconfirmed at most, and a webhook 40
+_BEARS_REPEATING = (Post, Fetch, MaybeDeleted)
 _MESSAGES = ("message", "edited_message", "channel_post", "edited_channel_post")
 _SAID = ("text", "rich_message", "photo", "video", "document", "sticker", "voice")
 
@@ -37,15 +38,17 @@ class Receiver:
         self._changing_taken = asyncio.Lock()
         # Topics' new titles. Posts go on naming the one that their topic was opened under.
         self._renamed: LRUCache[str, str] = LRUCache(1000)
+        # The chats and ids of messages that were lately pinned. `getChat` may miss a topic's.
+        self.pinned: LRUCache[tuple[int, int], None] = LRUCache(1000)
 
     async def take(self, updates: Sequence[Json]) -> None:
         """Once this returns, they may be confirmed.
 
         After a crash before that, Telegram delivers them again. A post can bear it, but a command
-        would run twice. So all but posts are named in a cursor, which is stored along with them.
+        would run twice. So such events are named in a cursor, which is stored along with them.
         """
         events = {_name(update): event for update in updates if (event := self._read(update))}
-        once_only = [name for name, event in events.items() if not isinstance(event, Post)]
+        once_only = [name for name, e in events.items() if not isinstance(e, _BEARS_REPEATING)]
         if not once_only:
             await self._inbox.accept([*events.values()])
             return
@@ -79,6 +82,8 @@ class Receiver:
         if change := update.get("my_chat_member"):
             self._rights.remember(int(change["chat"]["id"]), change["new_chat_member"])
             return self._arrivals.status_changed(change)
+        if change := update.get("chat_member"):
+            return member_changed(change)
         if query := update.get("callback_query"):
             return pressed_command(query)
         if query := update.get("inline_query"):
@@ -94,6 +99,13 @@ class Receiver:
             return self._arrivals.upgraded(int(raw["migrate_from_chat_id"]), incoming.chat_id)
         if any(user["id"] == self._own_id for user in raw.get("new_chat_members", ())):
             return self._arrivals.added(raw["chat"], raw.get("from", {}))
+        # A bot that is no admin learns of joins and bans only from these.
+        if "new_chat_members" in raw or "community_chat_joined" in raw:
+            return joined(raw, raw.get("new_chat_members") or [raw["from"]])
+        if (user := raw.get("left_chat_member")) and str(user["id"]) != incoming.author.id:
+            return banned(raw, user)
+        if "pinned_message" in raw:
+            self.pinned[incoming.chat_id, raw["pinned_message"]["message_id"]] = None
         if title := raw.get("forum_topic_edited", {}).get("name"):
             self._renamed[incoming.channel.id] = title
         return None
@@ -101,7 +113,9 @@ class Receiver:
     def _message(self, incoming: Incoming, edited: bool) -> Post | Command | None:
         raw = incoming.raw
         # A channel's direct messages look like one group, but each person sees only their own.
-        if raw["chat"].get("is_direct_messages") or incoming.author.id == str(self._own_id):
+        # Nor does the group see an ephemeral message.
+        is_unseen = raw["chat"].get("is_direct_messages") or "ephemeral_message_id" in raw
+        if is_unseen or incoming.author.id == str(self._own_id):
             return None
         # An edit runs no command, but it takes back the links of a post that became one.
         if not edited and (typed := incoming.command()):

@@ -1,15 +1,17 @@
-"""Who is an admin, and where the bot itself stands."""
+"""Who is an admin, who joins or is banned, and where the bot itself stands."""
 
 import asyncio
 import logging
+from collections.abc import Iterable
+from contextlib import suppress
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 from telegram import ChatMember, User
 from telegram.error import ChatMigrated, Forbidden, TelegramError
 
 from adapters.telegram.api import FAILURES, Api, Json, describe, says
 from adapters.telegram.naming import SUPERGROUP_BASE, channel_for, chat_of
-from bot.model import Channel, Left, Moved
+from bot.model import SECOND, Channel, Fetch, HistoryHidden, Left, MaybeDeleted, Moved, now
 from bot.ports import Inbox
 
 log = logging.getLogger(__name__)
@@ -43,6 +45,49 @@ class Rights:
     async def learn(self, chat_id: int) -> None:
         if chat_id < 0:
             self.remember(chat_id, await _own_membership(self._api, chat_id))
+
+
+class Newcomers:
+    """Whether they can read what came before. The look-up waits in their own chat's queue."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._learnt: LRUCache[int, tuple[int, bool]] = LRUCache(1000)  # when, and if visible
+
+    async def hidden_from(self, join: Fetch) -> list[HistoryHidden]:
+        """One look-up serves all who joined before it. If it fails, the history is hidden."""
+        chat_id = chat_of(join.channel)
+        learnt_at, is_visible = self._learnt.get(chat_id, (0, False))
+        if learnt_at < join.since + (SECOND if is_visible else 0):  # dates are whole seconds
+            is_visible = False
+            with suppress(*FAILURES):
+                async with asyncio.timeout(LOOKUP_SECONDS):
+                    chat = await self._api.json("getChat", chat_id=chat_id)
+                is_visible = bool(chat.get("has_visible_history"))
+            self._learnt[chat_id] = now(), is_visible
+        hidden = [] if is_visible else join.ref.split()
+        return [HistoryHidden(join.channel, user_id, join.since) for user_id in hidden]
+
+
+def joined(notice: Json, users: Iterable[Json]) -> Fetch | None:
+    """For `Newcomers`. Anyone can read all of a public group or a broadcast channel."""
+    chat, ids = notice["chat"], " ".join(str(int(user["id"])) for user in users)
+    if chat["type"] not in ("group", "supergroup") or chat.get("username"):
+        return None
+    at = int(notice["date"]) * SECOND
+    return Fetch(channel_for(int(chat["id"])), ids, since=at, in_order=True)
+
+
+def banned(notice: Json, user: Json) -> MaybeDeleted:
+    return MaybeDeleted(channel_for(int(notice["chat"]["id"])), str(int(user["id"])))
+
+
+def member_changed(change: Json) -> Fetch | MaybeDeleted | None:
+    member = change["new_chat_member"]
+    if member["status"] == ChatMember.BANNED:
+        return banned(change, member["user"])
+    is_new = is_present(member) and not is_present(change["old_chat_member"])
+    return joined(change, [member["user"]]) if is_new else None
 
 
 def in_privacy_mode(me: User) -> bool:

@@ -8,9 +8,11 @@ from adapters.telegram.api import Json
 from adapters.telegram.entities import Change, Formatted, bounds
 from adapters.telegram.naming import SUPERGROUP_BASE, channel_for, host_of, web_address
 from adapters.telegram.rich import rich_links
-from bot.model import SECOND, Author, Channel, Post, PostedLink
+from bot.model import HOUR, SECOND, Author, Channel, Post, PostedLink
 
 _QUOTES = ("blockquote", "expandable_blockquote")
+# A first reaction can arrive as an edit. After this long that is far likelier than a new link.
+_EDITED_WITHIN = 48 * HOUR
 # What a message from the bot could not carry over.
 _NOT_COPIED = ("forward_origin", "reply_markup", "external_reply", "reply_to_story")
 
@@ -83,13 +85,15 @@ class Incoming:
         raw = self.raw
         by_a_person = not (self.automated or self.broadcast)
         copyable = by_a_person and "text" in raw and raw.keys().isdisjoint(_NOT_COPIED)
+        edited_at = int(raw["edit_date"]) * SECOND if raw.get("edit_date") else None
         return Post(
             self.channel,
             self.id,
             self.author,
             self.at,
             links=() if self.command() else self.links,
-            edited_at=int(raw["edit_date"]) * SECOND if raw.get("edit_date") else None,
+            edited_at=edited_at,
+            from_history=(edited_at or 0) > self.at + _EDITED_WITHIN,
             reply_to=self.reply_to,
             automated=self.automated,
             album=str(raw["media_group_id"]) if "media_group_id" in raw else None,

@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from telegram.constants import ChatAction, ReactionEmoji
-from telegram.error import ChatMigrated, InvalidToken
+from telegram.constants import ChatAction
+from telegram.error import ChatMigrated, InvalidToken, NetworkError, RetryAfter
 
-from adapters.telegram import membership, render, webhook
+from adapters.telegram import asking, membership, render, webhook
 from adapters.telegram.api import FAILURES, Api, Json, port_errors, says, try_later
 from adapters.telegram.arrivals import INVITED
 from adapters.telegram.commands import ABILITIES, declare_menus
@@ -19,28 +19,45 @@ from adapters.telegram.messages import Incoming
 from adapters.telegram.naming import PLATFORM, chat_of, topic_of
 from adapters.telegram.polling import Poller
 from adapters.telegram.repost import copy_of
-from bot.model import HOUR, Channel, Command, Finding, Post, now
-from bot.ports import OWN_ID, Ability, Caveat, ChannelInfo, Gone, Inbox, Platform, Refused, Target
+from adapters.telegram.transport import NotSent
+from bot.model import HOUR, Channel, Command, Fetch, Finding, Post, now
+from bot.ports import (
+    OWN_ID,
+    Ability,
+    Caveat,
+    ChannelInfo,
+    Fetched,
+    Gone,
+    Inbox,
+    InDoubt,
+    Platform,
+    Probe,
+    Refused,
+    Target,
+    TryLater,
+)
 from bot.runtime.tasks import Tasks, contained
 from bot.settings import Settings
 from bot.text import Message, Text
 
 log = logging.getLogger(__name__)
 
-_REPEAT = ReactionEmoji.EYES  # 🔁 is not among the reactions that a bot may use
-_GONE = ("to edit not found", "to delete not found", "to react not found", "message_id_invalid")
+_GONE = ("to edit not found", "to delete not found", "to be replied not found", *asking.GONE)
 _DELETABLE_FOR = 47 * HOUR  # Telegram allows 48
 
 
 class TelegramPlatform(Platform):
     name = PLATFORM
     abilities = ABILITIES
+    reports_deletions = False
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._api = Api(settings)
         self._poller = Poller(self._api)
         self._rights = membership.Rights(self._api)
+        self._newcomers = membership.Newcomers(self._api)
+        self._questions = asking.Questions(self._api)
         self._tasks = Tasks()
         self._receiver: Receiver | None = None  # once it has signed in
 
@@ -90,6 +107,26 @@ class TelegramPlatform(Platform):
                 topic = topic_of(command.channel)
                 await self._api.bot.send_chat_action(chat_id, ChatAction.TYPING, topic)
 
+    async def exists(self, channel: Channel, probe: Probe) -> bool:
+        return await self._questions.exists(chat_of(channel), probe)
+
+    async def is_current(self, post: Post) -> bool:
+        chat_id, message_id = chat_of(post.channel), int(post.message_id or 0)
+        webhook_url = self._settings.telegram_webhook_url
+        with suppress(TimeoutError):
+            async with asyncio.timeout(membership.LOOKUP_SECONDS):
+                return (
+                    not self._questions.is_unsettled(chat_id, str(message_id))
+                    and await asking.is_unpinned(self._api, chat_id, message_id)
+                    and await asking.is_all_heard(self._api, webhook_url, post.posted_at)
+                    and self._poller.rival_seen_at < post.posted_at
+                    and not (self._receiver and (chat_id, message_id) in self._receiver.pinned)
+                )
+        return False
+
+    async def fetch(self, fetch: Fetch) -> Fetched:
+        return Fetched(await self._newcomers.hidden_from(fetch))
+
     async def send(self, to: Target, message: Message, nonce: str) -> str:
         if not (to.command and to.command.pressed):
             return await self._send(
@@ -109,11 +146,13 @@ class TelegramPlatform(Platform):
 
     async def delete(self, channel: Channel, message_id: str) -> None:
         async with self._calling(channel) as chat_id:
+            self._questions.drop_witness(chat_id, message_id)
             await self._api.bot.delete_message(chat_id, int(message_id))
 
     async def react(self, channel: Channel, message_id: str, nonce: str) -> str:
         async with self._calling(channel) as chat_id:
-            await self._api.bot.set_message_reaction(chat_id, int(message_id), _REPEAT)
+            self._questions.drop_witness(chat_id, message_id)  # asking would clear the reaction
+            await self._api.bot.set_message_reaction(chat_id, int(message_id), asking.REPEAT)
         return message_id  # a bot has one reaction on a message, with no id of its own
 
     async def unreact(self, channel: Channel, reaction_id: str) -> None:
@@ -129,7 +168,7 @@ class TelegramPlatform(Platform):
             await self._rights.learn(chat_id)
         if not self._rights.may_delete(chat_id):
             raise Refused("the bot may not delete messages")
-        return await self._send(post.channel, **copy)
+        return await self._send(post.channel, again_after_5xx=False, **copy)
 
     async def _sign_in(self, inbox: Inbox) -> Receiver:
         api = self._api
@@ -150,11 +189,19 @@ class TelegramPlatform(Platform):
         self._tasks.start(contained(membership.roll_call(api, inbox), "check Telegram's groups"))
         return Receiver(api, inbox, me=me, rights=self._rights, tasks=self._tasks)
 
-    async def _send(self, channel: Channel, **content: Any) -> str:
+    async def _send(self, channel: Channel, *, again_after_5xx: bool = True, **content: Any) -> str:
         where = {"message_thread_id": topic_of(channel), "disable_notification": True}
-        async with self._calling(channel) as chat_id:
-            sent = await self._api.json("sendMessage", chat_id=chat_id, **where, **content)
-            return str(int(sent["message_id"]))
+        try:
+            async with self._calling(channel) as chat_id:
+                sent = await self._api.json("sendMessage", chat_id=chat_id, **where, **content)
+                message_id = str(int(sent["message_id"]))
+        except TryLater as error:
+            cause = type(error.__cause__)
+            if cause in (RetryAfter, NotSent) or (cause is NetworkError and again_after_5xx):
+                raise
+            raise InDoubt(str(error)) from error
+        self._questions.add_witness(chat_id, message_id)
+        return message_id
 
     async def _answer_press(self, press: Command, toast: str | None) -> None:
         """Stops the button's spinner. A failure is let go: a press expires within seconds."""

@@ -11,6 +11,8 @@ from telegram.error import Conflict, InvalidToken
 
 from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, Json, says, try_later
 from adapters.telegram.events import Receiver, is_update
+from adapters.telegram.webhook import delete_if_ours
+from bot.model import now
 from bot.ports import Inbox
 
 log = logging.getLogger(__name__)
@@ -24,10 +26,11 @@ class Poller:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._has_polled = False
+        self.rival_seen_at = 0  # the updates that another program took never come here
 
     async def run(self, inbox: Inbox, receiver: Receiver) -> None:
         """Until a poll fails."""
-        updates = await self._poll(None, 0)  # to know at once whether Telegram is there
+        updates = await self._poll(inbox, None, 0)  # to know at once whether Telegram is there
         if self._has_polled:
             log.info("Telegram answers again.")
         self._has_polled = True
@@ -39,30 +42,25 @@ class Poller:
             # week the ids start again, maybe lower.
             offset = updates[-1]["update_id"] + 1 if updates else None
             began, earlier = clock(), updates
-            updates = await self._poll(offset, POLL_SECONDS)
+            updates = await self._poll(inbox, offset, POLL_SECONDS)
             if not updates or updates == earlier:
                 await asyncio.sleep(began + REST_SECONDS - clock())
 
-    async def _poll(self, offset: int | None, seconds: int) -> list[Json]:
+    async def _poll(self, inbox: Inbox, offset: int | None, seconds: int) -> list[Json]:
         try:
             batch = await self._api.json(
                 "getUpdates", offset=offset, timeout=seconds, allowed_updates=UPDATE_KINDS
             )
             return list(filter(is_update, batch))
         except Conflict as error:
-            if says(error, "webhook is active") and await self._delete_webhook():
-                return []
+            # A webhook that appears after the start is a running program's.
+            if says(error, "webhook is active") and not self._has_polled:
+                with suppress(*FAILURES):
+                    await delete_if_ours(self._api, inbox)
+                    return []
+            self.rival_seen_at = now()
             raise try_later(error, _RIVAL) from None
         except FAILURES as error:
             if isinstance(error, InvalidToken) and says(error, "unauthorized"):
                 raise self._api.rejected_token() from None
             raise try_later(error) from None
-
-    async def _delete_webhook(self) -> bool:
-        """Only one that was left from before the start: a later one is a running program's."""
-        if not self._has_polled:
-            with suppress(*FAILURES):
-                await self._api.bot.delete_webhook()
-                log.info("Deleted the bot's Telegram webhook, in order to poll.")
-                return True
-        return False

@@ -6,14 +6,16 @@ from typing import Any
 from adapters.telegram.naming import web_address
 from bot.model import PostedLink
 
-_QUOTES = ("blockquote", "pullquote")
+_QUOTES = ("blockquote", "expandable_blockquote", "pullquote")
 _CODE = ("code", "pre")
+_LINK = {"url", "text"}
 
 
 def rich_links(blocks: Any) -> Iterator[PostedLink]:
     """In reading order. Every container is entered, so that new kinds of block need no change."""
     for node, spoiler, quoted in _nodes(blocks):
-        if isinstance(node, dict) and node.get("type") == "url":
+        # A button has no type. What a web app or a login opens has no text.
+        if isinstance(node, dict) and node.get("type", "url") == "url" and node.keys() >= _LINK:
             label = "".join(_words(node.get("text")))
             if url := web_address(node["url"]):
                 written = url.removesuffix("/").endswith(f"://{_without_scheme(label)}")

@@ -3,28 +3,35 @@
 import asyncio
 import json
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx
 from telegram.error import NetworkError, TelegramError, TimedOut
 from telegram.request import BaseRequest, RequestData
 
-from bot.model import UserError
+from adapters.proxies import proxy_for
 
-READ_SECONDS = 30  # long, because a send that is given up on may still arrive, and then twice
+READ_SECONDS = 30  # long, because a send that is given up on is never made again
 _CONNECTIONS = 256  # a call that hangs holds one; other chats must still find theirs
 _KEEP_ALIVE_SECONDS = 50  # saves most answers a TLS handshake
 _CONNECT_SECONDS = 5
 _FORM = {"Content-Type": "application/x-www-form-urlencoded", "User-Agent": BaseRequest.USER_AGENT}
+_NO_CONNECTION = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.ClientHttpProxyError,
+)
+
+
+class NotSent(NetworkError):
+    """No connection was made, so the request never left."""
 
 
 class Transport(BaseRequest):
     """Make it in a running loop, and shut it down. It sends no files."""
 
     def __init__(self, root: str) -> None:
-        proxy = _proxy_for(root)
+        proxy = proxy_for(root, "Telegram")
         uses_tls = any(url.startswith("https:") for url in (root, proxy or ""))
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
@@ -68,10 +75,12 @@ class Transport(BaseRequest):
                 self._session.request(method, url, data=body, allow_redirects=False) as response,
             ):
                 return response.status, await response.read()
+        except _NO_CONNECTION as error:  # an error's text may hold the address, and so the token
+            raise NotSent(type(error).__name__) from None
         except TimeoutError:
             raise TimedOut from None
-        except aiohttp.ClientError as error:  # its text may hold the address, and so the token
-            raise NetworkError(type(error).__name__) from None
+        except aiohttp.ClientError as error:  # a plain NetworkError would stand for a 5xx
+            raise TelegramError(type(error).__name__) from None
 
     @staticmethod
     def parse_json_payload(payload: bytes) -> dict[str, Any]:
@@ -83,19 +92,3 @@ class Transport(BaseRequest):
         if not isinstance(body, dict) or not body.keys() & {"result", "description"}:
             raise TelegramError("the reply is not from a Bot API server")
         return body
-
-
-def _proxy_for(root: str) -> str | None:
-    """Read once: aiohttp's `trust_env` does it in a thread for every call, and skips ALL_PROXY."""
-    address, proxies = urlsplit(root), getproxies()
-    proxy = proxies.get(address.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(address.netloc):
-        return None
-    if "://" not in proxy:
-        return f"http://{proxy}"
-    if not proxy.startswith(("http://", "https://")):
-        raise UserError(
-            "Telegram can be reached only through an http:// or https:// proxy. "
-            f"Change {address.scheme.upper()}_PROXY or ALL_PROXY."
-        )
-    return proxy

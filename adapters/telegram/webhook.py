@@ -1,6 +1,7 @@
 """Takes updates by webhook. Any number of processes can do so behind one load balancer."""
 
 import asyncio
+import hashlib
 import hmac
 import json
 import logging
@@ -10,7 +11,7 @@ from functools import partial
 from aiohttp import web
 from telegram.error import BadRequest, InvalidToken
 
-from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, describe, try_later
+from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, describe, says, try_later
 from adapters.telegram.events import Receiver, is_update
 from bot.model import UserError
 from bot.ports import Inbox
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 1 << 20
 WATCH_SECONDS = 60.0
+_OURS = "webhook"  # the cursor with a hash of the address that this database's bot has set
 _SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 _GRACE_SECONDS = 1.0  # on stopping; Telegram sends again whatever got no 200
 
@@ -51,6 +53,25 @@ async def listen(api: Api, inbox: Inbox, receiver: Receiver, settings: Settings)
         await runner.cleanup()
 
 
+async def delete_if_ours(api: Api, inbox: Inbox) -> None:
+    """In order to poll. Any other webhook may be that of the same bot in production."""
+    url = (await api.bot.get_webhook_info()).url
+    if url and await inbox.cursor(_OURS) != _hashed(url):
+        raise UserError(
+            "This Telegram bot has a webhook that was not set with this database, so it may be "
+            "running elsewhere. Use another token, or set DEJALINK_TELEGRAM_WEBHOOK_URL. To remove "
+            "the webhook and poll here, open https://api.telegram.org/bot<token>/deleteWebhook, "
+            "with the bot's token in place of <token>."
+        )
+    await api.bot.delete_webhook()
+    await inbox.accept([], {_OURS: ""})
+    log.info("Deleted the bot's Telegram webhook, in order to poll.")
+
+
+def _hashed(url: str) -> str:
+    return hashlib.sha256(url.encode()).hexdigest()  # an address may hold a secret
+
+
 def _application(receiver: Receiver, secret: str) -> web.Application:
     async def take(request: web.Request) -> web.Response:
         offered = request.headers.get(_SECRET_HEADER, "").encode(errors="replace")
@@ -76,6 +97,7 @@ async def _keep_registered(api: Api, inbox: Inbox, url: str, secret: str) -> Non
     async def register() -> None:
         # Retried here and not by the core, so that the process takes updates meanwhile.
         await retry(partial(_register, api, url, secret), attempts=None, report_as="Telegram")
+        await inbox.accept([], {_OURS: _hashed(url)})
         inbox.listening()
 
     await register()
@@ -95,6 +117,8 @@ async def _register(api: Api, url: str, secret: str) -> None:
     try:
         await api.bot.set_webhook(url, secret_token=secret, allowed_updates=UPDATE_KINDS)
     except BadRequest as error:
+        if says(error, "failed to resolve host"):
+            raise try_later(error, ". If that lasts, check DEJALINK_TELEGRAM_WEBHOOK_URL") from None
         raise UserError(
             f"Telegram refused the webhook ({describe(error)}). Check "
             "DEJALINK_TELEGRAM_WEBHOOK_URL and DEJALINK_TELEGRAM_WEBHOOK_SECRET."

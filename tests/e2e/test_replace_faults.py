@@ -69,14 +69,14 @@ async def cases(platform, bot):
 async def test_failed_calls(platform, bot, cases):
     ok, refused = Call, lambda: fails(403)
     original, repost, both = ["original"], ["repost"], ["original", "repost"]
-    # Telegram can't tell that a send is a retry, so one that only seemed to fail is doubled.
-    resent = repost * (2 if platform.name == "telegram" else 1)
+    # Telegram can't tell that a send is a retry, so a repost that may have arrived is not repeated.
+    resends = platform.name != "telegram"
     table = {
         "nothing fails": ([], repost),
         "send 403": ([refused()], original),
         "send 429": ([fails(429)], repost),
-        "send 500": ([fails(500)], repost),
-        "send works, 502": ([seems_to_fail()], resent),
+        "send 500": ([fails(500)], repost if resends else original),
+        "send works, 502": ([seems_to_fail()], repost if resends else both),
         "send works, 502, then 403": ([seems_to_fail(), refused()], both),
         "delete 403": ([ok(), refused()], original),
         "delete 429": ([ok(), fails(429)], repost),

@@ -62,6 +62,23 @@ async def test_what_changed_while_updates_expired_is_found_on_start(bot, telegra
     assert set(removed) == {(str(left.chat_id),)}
 
 
+async def test_a_reaction_to_an_old_post_does_not_make_it_new(bot, telegram):
+    room = telegram.room()
+    await telegram.command(room, "admin", "/settings window forever")
+    old = await telegram.post(room, "ana", "never heard", seconds_ago=200 * 86400)
+    await telegram.edit(room, old, TRACKED)  # all that the bot sees of a first reaction
+    answer = await answered(telegram, room, "ben", TRACKED, "ana")
+    assert "months ago" in answer.text and not telegram.answers(room, old)
+
+
+async def test_an_ephemeral_message_is_neither_stored_nor_answered(bot, telegram):
+    room = telegram.room()
+    for text in (TRACKED, f"/check {TRACKED}"):
+        await telegram.post(room, "ana", text, message_id=0, ephemeral_message_id=5)
+    await bot.settled()
+    assert not bot.count("sighting") and not telegram.sent
+
+
 async def test_broadcasts_and_their_copies_are_recorded_and_not_answered(bot, telegram):
     channel, room = telegram.room("channel"), telegram.room()
     await telegram.post(channel, "admin", TRACKED)

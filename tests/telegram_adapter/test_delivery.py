@@ -153,12 +153,10 @@ async def test_a_simpler_server_works_and_is_not_hammered(installed, telegram, m
 
 async def test_outages_and_rivals_are_waited_out_until_the_token_is_revoked(installed, telegram):
     telegram.broken["getMe"] = ApiError(502, "")
-    telegram.webhook = {"url": WEBHOOK_URL}
     await installed.launch()
     await eventually(lambda: telegram.calls["getMe"])
     telegram.broken.clear()
     await still_answers(telegram)
-    assert telegram.webhook == {}
 
     telegram.broken["getUpdates"] = ApiError(409, "Conflict: terminated by other getUpdates")
     telegram.push({})
@@ -173,6 +171,30 @@ async def test_outages_and_rivals_are_waited_out_until_the_token_is_revoked(inst
     telegram.push({})
     await eventually(lambda: "Telegram rejected TELEGRAM_BOT_TOKEN" in installed.log)
     assert TOKEN not in installed.log
+
+
+async def test_polling_deletes_only_a_webhook_that_this_database_set(installed, telegram):
+    await installed.start(**telegram.webhook_env())
+    await eventually(lambda: installed.count("cursor WHERE name = 'telegram webhook'"))
+    await installed.stop()
+    telegram.listeners.clear()
+    await installed.start()
+    await still_answers(telegram)
+    await installed.stop()
+    telegram.set_webhook(WEBHOOK_URL)  # by the bot in production
+    await installed.launch()
+    await eventually(lambda: "/deleteWebhook" in installed.log, 5)
+    assert await installed.stop() == 2
+    assert telegram.webhook["url"] == WEBHOOK_URL
+
+
+async def test_a_webhook_is_set_once_its_name_resolves(installed, telegram):
+    fault = "Bad Request: bad webhook: Failed to resolve host: Temporary failure in name resolution"
+    telegram.broken["setWebhook"] = ApiError(400, fault)
+    await installed.launch(**telegram.webhook_env())
+    await eventually(lambda: "If that lasts, check" in installed.log, 5)
+    telegram.broken.clear()
+    await still_answers(telegram)
 
 
 async def test_a_webhook_that_is_set_while_polling_is_left_alone(installed, watched, telegram):
@@ -290,10 +312,10 @@ async def test_a_webhook_that_cannot_work_gets_one_clear_line(installed, telegra
         await eventually(lambda: "Change DEJALINK_TELEGRAM_WEBHOOK_LISTEN" in installed.log)
     await installed.stop()
     telegram.broken["setWebhook"] = ApiError(
-        400, "Bad Request: bad webhook: failed to resolve host"
+        400, "Bad Request: bad webhook: IPv6-only addresses are not allowed"
     )
     await installed.launch(**env)
-    await eventually(lambda: "failed to resolve host). Check" in installed.log)
+    await eventually(lambda: "Telegram refused the webhook" in installed.log)
 
 
 async def test_doctor_says_how_to_fix_and_changes_nothing(telegram):

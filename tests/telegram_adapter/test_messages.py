@@ -47,6 +47,7 @@ def link(url, label="words"):
 
 async def test_a_formatted_post_has_its_links_in_blocks(received):
     cell = {"text": [{"type": "bold", "text": link(f"{URL}2", ["news.example/", "a?id=72"])}]}
+    read = {"text": "Read", "url": f"{URL}8"}
     blocks = [
         {"type": "paragraph", "text": ["See ", link(f"{URL}1"), link("tg://resolve?domain=x")]},
         {"type": "table", "cells": [[cell]]},
@@ -54,6 +55,9 @@ async def test_a_formatted_post_has_its_links_in_blocks(received):
         {"type": "paragraph", "text": {"type": "spoiler", "text": link(f"{URL}4", f"{URL}4")}},
         {"type": "footer", "text": link(f"{URL}5", {"type": "spoiler", "text": "the end"})},
         {"type": "pre", "text": link(f"{URL}6")},
+        {"type": "expandable_blockquote", "text": link(f"{URL}7")},
+        {"type": "buttons", "buttons": [read, {"text": "Play", "web_app": {"url": URL}}]},
+        {"type": "paragraph", "text": {"type": "button", "button": read}},
     ]
     assert (await received(None, rich_message={"blocks": blocks})).links == (
         PostedLink(f"{URL}1", hidden=True),
@@ -61,6 +65,8 @@ async def test_a_formatted_post_has_its_links_in_blocks(received):
         PostedLink(f"{URL}3", quoted=True, hidden=True),
         PostedLink(f"{URL}4", spoiler=True),
         PostedLink(f"{URL}5", spoiler=True, hidden=True),
+        PostedLink(f"{URL}7", quoted=True, hidden=True),
+        *[PostedLink(f"{URL}8", hidden=True)] * 2,
     )
 
 

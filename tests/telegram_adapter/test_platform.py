@@ -1,15 +1,18 @@
 """The platform's calls and their rendering, through the real library."""
 
+import asyncio
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.telegram import render
+from adapters.telegram import api, render
 from adapters.telegram.naming import channel_for
 from bot.model import Author, Command
-from bot.ports import Gone, Refused, Target, TryLater
+from bot.ports import Gone, InDoubt, Refused, Target, TryLater
 from bot.text import Button, Message, Span, Style, code, foreign, line
 from tests.support import telegram_markup as markup
+from tests.support.platform import eventually
 from tests.support.telegram_api import TOKEN, ApiError
 
 HELLO = (line("hello"),)
@@ -124,9 +127,22 @@ async def test_faults_become_the_cores_errors_and_quote_nothing(chat, telegram, 
     with pytest.raises(Refused, match=r"^Url$"):
         await chat.send()
     await telegram.close()
+    await asyncio.sleep(0.01)  # for the client to see that its idle connection is closed
     with pytest.raises(TryLater):
         await chat.send()
     assert TOKEN not in caplog.text
+
+
+@pytest.mark.parametrize("fault", ["timeout", "broken connection"])
+async def test_a_send_that_got_no_reply_is_in_doubt(chat, telegram, monkeypatch, fault):
+    monkeypatch.setattr(api, "READ_SECONDS", 0.05 if fault == "timeout" else 30)
+    telegram.held["sendMessage", chat.room.chat_id] = asyncio.Event()
+    sending = asyncio.create_task(chat.send())
+    if fault == "broken connection":
+        await eventually(lambda: telegram.calls["sendMessage"])
+        await telegram.close()
+    with pytest.raises(InDoubt):
+        await sending
 
 
 async def test_a_reply_outlives_its_command(chat, telegram):
@@ -155,7 +171,7 @@ async def test_a_deleted_post_is_answered_unless_telegram_has_noticed(chat, tele
     assert (await chat.send()).text == "hello"
     await chat.enter(chat.room)
     telegram.remove(chat.room, chat.post_id, cached=False)
-    with pytest.raises(Refused):
+    with pytest.raises(Gone):
         await chat.send()
 
 
