@@ -49,7 +49,8 @@ class Bot:
     def launch(self, **changes):
         settings = settings_for(self.discord, **changes)
         settings = settings.model_copy(update={"default_language": self.core.default_language})
-        self.task = asyncio.create_task(serving.serve(self.core, DiscordPlatform(settings)))
+        self.platform = DiscordPlatform(settings)
+        self.task = asyncio.create_task(serving.serve(self.core, self.platform))
         return self.task
 
     async def start(self, **changes):

@@ -13,8 +13,17 @@ from bot.chat.inbox.serving import StoredInbox
 from bot.model import AccessChanged
 from tests.discord_adapter.conftest import TRACKED, URL, listening
 from tests.discord_adapter.layouts import RandomServer
-from tests.support.discord_permissions import MEMBER, PERSON, ROLE, SEND, VIEW
-from tests.support.discord_servers import FORUM, PUBLIC_THREAD, own_role
+from tests.support.discord_permissions import (
+    ADMINISTRATOR,
+    CONNECT,
+    HISTORY,
+    MEMBER,
+    PERSON,
+    ROLE,
+    SEND,
+    VIEW,
+)
+from tests.support.discord_servers import FORUM, PUBLIC_THREAD, VOICE, own_role
 from tests.support.platform import eventually
 
 ACCESS_CURSOR = "SELECT value FROM cursor WHERE name LIKE '%access%'"
@@ -64,6 +73,11 @@ async def test_no_post_is_cited_counted_or_listed_for_someone_who_cannot_read_it
     def readable(link, shown_in, among):
         return [p for p in among if p[2] == link and server.may_cite(p[0], shown_in)]
 
+    def among_those_seen(room, posts):
+        """By the stand-in's people, who hold whatever roles let them read there, if any do."""
+        needs = HISTORY | (CONNECT if room.kind == VOICE else 0)
+        return posts if discord.standing(room, discord.user("ana"))[1] & needs == needs else []
+
     def tells_too_much(sent, link, among):
         allowed = readable(link, sent.room, among)
         jumps = {discord.jump(room, id) for room, id, _ in allowed}
@@ -91,7 +105,7 @@ async def test_no_post_is_cited_counted_or_listed_for_someone_who_cannot_read_it
         assert not leaks()
         room, last, _ = posted[-1]
         told = sum(times_posted(sent.text) for sent in discord.answers(room, last))
-        assert told == len(readable(link, room, posted[:-1]))
+        assert told == len(readable(link, room, among_those_seen(room, posted[:-1])))
 
         # The permissions change while the bot is listening, is off the gateway, or is down.
         if turn % 3 == 1:
@@ -106,11 +120,12 @@ async def test_no_post_is_cited_counted_or_listed_for_someone_who_cannot_read_it
         await bot.settle(server.first)
 
         for room in chance.sample(server.rooms, 2):
+            seen = among_those_seen(room, posted)
             check = await discord.command(room, f"reader{turn}", f"/check {link}")
-            assert not tells_too_much(check, link, posted)
-            assert times_posted(check.text) == len(readable(link, room, posted))
+            assert not tells_too_much(check, link, seen)
+            assert times_posted(check.text) == len(readable(link, room, seen))
             shelf = await discord.command(room, f"reader{turn}", "/stories")
-            visible = [each for each in posted if server.may_cite(each[0], room)]
+            visible = [each for each in seen if server.may_cite(each[0], room)]
             jumps = {discord.jump(source, id) for source, id, _ in visible}
             assert set(shelf.links) - jumps == {link for _, _, link in visible}
             names = {f"person{posted.index(each)}" for each in visible}
@@ -152,6 +167,7 @@ async def test_a_channel_that_the_bot_cannot_view_is_cited_nowhere_until_it_can(
     discord, bot, room, news
 ):
     """Its fake overwrite would match that of a channel for administrators alone."""
+    discord.set_role(room, 7, ADMINISTRATOR)
     discord.overwrite(room, own_role(room.guild), ROLE, allow=VIEW)
     discord.overwrite(room, room.guild, ROLE, deny=VIEW)
     answer = await cited(discord, discord.thread(news), room)

@@ -2,6 +2,10 @@ import asyncio
 
 import pytest
 
+from adapters.discord.posts import channel_at
+from bot.model import Author, Command
+from bot.ports import Target
+from bot.text import Button, Line, Message, Span
 from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.discord_permissions import HISTORY, SEND, SEND_IN_THREADS
 from tests.support.platform import eventually
@@ -69,3 +73,16 @@ async def test_a_send_cut_short_is_not_doubled_and_is_brought_up_to_date(
     await bot.start()
     assert await discord.answer(room, post, "page=2") is answer
     assert discord.rest.count("send") == 2
+
+
+async def test_a_public_reply_can_be_edited_and_deleted_by_its_id(discord, bot, room):
+    await bot.settle(room)
+    channel, typed = channel_at(room.guild, room.id), await discord.post(room, "ana", "list")
+    command = Command(channel, Author("1", "ana"), "stories", "", 0, message_id=str(typed))
+    first = Message((Line((Span("Two"),)),), (Button("Next", "stories", "2"),))
+    sent_id = await bot.platform.send(Target(channel, command=command), first, "nonce")
+    reply = await discord.answer(room, typed, "Two")
+    await bot.platform.edit(channel, sent_id, Message((Line((Span("One"),)),)))
+    assert (reply.text, reply.buttons) == ("One", {})
+    await bot.platform.delete(channel, sent_id)
+    assert reply.deleted
