@@ -104,10 +104,12 @@ async def test_failed_calls(platform, bot, cases):
 
 @pytest.mark.process(forked=True)
 async def test_a_kill(platform, bot, cases):
+    # On Discord the bot reads the post again, and so would see that a deletion had worked.
+    in_doubt = (lambda: fails(502)) if platform.name == "discord" else seems_to_fail
     leading_to = {
         "send": list,
         "delete": lambda: [Call()],
-        "second delete": lambda: [Call(), seems_to_fail()],
+        "second delete": lambda: [Call(), in_doubt()],
         "taking back": lambda: [Call(), fails(403)],
         "answer": lambda: [Call(), fails(403), Call()],
     }
