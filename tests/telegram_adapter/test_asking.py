@@ -131,7 +131,9 @@ async def test_a_post_is_current_only_while_nothing_can_have_changed(post, teleg
 
 @pytest.mark.slow
 @pytest.mark.parametrize("by_webhook", [False, True], ids=["polling", "webhook"])
-@pytest.mark.parametrize("meanwhile", ["nothing", "an unheard edit", "a pin", "a deletion"])
+@pytest.mark.parametrize(
+    "meanwhile", ["nothing", "an unheard edit", "a pin", "a deletion", "a rival"]
+)
 async def test_only_a_post_that_stands_unchanged_is_replaced(
     installed, telegram, monkeypatch, by_webhook, meanwhile
 ):
@@ -152,6 +154,11 @@ async def test_only_a_post_that_stands_unchanged_is_replaced(
             telegram.push({})
             await eventually(lambda: "Connecting again" in installed.log)
         await telegram.edit(room, post, f"At 7 {TRACKED}")
+    elif meanwhile == "a rival":  # which may have taken an edit
+        telegram.set_webhook("https://another.example/")
+        if not by_webhook:
+            await eventually(lambda: "Another program" in installed.log)
+            telegram.webhook = {}
     elif meanwhile == "a pin":
         await telegram.pin(room, post)
         telegram.chats[room.chat_id].pinned.clear()  # so that only the notice tells
@@ -160,7 +167,7 @@ async def test_only_a_post_that_stands_unchanged_is_replaced(
     go_on.set()
     await eventually(lambda: not installed.count("post WHERE due_at IS NOT NULL"))
     assert any("At 5" in sent.text for sent in telegram.sent) == (meanwhile == "nothing")
-    is_kept = meanwhile in ("an unheard edit", "a pin")
+    is_kept = meanwhile not in ("nothing", "a deletion")
     assert telegram.stands(room, post) == bool(telegram.answers(room, post)) == is_kept
 
 
