@@ -7,7 +7,6 @@ bot's own messages in that chat.
 """
 
 import asyncio
-from collections import deque
 from contextlib import suppress
 
 from cachetools import LRUCache
@@ -28,13 +27,13 @@ _REMEMBERED = 10_000
 class Questions:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._witnesses: LRUCache[int, deque[str]] = LRUCache(_REMEMBERED)
+        self._witnesses: LRUCache[int, list[str]] = LRUCache(_REMEMBERED)
         self._quiet_until: LRUCache[int, float] = LRUCache(_REMEMBERED)  # after a 429
         # The posts about which the last question settled nothing, and whether each seemed gone.
         self._unsettled: LRUCache[tuple[int, str], bool] = LRUCache(_REMEMBERED)
 
     def add_witness(self, chat_id: int, message_id: str) -> None:
-        self._witnesses.setdefault(chat_id, deque(maxlen=_WITNESSES)).append(message_id)
+        self._witnesses[chat_id] = [*self._witnesses.get(chat_id, ()), message_id][-_WITNESSES:]
 
     def drop_witness(self, chat_id: int, message_id: str) -> None:
         with suppress(KeyError, ValueError):
