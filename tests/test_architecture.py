@@ -21,6 +21,7 @@ FOR_ADAPTERS = {
     "bot.ports",
     "bot.text",
     "bot.settings",
+    "bot.runtime.limits",
     "bot.runtime.retry",
     "bot.runtime.tasks",
     "bot.chat.commands",

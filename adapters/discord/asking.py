@@ -1,7 +1,6 @@
 """Asks Discord how a post stands now: whether it is still there, and whether it has changed."""
 
 import asyncio
-import time
 
 from cachetools import LRUCache
 
@@ -10,7 +9,8 @@ from adapters.discord.messages import Body, is_only_text, time_of
 from adapters.discord.permissions import can_read, granted
 from adapters.discord.shard import Shard
 from bot.model import Channel, Post, now
-from bot.ports import Gone, Refused, TryLater
+from bot.ports import Gone, Refused
+from bot.runtime.limits import Limit
 
 # Seconds
 SPACING = 1 / 20  # of Discord's 50 calls a second, this leaves most to the answers
@@ -24,7 +24,7 @@ class Deletions:
     def __init__(self) -> None:
         # By message, and by the time since which its deletion would have been heard.
         self._asked: LRUCache[tuple[str, int], asyncio.Task[bool]] = LRUCache(10_000)
-        self._next_turn = 0.0
+        self._turns = Limit(per_chat=1, total=1)
 
     async def exists(self, shard: Shard, channel: Channel, message_id: str) -> bool:
         since = shard.listening_since.get(None if channel.private else int(channel.chat), now())
@@ -36,11 +36,8 @@ class Deletions:
         return await within(EXISTS_WAIT, asked)
 
     async def _ask(self, shard: Shard, channel: Channel, message_id: str) -> bool:
-        wait = max(0, self._next_turn - time.monotonic())
-        if wait > EXISTS_WAIT:
-            raise TryLater("too many posts are being asked about")
-        self._next_turn = time.monotonic() + wait + SPACING
-        await asyncio.sleep(wait)
+        async with self._turns.slot():
+            await asyncio.sleep(SPACING)
         try:
             with translated(GONE):
                 await shard.message(channel, message_id).fetch()

@@ -7,6 +7,8 @@ bot's own messages in that chat.
 """
 
 import asyncio
+import math
+from collections.abc import Callable
 from contextlib import suppress
 
 from cachetools import LRUCache
@@ -91,11 +93,15 @@ async def is_unpinned(api: Api, chat_id: int, message_id: int) -> bool:
     return False
 
 
-async def is_all_heard(api: Api, webhook_url: str | None, since: int) -> bool:
+async def is_all_heard(
+    api: Api, webhook_url: str | None, since: int, taken: Callable[[], int]
+) -> bool:
     """Telegram counts the updates that are unconfirmed, and none is confirmed until it is stored.
 
-    That holds for polling too, and whichever process took them.
+    Another chat's flood may keep that above none. But polled updates come in order, so it is
+    enough to have `taken` as many more as were waiting.
     """
+    enough = math.inf
     with suppress(*FAILURES):
         for pause in PAUSES:
             await asyncio.sleep(pause)
@@ -103,6 +109,8 @@ async def is_all_heard(api: Api, webhook_url: str | None, since: int) -> bool:
             is_cut_off = info.get("last_synchronization_error_date", 0) * SECOND >= since
             if is_cut_off or info["url"] != (webhook_url or ""):
                 break
-            if info["pending_update_count"] == 0:
+            waiting = info["pending_update_count"]
+            enough = min(enough, taken() + waiting)
+            if not waiting or (not webhook_url and taken() >= enough):
                 return True
     return False

@@ -39,12 +39,16 @@ class Receiver:
         # Topics' new titles. Posts go on naming the one that their topic was opened under.
         self._renamed: LRUCache[str, str] = LRUCache(1000)
         # The chats and ids of messages that were lately pinned. `getChat` may miss a topic's.
+        self.updates_taken = 0
         self.pinned: LRUCache[tuple[int, int], None] = LRUCache(1000)
 
     async def take(self, updates: Sequence[Json]) -> None:
-        """Once this returns, they may be confirmed.
+        """Once this returns, they may be confirmed."""
+        await self._accept(updates)
+        self.updates_taken += len(updates)
 
-        After a crash before that, Telegram delivers them again. A post can bear it, but a command
+    async def _accept(self, updates: Sequence[Json]) -> None:
+        """After a crash, Telegram delivers them again. A post can bear it, but a command
         would run twice. So such events are named in a cursor, which is stored along with them.
         """
         events = {_name(update): event for update in updates if (event := self._read(update))}

@@ -113,12 +113,16 @@ class TelegramPlatform(Platform):
     async def is_current(self, post: Post) -> bool:
         chat_id, message_id = chat_of(post.channel), int(post.message_id or 0)
         webhook_url = self._settings.telegram_webhook_url
+
+        def taken() -> int:
+            return self._receiver.updates_taken if self._receiver else 0
+
         with suppress(TimeoutError):
             async with asyncio.timeout(membership.LOOKUP_SECONDS):
                 return (
                     not self._questions.is_unsettled(chat_id, str(message_id))
                     and await asking.is_unpinned(self._api, chat_id, message_id)
-                    and await asking.is_all_heard(self._api, webhook_url, post.posted_at)
+                    and await asking.is_all_heard(self._api, webhook_url, post.posted_at, taken)
                     and self._poller.rival_seen_at < post.posted_at
                     and not (self._receiver and (chat_id, message_id) in self._receiver.pinned)
                 )

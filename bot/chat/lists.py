@@ -39,7 +39,11 @@ def remember(store: Store, sent: SentList, listed: PostList) -> None:
 
 def forget_list(store: Store, sent: SentList) -> None:
     for kind in SentList, ListEntry:
-        store.facts.delete(kind, **dict(zip(ListEntry._fields, sent[:4], strict=False)))
+        store.facts.delete(kind, **key_of(sent))
+
+
+def key_of(sent: SentList) -> dict[str, str]:
+    return dict(zip(ListEntry._fields, sent[:4], strict=False))
 
 
 def drop_old_lists(store: Store, now: int) -> None:

@@ -28,8 +28,8 @@ _PASSWORD = re.compile(r"//[^/?#:]*+:([^/?#@]++)@")
 # The ends of names, without their punctuation. The second kind also name harmless things, such as
 # a country's code, so there the value has to be random.
 _CREDENTIAL = re.compile(
-    r"(?:token|secret|passw(?:or)?d|pwd|^pass|jwt|^otp|signature|sessid|jsessionid|oobcode"
-    r"|saml(?:request|response)|(?:api|access|private|auth|login|reset)(?:key|code))$"
+    r"(?:token|secret|pass(?:w(?:or)?d|code|phrase)|pwd|^pw|^pass|jwt|^otp|signature|sessid"
+    r"|jsessionid|oobcode|saml(?:request|response)|(?:api|access|private|auth|login|reset)(?:key|code))$"
 )
 _MAYBE_CREDENTIAL = re.compile(r"(?:key|^code|auth|ticket|session(?:id)?|tokenhash)$")
 # For one-time links with no random value. `/reset-password` counts, `/how-to-reset-a-router` not.
@@ -44,6 +44,7 @@ _WORD = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")
 _E_MAIL = re.compile(r"[\w.+-]++@[\w-]++\.[\w.-]++")
 _VALUE = re.compile(rf"[\w-]{{{LONG},}}", re.ASCII)
 _UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
+_REVISION = re.compile(r"/(?:commits?|blob|tree|blame|compare|wiki)/[^/]*+")  # a public id
 _SLUG = re.compile(r"(?:^|[-_])(?:[A-Za-z][a-z]++[-_](?:\d++[-_])?){3}")
 
 
@@ -148,7 +149,8 @@ def _has_random_value(url: str) -> bool:
     public = _public_names(url) if address.query else frozenset()
     pairs = (p for p in address.query.split("&") if _name(p.partition("=")[0]) not in public)
     # A hash that shares its segment with an article's slug is the article's id.
-    segments = (s for s in address.path.split("/") if not _SLUG.search(s))
+    path = _REVISION.sub("", address.path)
+    segments = (s for s in path.split("/") if not _SLUG.search(s) or _ACTION.search(s.lower()))
     return any(map(_is_random, (*segments, *pairs)))
 
 

@@ -296,6 +296,27 @@ async def test_after_a_crash_a_send_is_repeated_only_while_its_nonce_holds(
         assert (bool(chat.answer(post)), await chat.count("sighting")) == (sent_again, 1)
 
 
+async def test_a_send_that_failed_in_doubt_is_not_repeated_after_its_nonce_has_lapsed(url):
+    async with open_chat(url) as chat:
+        chat.platform.failures += [TryLater()] * 100
+        post = await chat.post("ana", TRACKED, wait=False)
+        await eventually(lambda: len(chat.platform.failures) < 100)
+    chat.clock.advance(90)
+    (platform := FakePlatform()).nonce_lasts = 60
+    async with open_chat(url, platform=platform, clock=chat.clock) as chat:
+        await chat.settled()
+        assert chat.answer(post) is None
+
+
+async def test_a_post_that_a_correction_brings_into_a_list_is_asked_about(unreported):
+    chat = unreported
+    posts = [await chat.post("ana", f"{LINK}/{number}/") for number in range(11)]
+    delete_unseen(chat, posts[0], posts[10])
+    shelf = await chat.ask("cy", "/stories")
+    await chat.asked()
+    assert "/0/" not in chat.platform.lists[shelf.id] and await chat.count("post") == 9
+
+
 @pytest.mark.parametrize("original", ["keep", "replace"])
 @pytest.mark.parametrize(("fault", "shown"), [(InDoubt(), 0), (TryLater(seconds=0.001), 1)])
 async def test_only_a_send_that_surely_failed_is_made_again(chat, original, fault, shown):

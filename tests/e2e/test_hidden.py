@@ -23,14 +23,16 @@ async def test_a_post_deleted_in_downtime_loses_its_answer_and_its_place_in_list
     answer = await platform.answer(room, spam)
     await bot.settled(2)
     shelf = await platform.command(room, "ben", "/stories")
-    await eventually(lambda: bot.dejalink.count("list_entry") == 2)
+    await eventually(lambda: shelf.private or bot.dejalink.count("list_entry") == 2)
     assert SPAM in shelf.links
     await bot.dejalink.stop()
     await platform.delete_unheard(room, spam)
     if platform.name == "telegram":  # it is asked by the clock
         bot.dejalink.change("UPDATE post SET check_at = 1 WHERE check_at IS NOT NULL")
     await bot.start()
-    await eventually(lambda: answer.deleted and (shelf.deleted or SPAM not in shelf.links))
+    await eventually(
+        lambda: answer.deleted and (shelf.private or shelf.deleted or SPAM not in shelf.links)
+    )
     await bot.settled(1)
 
 

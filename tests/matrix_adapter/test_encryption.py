@@ -112,6 +112,7 @@ async def test_an_invited_member_reads_the_bots_messages_if_history_was_shared(
     async with Element(matrix.server) as newcomer:
         await element.order("invite", room, newcomer.user)
         await newcomer.order("join", room)
+        await newcomer.post(room, "hello")  # for which it learns the members' devices
         assert URL in (await newcomer.order("read", room, shared["id"]))["body"]
 
 

@@ -179,7 +179,7 @@ async def test_a_shortener_that_failed_once_resolves_at_the_next_visit(web, read
 
 async def test_long_addresses_leave_the_cache_sooner(web, rules, monkeypatch):
     monkeypatch.setattr(reading, "CACHE_SIZE", 6)
-    urls = [f"{STORY}/{letter * 7000}" for letter in "aba"]
+    urls = [f"{STORY}/{word * 1400}" for word in ("tide/", "buoy/", "tide/")]
     async with Reader(rules, proxy=web.proxy, isolated=False) as reader:
         for url in urls:
             await reader.read(url)

@@ -15,11 +15,13 @@ SECRET = f"""
     /reset-password?token=a&utm_source=mail /x?pwd={T} /x?token={T}&next=/shared /x?access_token=a
     /users/confirmation?confirmation_token=a /__/x?oobCode=a /cb?code={HEX}&state=a /x?key={T}
     /x?user%5Bpassword%5D=a /cb#access_token=a /#/neu?token=a /x?session={T} /a?X-Amz-Signature=9f8e
+    /a?passcode=123456 /a?pw=hunter2
     /a?sig=9f8e /x?next=%2Fy%253Ftoken%253Da /a?gift=1&api_key=a https://youtu.be/abc?access_token=a
     https://web.archive.org/web/2030/https://ana:secret@nas.example/
     https://www.google.com/url?q=https%3A%2F%2Fana%3Asecret%40nas.example%2F
 """
 UNVISITED = f"""
+    /reset-your-password-{T} /one-click-unsubscribe-{T} /wiki/invite/{T} /tree/a?t={T}
     /magic-sign-in/{T} /one-click-unsubscribe/{T} /invitations/{T}/accept /x?t={T} /x?{T} /{HEX}
     /passwort-zuruecksetzen/{T} /reinitialiser-mon-mot-de-passe/{HEX} /отписаться/{T}
     /i/3f2a1b4c-0000-4000-8000-123456789012 /afmelden?adres=ana%40mail.example /verify/482913

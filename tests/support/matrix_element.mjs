@@ -50,11 +50,14 @@ const orders = {
     await client.joinRoom(room);
   },
   async read(room, id) {
-    const event = new sdk.MatrixEvent(await client.fetchRoomEvent(room, id));
-    await client.decryptEventIfNeeded(event);
-    // The inviter's keys may come just after the join. Each arrival makes the library try again.
-    for (let looks = 0; event.isDecryptionFailure() && looks < 250; looks++) await pause();
-    return event.getContent();
+    // The inviter's keys and the sender's devices may become known only after the join.
+    const raw = await client.fetchRoomEvent(room, id);
+    for (let looks = 0; ; looks++) {
+      const event = new sdk.MatrixEvent(structuredClone(raw));
+      await client.decryptEventIfNeeded(event);
+      if (!event.isDecryptionFailure() || looks > 500) return event.getContent();
+      await pause();
+    }
   },
   // Wait until this client knows that the device is signed by its owner.
   async trusts(user, device) {

@@ -1,6 +1,6 @@
 """What Telegram does not report: deletions, hidden history, and whether a post is current."""
 
-import asyncio
+import itertools
 
 import pytest
 
@@ -108,6 +108,16 @@ async def test_a_429_stops_only_that_chats_questions(post, telegram, platform):
     assert len(post.questions) == 1
     assert await post.say() and await other.exists()
     assert not await post.is_current()  # it may be spam that is gone, so it is not reposted
+
+
+@pytest.mark.parametrize("webhook", [None, "https://bot.example/"])
+async def test_a_flood_elsewhere_leaves_a_post_current_where_updates_come_in_order(
+    telegram, platform, monkeypatch, webhook
+):
+    monkeypatch.setattr(asking, "PAUSES", (0, 0))
+    telegram.webhook = {"pending_update_count": 2, "url": webhook or ""}
+    taken = itertools.count().__next__
+    assert await asking.is_all_heard(platform._api, webhook, 1, taken) == (webhook is None)
 
 
 async def test_a_post_is_current_only_while_nothing_can_have_changed(post, telegram, monkeypatch):

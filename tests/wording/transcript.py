@@ -163,6 +163,7 @@ class Script:
             answers.ANSWER_REMOVED,
             answers.BYLINE(name=answers.SOMEONE),
             commands.AN_AMP_PART(name=Span("cdn.ampproject.org", Style.FOREIGN)),
+            commands.SECRET_LINK,
             commands.FAILED,
             commands.TOO_MANY(count=30),
             commands.BUSY,

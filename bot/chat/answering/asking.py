@@ -60,8 +60,10 @@ class Asker:
 
     async def finds_gone(self, channel: Channel, post: StoredPost) -> bool:
         """Ask now, and erase the post if it is gone."""
-        with suppress(TryLater):
+        try:
             return await self._ask(channel, post)
+        except TryLater:
+            await self._core.db.write_progress(channel, ask_soon, post, self._core.clock.now())
         return False
 
     async def sweep(self, serves: Callable[[Channel], bool]) -> None:

@@ -142,7 +142,9 @@ class Deliverer:
             changes = await self._take(delivery)
         except TryLater as error:
             rate.failed(error)
-            return "retried", {"sending_at": post.sending_at}
+            # With nonces, a platform tries again even in doubt, so the first attempt's time counts.
+            in_doubt = delivery.step in _SENDS and self._platform.nonce_lasts and not error.seconds
+            return "retried", {"sending_at": post.sending_at or (now if in_doubt else None)}
         except Refused as error:
             log.info("%s refused an answer: %s", delivery.channel.name, error)
             return "refused", _after_refusal(delivery, error, now)

@@ -15,6 +15,7 @@ from bot.model import LAST_DATE, Channel, Post
 from bot.records import Sighting, StoredPost, StoredSighting, as_number
 from bot.store import Store
 from bot.stories.keys import derive
+from bot.stories.secrecy import storable
 from bot.text import printable
 
 MAX_NAME = 64
@@ -65,13 +66,15 @@ def may_store(store: Store, core: Core, post: Post) -> bool:
     return not_forgotten(store, prefs.channel, new_post(post, prefs), []) is not None
 
 
-def taking_back(store: Store, edit: Post) -> Post | None:
+def taking_back(store: Store, core: Core, edit: Post) -> Post | None:
     """An edit with none but the links that are stored already. It may always be written down."""
     channel = store.channels.get(edit.channel) if edit.edited_at else None
     if not (channel and (known := store.posts.find(channel.id, edit.message_id))):
         return None
     stored = {copy.sighting.posted_url for copy in store.sightings.of_post(known.id)}
-    kept = tuple(link for link in edit.links if link.url in stored)
+    kept = tuple(
+        link for link in edit.links[:MAX_LINKS] if storable(link.url, core.rules) in stored
+    )
     return replace(edit, links=kept, previews=()) if known.author_id else None
 
 

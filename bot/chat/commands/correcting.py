@@ -39,7 +39,7 @@ class ListCorrector:
         try:
             with suppress(Refused):
                 if listed := await self._show_again(channel, sent):
-                    await db.write_progress(channel, lists.remember, sent, listed)
+                    await db.write_progress(channel, self._dispatcher.note_list, sent, listed)
                     return
             await db.write_progress(channel, lists.forget_list, sent)
         except TryLater as error:

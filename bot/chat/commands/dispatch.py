@@ -22,7 +22,7 @@ from bot.chat.core import Core, InTurn
 from bot.chat.joining import reads_since
 from bot.model import Channel, Command
 from bot.ports import Platform, Refused, Target, TryLater
-from bot.records import SentList
+from bot.records import ListEntry, SentList
 from bot.runtime.limits import Limit, acting_for, current_chat
 from bot.runtime.retry import retry
 from bot.runtime.tasks import Tasks, contained
@@ -189,21 +189,18 @@ class Dispatcher:
         )
         if isinstance(result, lists.PostList):
             sent_id = command.message_id if command.pressed and command.message_id else sent_id
-            await self._core.db.write_progress(
-                command.channel, self._listed, command, sent_id, result
-            )
+            is_public = command.channel.private or not command.ephemeral
+            channel, request = command.channel, "" if command.spoiler else result.request
+            place = channel.platform, channel.chat, channel.id, sent_id if is_public else ""
+            sent = SentList(*place, self._core.clock.now(), request, command.author.id)
+            await self._core.db.write_progress(channel, self.note_list, sent, result)
 
-    def _listed(
-        self, store: Store, command: Command, message_id: str, listed: lists.PostList
-    ) -> None:
-        self._asker.after_showing(store, (post for _, post in listed.shown))
-        if not message_id or (command.ephemeral and not command.channel.private):
-            return
-        channel, request = command.channel, "" if command.spoiler else listed.request
-        place = channel.platform, channel.chat, channel.id, message_id
-        lists.remember(
-            store, SentList(*place, self._core.clock.now(), request, command.author.id), listed
-        )
+    def note_list(self, store: Store, sent: SentList, listed: lists.PostList) -> None:
+        """Without a message id, it is one that only its asker saw."""
+        earlier = {entry.post_id for entry in store.facts.find(ListEntry, **lists.key_of(sent))}
+        self._asker.after_showing(store, (p for _, p in listed.shown if p.id not in earlier))
+        if sent.message_id:
+            lists.remember(store, sent, listed)
 
     async def _send(self, to: Target, message: Message, nonce: str) -> str:
         return await retry(partial(self._platform.send, to, message, nonce), clock=self._core.clock)

@@ -117,7 +117,7 @@ class Gate:
             if isinstance(event, Command):
                 apply_opt_out(store, event)
             if self._stays_in_memory(store, event):
-                if isinstance(event, Post) and (edit := taking_back(store, event)):
+                if isinstance(event, Post) and (edit := taking_back(store, self._core, event)):
                     self._workers.enqueue(store, edit, sizes)
                 admitted.in_memory.append((event, store.queue.last(channel)))
             elif not self._workers.enqueue(store, event, sizes):
