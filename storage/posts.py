@@ -103,6 +103,28 @@ _DUE = (
 )
 _CHANNELS_DUE = select(channel).where(channel.c.id.in_(select(post.c.channel_id).where(_IS_DUE)))
 
+# The latest posts come first: those are the ones that members still see.
+_CHAT_OF_POST = (
+    select(channel.c.chat)
+    .where(channel.c.id == post.c.channel_id, channel.c.platform == bindparam("platform"))
+    .scalar_subquery()
+)
+_TURN = func.row_number().over(partition_by=_CHAT_OF_POST, order_by=post.c.posted_at.desc())
+_TO_CHECK = (
+    select(post.c.id, post.c.channel_id, _TURN.label("n"))
+    .where(post.c.check_at <= bindparam("now"), _CHAT_OF_POST.is_not(None))
+    .subquery()
+)
+_CHECKS_DUE = (
+    select(_TO_CHECK.c.id, channel)
+    .join(channel, channel.c.id == _TO_CHECK.c.channel_id)
+    .where(_TO_CHECK.c.n <= bindparam("limit"))
+    .order_by(_TO_CHECK.c.n)
+)
+_HASTEN_CHECKS = update(post).where(
+    post.c.check_at > bindparam("now"), post.c.channel_id.in_(select(channel.c.id).where(IN_CHAT))
+)
+
 _SET_PENDING = update(post).values(
     due_at=func.coalesce(post.c.due_at, bindparam("now")), revision=post.c.revision + 1
 )
@@ -159,7 +181,8 @@ def _batch(by_author: bool, newest_first: bool) -> ClauseElement:
     past = tuple_(bindparam("time", type_=BigInteger), bindparam("post_id", type_=BigInteger))
     query = _IN_CHANNEL.where(
         tuple_(*order) < past if newest_first else tuple_(*order) > past,
-        post.c.posted_at <= bindparam("until"),
+        # Hidden too: if a bound excludes nothing, PostgreSQL may read the channel and sort it.
+        post.c.posted_at <= select(bindparam("until", type_=BigInteger)).scalar_subquery(),
     )
     if by_author:
         query = query.where(post.c.author_id == bindparam("author"))
@@ -221,6 +244,17 @@ class SqlPosts:
 
     def update(self, post_id: int, **changes: Unpack[PostChanges]) -> None:
         self._session.run(_UPDATE, post_id=post_id, **changes)
+
+    def annotate(self, post_id: int, **changes: Unpack[PostChanges]) -> None:
+        self._session.run(_OVERWRITE, post_id=post_id, **changes)
+
+    def checks_due(self, platform: str, now: int, per_chat: int) -> list[tuple[Channel, int]]:
+        rows = self._session.rows(_CHECKS_DUE, platform=platform, now=now, limit=per_chat)
+        return [(stored_channel(row[1:]).channel, row[0]) for row in rows]
+
+    def hasten_checks(self, beside: Channel, now: int) -> None:
+        place = {"platform": beside.platform, "chat": beside.chat}
+        self._session.run(_HASTEN_CHECKS, **place, now=now, check_at=now)
 
     def move(self, copies: Sequence[StoredSighting], moved: StoredPost) -> None:
         self._session.run(_OVERWRITE, post_id=moved.id, **_columns(moved))

@@ -42,6 +42,7 @@ class ChannelRow(SQLModel, table=True):
     removed_at: int | None = Field(sa_type=BigInteger)
     title: str | None
     public_thread: bool
+    encrypted: bool
 
 
 class LinkRow(SQLModel, table=True):
@@ -64,6 +65,7 @@ class PostRow(SQLModel, table=True):
         _where_set("post_album", "channel_id", "album"),
         _where_set("post_repost", "channel_id", "repost_id"),
         _where_set("post_check", "check_at"),
+        _where_set("post_planned", "channel_id", "check_at"),
         Index("post_cites", "channel_id", sqlite_where=_CITES, postgresql_where=_CITES),
         NEVER_REUSE_IDS,
     )
@@ -92,8 +94,8 @@ class PostRow(SQLModel, table=True):
     answer_form: str
     cites_elsewhere: bool
     check_at: int | None = Field(sa_type=BigInteger)
-    checks_made: int
-    sending: bool
+    sending_at: int | None = Field(sa_type=BigInteger)
+    reads_since: int = Field(sa_type=BigInteger)
 
 
 class SightingRow(SQLModel, table=True):
@@ -231,6 +233,7 @@ class DigestRow(SQLModel, table=True):
 
 class SentListRow(SQLModel, table=True):
     __tablename__ = "sent_list"
+    __table_args__ = (_where_set("sent_list_due", "due_at"),)
 
     platform: str = Field(primary_key=True)
     chat: str = Field(primary_key=True)
@@ -263,4 +266,6 @@ sighting = metadata.tables["sighting"]
 lookup = metadata.tables["lookup"]
 tombstone = metadata.tables["tombstone"]
 cursor = metadata.tables["cursor"]
+sent_list = metadata.tables["sent_list"]
+list_entry = metadata.tables["list_entry"]
 inbox = metadata.tables["inbox"]

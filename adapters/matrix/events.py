@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from adapters.matrix.api import Json, object_at, text_at
-from adapters.matrix.client import MatrixClient
+from adapters.matrix.client import MatrixClient, Standing
 from adapters.matrix.commands import command_in, command_of, needs_parent
 from adapters.matrix.internals import KeyMissing
 from adapters.matrix.membership import Membership
@@ -19,6 +19,8 @@ from adapters.matrix.messages import links_in
 from adapters.matrix.refs import EventRef, UndoneEditRef
 from adapters.matrix.rooms import (
     ENCRYPTED,
+    ENCRYPTION,
+    MEMBER,
     MESSAGE,
     REDACTION,
     TOMBSTONE,
@@ -27,7 +29,18 @@ from adapters.matrix.rooms import (
     dated,
     server_of,
 )
-from bot.model import DAY, SECOND, Command, Deleted, Event, Post, now
+from bot.model import (
+    DAY,
+    SECOND,
+    Command,
+    Deleted,
+    Event,
+    HistoryHidden,
+    Joined,
+    MaybeDeleted,
+    Post,
+    now,
+)
 from bot.ports import TryLater
 
 log = logging.getLogger(__name__)
@@ -81,7 +94,9 @@ class Timeline:
         if isinstance(ref, UndoneEditRef):
             return await self._undo(room, ref)
         encryption = self._client.encryption
-        if ref.session is not None and not await encryption.has_key(room.id, ref.session):
+        if ref.session is not None and not await encryption.has_key(
+            room.id, ref.session, ref.sender
+        ):
             if (waited := now() - (ref.missed_at or ref.at)) > KEYS_MAY_TAKE:
                 return []
             # Pauses that grow with the wait keep what junk can cost to some 50 looks a message.
@@ -89,7 +104,8 @@ class Timeline:
             raise TryLater("the key has not come", seconds=pause)
         if not (event := await self._unredacted(room, ref.event)):
             return []
-        event = await encryption.decrypt(room.id, replace(event, at=ref.at))
+        with suppress(KeyMissing):  # the key that came opens only later messages
+            event = await encryption.decrypt(room.id, replace(event, at=ref.at))
         if event.type != MESSAGE:
             return []
         if event.replaces:
@@ -114,10 +130,8 @@ class Timeline:
         return None
 
     async def _translate(self, room: Room, event: RoomEvent) -> list[Event]:
-        if event.membership_of(room.bot) == "join":
-            return self._membership.arrived(room)
         if event.state_key is not None:
-            return self._membership.upgraded(room, event) if event.type == TOMBSTONE else []
+            return self._state_change(room, event, event.state_key)
         if event.type == REDACTION:
             return self._redaction(room, event)
         if event.type not in (MESSAGE, ENCRYPTED) or event.sender == room.bot:
@@ -128,7 +142,9 @@ class Timeline:
             event = await self._client.encryption.decrypt(room.id, event)
         except KeyMissing:
             session = text_at(event.content, "session_id")[:64]
-            ref = EventRef(event=event.id, at=event.at, session=session, missed_at=now())
+            ref = EventRef(
+                event=event.id, at=event.at, session=session, sender=event.sender, missed_at=now()
+            )
             return [ref.fetch(room.id, in_order=False)]
         if event.type != MESSAGE:
             return []
@@ -136,6 +152,21 @@ class Timeline:
         if event.replaces or (isinstance(found, Command) and needs_parent(found)):
             return [EventRef(event=event.id, at=event.at).fetch(room.id, in_order=True)]
         return [found] if found else []
+
+    def _state_change(self, room: Room, event: RoomEvent, user: str) -> list[Event]:
+        if event.membership_of(room.bot) == "join":
+            self._client.doubt(room.id)  # it may have been here before, and heard nothing since
+            return [*self._membership.arrived(room), MaybeDeleted(room.channel)]
+        if event.type == TOMBSTONE:
+            return self._membership.upgraded(room, event)
+        if event.type == ENCRYPTION:
+            return [Joined(room.channel, greet=False)]
+        if event.type == MEMBER and event.asks_to_redact:
+            heard = self._client.doubt(room.id, user)
+            gone = tuple(heard) if room.has_redacted_all_of(user) else ()
+            return [Deleted(room.channel, gone), MaybeDeleted(room.channel, user)]
+        until = room.hidden_until(event)
+        return [HistoryHidden(room.channel, user, until)] if until else []
 
     def _message(self, room: Room, event: RoomEvent) -> Post | Command | None:
         found: Post | Command
@@ -147,7 +178,7 @@ class Timeline:
             found = command_of(room, event, "hint", "")
         else:
             return None
-        self._client.standing[room.id, event.id] = event.thread
+        self._client.standing[room.id, event.id] = Standing(event.sender, event.thread)
         return found
 
     def _redaction(self, room: Room, redaction: RoomEvent) -> list[Event]:

@@ -2,6 +2,10 @@ import asyncio
 
 import pytest
 
+from adapters.discord.posts import channel_at
+from bot.model import Author, Command
+from bot.ports import Target
+from bot.text import Button, Line, Message, Span
 from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.discord_permissions import HISTORY, SEND, SEND_IN_THREADS
 from tests.support.platform import eventually
@@ -71,28 +75,14 @@ async def test_a_send_cut_short_is_not_doubled_and_is_brought_up_to_date(
     assert discord.rest.count("send") == 2
 
 
-async def test_a_post_deleted_while_down_is_not_cited(discord, bot, room):
-    await bot.settle(room)  # the bot counts as listening once it has handled READY
-    gone, kept = [await discord.post(room, name, URL) for name in ("ana", "ben")]
+async def test_a_public_reply_can_be_edited_and_deleted_by_its_id(discord, bot, room):
     await bot.settle(room)
-    assert discord.rest.count("message") == 0  # this session would have heard of a deletion
-    await bot.stop()
-    await discord.delete(room, gone)
-    await bot.start()
-    for name in ("cy", "di"):
-        answer = await discord.answer(room, await discord.post(room, name, URL))
-        assert answer.links == [URL, discord.jump(room, kept)]
-    asked = [int(call[1][1]) for call in discord.rest.calls if call[0] == "message"]
-    assert asked.count(kept) == 1
-
-
-@pytest.mark.parametrize("status", [403, 404, 503])
-async def test_no_other_error_passes_for_a_deletion(discord, bot, room, status):
-    first = await discord.post(room, "ana", URL)
-    await bot.holds(first)
-    await bot.stop()
-    discord.rest.broken["message"] = status
-    await bot.start()
-    answer = await discord.answer(room, await discord.post(room, "ben", URL))
-    assert discord.jump(room, first) in answer.links
-    assert discord.rest.count("message") == 1
+    channel, typed = channel_at(room.guild, room.id), await discord.post(room, "ana", "list")
+    command = Command(channel, Author("1", "ana"), "stories", "", 0, message_id=str(typed))
+    first = Message((Line((Span("Two"),)),), (Button("Next", "stories", "2"),))
+    sent_id = await bot.platform.send(Target(channel, command=command), first, "nonce")
+    reply = await discord.answer(room, typed, "Two")
+    await bot.platform.edit(channel, sent_id, Message((Line((Span("One"),)),)))
+    assert (reply.text, reply.buttons) == ("One", {})
+    await bot.platform.delete(channel, sent_id)
+    assert reply.deleted

@@ -69,14 +69,14 @@ async def cases(platform, bot):
 async def test_failed_calls(platform, bot, cases):
     ok, refused = Call, lambda: fails(403)
     original, repost, both = ["original"], ["repost"], ["original", "repost"]
-    # Telegram can't tell that a send is a retry, so one that only seemed to fail is doubled.
-    resent = repost * (2 if platform.name == "telegram" else 1)
+    # Telegram can't tell that a send is a retry, so a repost that may have arrived is not repeated.
+    resends = platform.name != "telegram"
     table = {
         "nothing fails": ([], repost),
         "send 403": ([refused()], original),
         "send 429": ([fails(429)], repost),
-        "send 500": ([fails(500)], repost),
-        "send works, 502": ([seems_to_fail()], resent),
+        "send 500": ([fails(500)], repost if resends else original),
+        "send works, 502": ([seems_to_fail()], repost if resends else both),
         "send works, 502, then 403": ([seems_to_fail(), refused()], both),
         "delete 403": ([ok(), refused()], original),
         "delete 429": ([ok(), fails(429)], repost),
@@ -104,10 +104,12 @@ async def test_failed_calls(platform, bot, cases):
 
 @pytest.mark.process(forked=True)
 async def test_a_kill(platform, bot, cases):
+    # On Discord the bot reads the post again, and so would see that a deletion had worked.
+    in_doubt = (lambda: fails(502)) if platform.name == "discord" else seems_to_fail
     leading_to = {
         "send": list,
         "delete": lambda: [Call()],
-        "second delete": lambda: [Call(), seems_to_fail()],
+        "second delete": lambda: [Call(), in_doubt()],
         "taking back": lambda: [Call(), fails(403)],
         "answer": lambda: [Call(), fails(403), Call()],
     }

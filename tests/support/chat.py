@@ -33,6 +33,7 @@ ROOM = Channel("test", "room", "server", jump_prefix="jump/")
 OTHER_ROOM = replace(ROOM, id="other", jump_prefix="other/")
 THREAD = replace(ROOM, id="thread", parent="room", jump_prefix="thread/")
 ELSEWHERE = Channel("test", "far", "far-server", jump_prefix="far/")
+DIRECT = Channel("test", "direct", "direct", private=True)
 BASIC_GROUP = Channel("test", "basic", "basic")
 
 built_in_rules = cache(load_rules)
@@ -57,12 +58,14 @@ class Asker:
     """A command's handle: what came back for it."""
 
     calls: list = field(default_factory=list)  # each one's kind and text
-    message: object = None  # the last
+    message: object = None  # the last, and its id
+    id: str | None = None
 
 
 class FakePlatform(Platform):
     name = "test"
     abilities = ~Ability.MESSAGE_MENU
+    nonce_lasts = 3600
     page_wait = 30
     commands_per_minute = None
 
@@ -71,9 +74,12 @@ class FakePlatform(Platform):
         self.nonces = []
         self.failures = []  # raised by the next calls, apart from replies and greetings
         self.deleted_unnoticed = set()
+        self.probes = []
+        self.lists = {}  # the replies that stand, by id
         self.per_minute = None
         self.limit = 2000
         self._ids = map(str, itertools.count(10**6))
+        self._reply_ids = (f"reply {number}" for number in itertools.count())
         self.forbidden = Ability.NONE  # in every channel, although the platform has it
         self.restricted = set()  # the ids of channels that fewer people can read
         self.admins = {"admin"}
@@ -105,11 +111,15 @@ class FakePlatform(Platform):
             asker = to.command.handle or Asker()
             kind = "toast" if to.toast else "replace" if to.command.pressed else "reply"
             asker.calls.append((kind, plain(message.text)))
-            asker.message = message
-        elif to.reply_to:
+            asker.message, asker.id = (
+                message,
+                to.command.message_id if to.command.pressed else next(self._reply_ids),
+            )
+            self.lists[asker.id] = plain(message.text)
+            return asker.id
+        if to.reply_to:
             return await self.answer(to, message.text, nonce)
-        else:
-            self.greetings.append(plain(message.text))
+        self.greetings.append(plain(message.text))
         return ""
 
     async def answer(self, to, text, nonce):
@@ -121,11 +131,18 @@ class FakePlatform(Platform):
 
     async def edit(self, channel, message_id, message):
         await self._call()
+        if message_id in self.lists:
+            self.lists[message_id] = plain(message.text)
+            return
+        if message_id not in self.messages:
+            raise Gone
         self.messages[message_id].text = plain(message.text)
         self.messages[message_id].edits += 1
         self.messages[message_id].preview = message.text[0].preview
 
     async def delete(self, channel, message_id):
+        if self.lists.pop(message_id, None):
+            return None
         if message_id not in self.messages:
             return await self.remove(channel, message_id)
         await self._call()
@@ -147,8 +164,12 @@ class FakePlatform(Platform):
     async def acknowledge(self, command):
         command.handle.calls.append(("acknowledge", None))
 
-    async def exists(self, channel, message_id):
-        return message_id not in self.deleted_unnoticed
+    async def exists(self, channel, probe):
+        self.probes.append(probe)
+        return probe.message_id not in self.deleted_unnoticed
+
+    async def is_current(self, post):
+        return True
 
     async def fetch(self, fetch):
         """Two posts to a page."""
@@ -266,6 +287,22 @@ class Chat:
                 await self.inbox.idle()
                 if not await self.core.db.read(lambda store: store.posts.due("test", 1)):
                     return
+
+    async def asked(self):
+        """Wait until the bot has asked about all that is due, and has acted on the answers."""
+        inbox = self.inbox
+
+        def is_due(store):
+            return store.posts.checks_due("test", self.clock.now(), 1) or store.lists.due("test")
+
+        while True:
+            await inbox._scheduler.asker.tasks.idle()
+            await inbox._lists.tasks.idle()
+            await self.settled()
+            is_done = not await self.core.db.read(is_due)
+            if is_done and not (inbox._scheduler.asker.tasks or inbox._lists.tasks):
+                return
+            await inbox._sweep()
 
     async def chats(self):
         return {channel.chat for channel in await self.inbox.chats()}

@@ -12,24 +12,25 @@ the settling goes ahead on an older revision. A crash leaves the post pending, t
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from bot.chat.answering.answer import Answer, AnswerContext, answer_for
+from bot.chat.answering.answer import AnswerContext, answer_for
+from bot.chat.answering.asking import Asker
 from bot.chat.answering.deliver import Deliverer, Delivery, Outcome, settle
 from bot.chat.answering.pending import LATE
+from bot.chat.answering.sightings import MAX_LINKS
 from bot.chat.answering.steps import Step, next_step
 from bot.chat.answering.verdict import Channels, Verdict, channels_in_scope, judge
 from bot.chat.answering.visit import Visits, cancel_retries, wants_a_visit
 from bot.chat.core import Core
 from bot.chat.preferences import Mode, Preferences
-from bot.chat.privacy.forgetting import messages_deleted
 from bot.model import Channel, Post
-from bot.ports import Ability, Platform, Refused, Target, TryLater
+from bot.ports import Ability, Platform, Target
 from bot.records import StoredPost, StoredSighting
 from bot.store import Store
+from bot.stories.secrecy import holds_secret, is_secret, storable
 from bot.wording.voice import Voice
 
 ALBUM_PAUSE = 1.0  # seconds for an album's other items to arrive
@@ -56,7 +57,7 @@ class Job:
 class _Stored(NamedTuple):
     post: StoredPost
     prefs: Preferences
-    copies: list[StoredSighting]  # those that are not ignored
+    copies: list[StoredSighting]  # those that are neither ignored nor secret
     to_visit: list[StoredSighting]
     not_to_retry: list[StoredSighting]
     verdicts: list[Verdict] | None = None  # if they could be judged in the same read
@@ -67,6 +68,7 @@ class Reconciler:
     core: Core
     platform: Platform
     deliverer: Deliverer
+    asker: Asker
     look_for_more: Callable[[], None]  # called when other posts have become pending
 
     async def reconcile(self, job: Job) -> None:
@@ -104,7 +106,6 @@ class Reconciler:
                 continue
 
             channels, verdicts = await self._verdicts(stored, visits)
-            judged_at = clock.monotonic()
             unchecked = [copy for verdict in verdicts for copy in verdict.unchecked]
             if not stored.to_visit:
                 self._start(job, visits.check_home_page, unchecked)
@@ -119,7 +120,8 @@ class Reconciler:
             answer = answer_for(context, verdicts) if self._may_answer(post) else None
             abilities = self._abilities(job, stored)
             if step := next_step(post, answer, abilities):
-                if answer and await self._cites_a_deleted_post(channels, answer):
+                cited = {copy.post for copy in answer.cites} if answer else ()
+                if await self.asker.before_showing((channels[p.channel_id], p) for p in cited):
                     continue
                 delivery = Delivery(
                     step=step,
@@ -130,7 +132,6 @@ class Reconciler:
                     voice=voice,
                     original=job.original,
                     final=not waiting,
-                    judged_at=judged_at,
                 )
                 if await self.deliverer.deliver(delivery) is not Outcome.LOOK_AGAIN:
                     return
@@ -178,26 +179,17 @@ class Reconciler:
             return abilities & ~(Ability.REPLACE | Ability.HIDE_PREVIEW)
         if original.handle is None or original.edited_at is not None:
             abilities &= ~Ability.REPLACE
+        rules, links = self.core.rules, [link.url for link in original.links[:MAX_LINKS]]
+        if stored.prefs["original"] == "replace" and any(holds_secret(url, rules) for url in links):
+            abilities &= ~Ability.REPLACE  # its author could not take the repost back
         # Hiding would also take an ignored link's preview, and the embeds that a bot wrote.
         known = {copy.sighting.posted_url for copy in stored.copies}
-        has_other_links = any(link.url not in known for link in original.links)
+        has_other_links = stored.post.links_skipped or any(
+            url not in known and storable(url, rules) not in known for url in links
+        )
         if has_other_links or original.automated or original.forwarded:
             abilities &= ~Ability.HIDE_PREVIEW
         return abilities
-
-    async def _cites_a_deleted_post(self, channels: Channels, answer: Answer) -> bool:
-        """Deletions during downtime are never reported, so they are found here, and erased."""
-        found = False
-        for post in {copy.post for copy in answer.cites}:
-            channel, message_id = channels[post.channel_id], post.shown_id
-            if message_id is None or post.imported:
-                continue
-            with suppress(TryLater, Refused):
-                if not await self.platform.exists(channel, message_id):
-                    found |= await messages_deleted(self.core, channel, [message_id])
-        if found:
-            self.look_for_more()
-        return found
 
 
 def _load(store: Store, core: Core, job: Job, visits: Visits, *, may_wait: bool) -> _Stored | None:
@@ -211,6 +203,7 @@ def _load(store: Store, core: Core, job: Job, visits: Visits, *, may_wait: bool)
     if prefs.channel_id != post.channel_id:
         return None  # its chat was upgraded; it is picked up again there
     copies = [copy for copy in every if not prefs.ignores(copy.sighting.url)]
+    copies = [copy for copy in copies if not is_secret(copy.sighting.url, core.rules)]
     due = [copy for copy in every if wants_a_visit(copy.sighting, core.clock.now())]
     may_visit = {copy.id for copy in copies} if _may_fetch(prefs) else set()
     to_visit = [copy for copy in due if copy.id in may_visit]
@@ -234,4 +227,7 @@ def _judge(
     if prefs.mode is Mode.CLEAN:
         return [Verdict(copy, []) for copy in stored.copies]
     homes = visits.unreadable_homes if _may_fetch(prefs) else None
-    return judge(store, core.rules, stored.copies, prefs, channels, unreadable_homes=homes)
+    since = stored.post.reads_since
+    return judge(
+        store, core.rules, stored.copies, prefs, channels, unreadable_homes=homes, reads_since=since
+    )

@@ -2,8 +2,9 @@
 
 At every moment, and after any failure or crash, one of the two is in the chat:
 
-1. The repost is sent. If that fails, nothing has changed.
-2. Its id is stored. If the post was edited or deleted meanwhile, the repost is deleted instead.
+1. The repost is sent, if the post is known to be current. If that fails, nothing has changed.
+2. Its id is stored. If the post was edited, pinned or deleted meanwhile, or that cannot be ruled
+   out, the repost is deleted instead.
 3. The original is deleted. If the first attempt is refused, the repost is deleted instead. After
    an attempt that may have worked, or after a crash, the repost stays whatever happens.
 """
@@ -14,6 +15,7 @@ from functools import partial
 
 from bot.chat.answering.answer import Answer
 from bot.chat.answering.pending import make_later_pending
+from bot.chat.answering.sightings import MAX_LINKS
 from bot.chat.core import Core, InTurn
 from bot.chat.privacy.forgetting import forget_post
 from bot.model import Channel, Post
@@ -21,6 +23,7 @@ from bot.ports import Gone, Platform, Refused, TryLater
 from bot.records import StoredPost
 from bot.runtime.retry import retry
 from bot.store import Store
+from bot.stories.secrecy import storable
 from bot.text import Style, foreign
 from bot.wording import answers as words
 from bot.wording.voice import Voice
@@ -42,8 +45,12 @@ async def replace_original(
     channel, message_id = original.channel, post.message_id
     assert message_id, "a post without an id is never answered"
     name = foreign(post.author_name, style=Style.TITLE) if post.author_name else words.SOMEONE
-    links = {s.posted_url: f"{s.url}#{s.anchor}" if s.anchor else s.url for s in answer.tidied}
+    clean = {s.posted_url: f"{s.url}#{s.anchor}" if s.anchor else s.url for s in answer.tidied}
+    stored_as = {link.url: storable(link.url, core.rules) for link in original.links[:MAX_LINKS]}
+    links = {posted: clean[url] for posted, url in stored_as.items() if url and url in clean}
     byline = (voice.line(words.BYLINE(name=name)),)
+    if not await platform.is_current(original):
+        raise Refused("the post may have changed")
     repost_id = await platform.repost(original, links, byline, f"{post.message_id}-r")
 
     async def take_back() -> None:
@@ -51,15 +58,20 @@ async def replace_original(
             await retry(partial(platform.delete, channel, repost_id), clock=core.clock)
 
     async def delete_if_unchanged() -> None:
+        if not await platform.is_current(original):
+            return
         current = await in_turn(channel, partial(core.db.read, lambda db: db.posts.get(post.id)))
         if current and current.author_id and current.edited_at is None:
             await platform.delete(channel, message_id)
 
     # In turn, because an edit may be waiting behind another of the chat's events.
     store_id = partial(core.db.write, channel, _set_repost, core, channel, post.id, repost_id)
-    if not await in_turn(channel, store_id):
+    try:
+        if not (await platform.is_current(original) and await in_turn(channel, store_id)):
+            raise Refused("the post may have changed")
+    except (Refused, TryLater) as error:
         await take_back()
-        raise Refused("the post has changed")
+        raise error if isinstance(error, Refused) else Refused(str(error)) from None
     try:
         await platform.delete(channel, message_id)
     except Gone:  # a moderator was faster

@@ -8,25 +8,33 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from cachetools import TTLCache
 
+from bot.chat import lists
+from bot.chat.answering.asking import Asker
+from bot.chat.answering.sightings import has_credential
 from bot.chat.commands import introductions
 from bot.chat.commands.call import Call, Dequeue, as_hidden_as, voice_for
 from bot.chat.commands.registry import definition_of
 from bot.chat.core import Core, InTurn
+from bot.chat.joining import reads_since
 from bot.model import Channel, Command
 from bot.ports import Platform, Refused, Target, TryLater
+from bot.records import ListEntry, SentList
 from bot.runtime.limits import Limit, acting_for, current_chat
 from bot.runtime.retry import retry
 from bot.runtime.tasks import Tasks, contained
+from bot.store import Store
 from bot.text import Message
 from bot.wording import commands as words
 from bot.wording.phrases import Phrase, Refusal
 from bot.wording.voice import Voice
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 READING_AT_ONCE = 64  # commands that only read
 READING_FOR_A_CHAT = 4
@@ -49,10 +57,11 @@ class _Acknowledging(NamedTuple):
 
 
 class Dispatcher:
-    def __init__(self, core: Core, platform: Platform, in_turn: InTurn) -> None:
+    def __init__(self, core: Core, platform: Platform, in_turn: InTurn, asker: Asker) -> None:
         self._core = core
         self._platform = platform
         self._in_turn = in_turn
+        self._asker = asker
         self._tasks = Tasks()
         self._minutes: TTLCache[tuple[str, str], _Minute] = TTLCache(
             50_000, 60, timer=core.clock.monotonic
@@ -60,6 +69,7 @@ class Dispatcher:
         self._at_once = Limit(per_chat=READING_FOR_A_CHAT, total=READING_AT_ONCE)
         self._reading: Counter[str] = Counter()
         self._replies: Counter[str] = Counter()
+        self._unanswered: Counter[str] = Counter()
         self._acknowledging: dict[int, _Acknowledging] = {}  # by the command's identity
         self._backfilling: set[str] = set()
 
@@ -71,15 +81,16 @@ class Dispatcher:
             if most and minute.count > most:
                 self._refuse_once(command, words.TOO_MANY(count=most))
                 return False
-            is_ready = asyncio.Event()
-            task = self._tasks.start(self._acknowledge(command, is_ready))
-            self._acknowledging[id(command)] = _Acknowledging(is_ready, task)
+            if self._unanswered[current_chat()] < MOST_READING:  # or a flood would be as many calls
+                is_ready = asyncio.Event()
+                task = self._start_counted(self._unanswered, self._acknowledge(command, is_ready))
+                self._acknowledging[id(command)] = _Acknowledging(is_ready, task)
         return True
 
     async def run(self, command: Command, dequeue: Dequeue) -> None:
         """In its turn. One that only reads goes on beside the chat's later events."""
         if definition_of(command).in_order:
-            result = await contained(self._result(command, dequeue), "run a command")
+            result = await contained(self.result_of(command, dequeue), "run a command")
             await dequeue()
             self._reply(command, result or words.FAILED)
         elif self._reading[current_chat()] >= MOST_READING:
@@ -121,14 +132,16 @@ class Dispatcher:
 
     async def _run_beside(self, command: Command, dequeue: Dequeue) -> None:
         async with self._at_once.slot():
-            result = await contained(self._result(command, dequeue), "run a command")
+            result = await contained(self.result_of(command, dequeue), "run a command")
         self._reply(command, result or words.FAILED)
 
-    async def _result(self, command: Command, dequeue: Dequeue) -> Message | Phrase:
+    async def result_of(self, command: Command, dequeue: Dequeue) -> Message | Phrase:
         """A phrase is a refusal."""
         definition = definition_of(command)
         if command.pressed and command.name != definition.name:
             return words.OUT_OF_DATE
+        if definition.name not in ("check", "forget") and has_credential(command, self._core.rules):
+            return words.SECRET_LINK  # or it could be repeated in the reply, or kept as a setting
         if definition.for_admins and command.admin is None:
             with suppress(TryLater, Refused):
                 admin = await self._platform.is_admin(command.channel, command.author.id)
@@ -139,12 +152,18 @@ class Dispatcher:
             command=command,
             options=definition.options_in(command),
             prefs=await self._core.db.read(self._core.preferences, command.channel),
+            reads_since=await self._core.db.read(reads_since, command, command.at),
             in_turn=self._in_turn,
             dequeue=dequeue,
             backfilling=self._backfilling,
         )
         try:
-            return await definition.handler(call)
+            result = await definition.handler(call)
+            while isinstance(result, lists.PostList) and await self._asker.before_showing(
+                result.shown
+            ):
+                result = await definition.handler(call)
+            return result
         except Refusal as refusal:
             return refusal.reason
 
@@ -165,12 +184,28 @@ class Dispatcher:
         result = replace(result, text=as_hidden_as(command, result.text))
         is_typed = command.message_id and not command.pressed
         nonce = f"{command.message_id}-c" if is_typed else secrets.token_hex(8)
-        await self._send(Target(command.channel, command=command, toast=toast), result, nonce)
+        sent_id = await self._send(
+            Target(command.channel, command=command, toast=toast), result, nonce
+        )
+        if isinstance(result, lists.PostList):
+            sent_id = command.message_id if command.pressed and command.message_id else sent_id
+            is_public = command.channel.private or not command.ephemeral
+            channel, request = command.channel, "" if command.spoiler else result.request
+            place = channel.platform, channel.chat, channel.id, sent_id if is_public else ""
+            sent = SentList(*place, self._core.clock.now(), request, command.author.id)
+            await self._core.db.write_progress(channel, self.note_list, sent, result)
 
-    async def _send(self, to: Target, message: Message, nonce: str) -> None:
-        await retry(partial(self._platform.send, to, message, nonce), clock=self._core.clock)
+    def note_list(self, store: Store, sent: SentList, listed: lists.PostList) -> None:
+        """Without a message id, it is one that only its asker saw."""
+        earlier = {entry.post_id for entry in store.facts.find(ListEntry, **lists.key_of(sent))}
+        self._asker.after_showing(store, (p for _, p in listed.shown if p.id not in earlier))
+        if sent.message_id:
+            lists.remember(store, sent, listed)
 
-    def _start_counted(self, counts: Counter[str], work: Coroutine[Any, Any, object]) -> None:
+    async def _send(self, to: Target, message: Message, nonce: str) -> str:
+        return await retry(partial(self._platform.send, to, message, nonce), clock=self._core.clock)
+
+    def _start_counted(self, counts: Counter[str], work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         chat = current_chat()
 
         def done(_: object) -> None:
@@ -179,4 +214,6 @@ class Dispatcher:
                 del counts[chat]
 
         counts[chat] += 1
-        self._tasks.start(work).add_done_callback(done)
+        task = self._tasks.start(work)
+        task.add_done_callback(done)
+        return task
