@@ -93,6 +93,7 @@ async def open_core(
                 settings.default_mode,
                 default_language=settings.default_language,
                 allowed_chats=settings.allowed_chats,
+                owners=settings.owners,
                 retention=settings.retention_days and settings.retention_days * DAY,
             )
 

@@ -127,6 +127,7 @@ class Command:
     # As the platform marked them: those typed after the command, else those of `reply_to`.
     links: tuple[PostedLink, ...] = ()
     pressed: bool = False  # it came from a button
+    anonymous: bool = False  # its author is the chat, and no person
     ephemeral: bool = False  # only the asker will see the reply
     spoiler: bool = False  # it had one, so all of the reply is hidden too
     sees_history: bool = True  # False if the asker lacks the permission to read earlier posts
@@ -172,6 +173,8 @@ class Joined:
     _: KW_ONLY
     greet: bool = True  # it has just been added, so it greets this channel, once
     language: str | None = None  # for a chat that is new to the bot
+    by: str | None = None  # the id of whoever added or invited it, if the platform says
+    title: str | None = None  # the chat's, where that is not the channel's
 
 
 @dataclass(frozen=True, slots=True)

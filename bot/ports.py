@@ -1,7 +1,7 @@
 """The contract between the core and a platform. For the database, see `bot.store`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum, Flag, auto
 from typing import NamedTuple, Protocol
@@ -109,7 +109,11 @@ class Inbox(Protocol):
         """The platform is heard. Work that was left from before starts with the first call."""
 
     def serves(self, chat: str) -> bool:
-        """`accept` drops any other chat's events by itself. Ask to spare the platform a call."""
+        """Ask only to spare the platform a call. `accept` itself turns other chats away."""
+
+    @property
+    def owners(self) -> Collection[str]:
+        """The user ids of the bot's owners on this platform."""
 
     async def chats(self) -> list[Channel]:
         """Each whole chat that has data, and that the bot is not known to have left."""
@@ -136,6 +140,7 @@ class Platform(ABC):
     abilities = Ability.NONE  # what the platform has at all; each flag names its methods
     command_prefix = "/"
     invite_url: str | None = None  # opens the platform's "add this bot to a group"
+    owners: Collection[str] = ()  # those whom the platform itself names as the bot's, by user id
     reports_deletions = True  # while the bot listens, so that `exists` seldom costs a call
     keeps_first_text = False  # it can be read after an edit, so a list is deleted instead
     nonce_lasts = 0.0  # seconds in which it takes a send with a known nonce for the earlier one
@@ -185,6 +190,18 @@ class Platform(ABC):
     async def is_admin(self, channel: Channel, user_id: str) -> bool:
         """Asked only if a command depends on it, and does not say."""
         return channel.private
+
+    def owner_link(self, code: str, *, private: bool) -> str | None:
+        """A link that sends `/start CODE`: in a group that it adds the bot to, or in private."""
+        return None
+
+    def may_invite(self, user_id: str) -> bool:
+        """Whether a chat is served if this user, who is no owner, added the bot to it."""
+        return False
+
+    async def manages(self, chat: Channel, owner_id: str) -> bool:
+        """Asked once for a new chat, where a join does not say who added the bot."""
+        return False
 
     async def caveats(self, channel: Channel) -> Sequence[Caveat]:
         return ()

@@ -89,13 +89,15 @@ def _language(text: str) -> str:
     return tag
 
 
-def _chats(text: str) -> list[str]:
-    found = [
-        re.fullmatch(r"([A-Za-z]+):(\S+)", name) for name in re.split(r"[,;\s]+", text) if name
-    ]
-    if not (found and all(found)):
-        raise ValueError("must be chats such as telegram:-1001234,discord:5678")
-    return [f"{match[1].lower()}:{match[2]}" for match in found if match]
+def _ids(pattern: str, expected: str) -> BeforeValidator:
+    def parse(text: str) -> list[str]:
+        found = (name.partition(":") for name in re.split(r"[,;\s]+", text) if name)
+        names = [platform.lower() + colon + rest for platform, colon, rest in found]
+        if not (names and all(re.fullmatch(pattern, name) for name in names)):
+            raise ValueError(f"must be {expected}")
+        return names
+
+    return BeforeValidator(parse)
 
 
 def _inviters(text: str) -> list[str]:
@@ -115,6 +117,20 @@ def _default_database() -> str:
 
 HttpUrl = Annotated[str, _url("https", "http")]
 Homeserver = Annotated[HttpUrl, AfterValidator(_without_login)]
+Chats = Annotated[
+    frozenset[str],
+    _ids(
+        r"\*|telegram:-?\d+|discord:\d+|matrix:!\S+",
+        "* or chats such as telegram:-1001234,discord:5678,matrix:!abc:example.org",
+    ),
+]
+Owners = Annotated[
+    frozenset[str],
+    _ids(
+        rf"(telegram|discord):\d+|matrix:@[^:\s]+:{_MATRIX_SERVER}",
+        "users such as telegram:1234,discord:5678,matrix:@ana:example.org",
+    ),
+]
 Listen = Annotated[tuple[str, int], BeforeValidator(_listen_address)]
 Token = Annotated[str, _matching(r"[!-~]+", "must be the token alone, without spaces")]
 Secret = Annotated[str, _matching(r"[A-Za-z0-9_-]{1,256}", "must be letters, digits, _ or -")]
@@ -137,7 +153,8 @@ class Settings(BaseModel):
     database_url: str = Field(default_factory=_default_database, repr=False)
     default_mode: Annotated[Mode, BeforeValidator(str.lower)] = Mode.AUTO
     default_language: Annotated[str, AfterValidator(_language)] = ENGLISH
-    allowed_chats: Annotated[frozenset[str], BeforeValidator(_chats)] | None = None
+    allowed_chats: Chats | None = None
+    owners: Owners = frozenset()
     retention_days: int | None = Field(None, gt=0, le=100_000)
     health_listen: Listen | None = None
     fetch_proxy: Annotated[str, _url("http", "https")] | None = Field(None, repr=False)

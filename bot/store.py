@@ -230,12 +230,12 @@ class Queue(Protocol):
 class Facts(Protocol):
     """Each method takes the values that the rows must have, by the names of their fields."""
 
-    def find(self, kind: type[F], **fields: str) -> list[F]: ...
+    def find(self, kind: type[F], **fields: object) -> list[F]: ...
 
     def add(self, fact: Fact) -> None:
         """Unless its table has a row with the same key."""
 
-    def delete(self, kind: type[Fact], **fields: str) -> None: ...
+    def delete(self, kind: type[Fact], **fields: object) -> None: ...
 
 
 class Lists(Protocol):

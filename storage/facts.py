@@ -53,13 +53,13 @@ class SqlFacts:
             kind: session.upsert(table).on_conflict_do_nothing() for kind, table in _TABLES.items()
         }
 
-    def find(self, kind: type[F], **fields: str) -> list[F]:
+    def find(self, kind: type[F], **fields: object) -> list[F]:
         return [kind(*row) for row in self._session.rows(_find(_TABLES[kind], *fields), **fields)]
 
     def add(self, fact: Fact) -> None:
         self._session.run(self._add[type(fact)], **fact._asdict())
 
-    def delete(self, kind: type[Fact], **fields: str) -> None:
+    def delete(self, kind: type[Fact], **fields: object) -> None:
         self._session.run(_delete(_TABLES[kind], *fields), **fields)
 
 

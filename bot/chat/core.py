@@ -18,6 +18,8 @@ from bot.wording.languages import ENGLISH
 
 T = TypeVar("T")
 
+EVERY_CHAT = "*"  # among the allowed chats, it makes the bot public
+
 # Holds the fingerprint that stored keys follow; during a rebuild, also how far it has come.
 KEYS_CURSOR = "keys"
 
@@ -39,7 +41,9 @@ class Core:
     default_mode: Mode = Mode.AUTO
     metrics: Metrics = field(default_factory=Metrics)
     default_language: str = ENGLISH
-    allowed_chats: Collection[str] | None = None  # each as "platform:chat"; None allows all
+    # Each as "platform:id". With None, the owners choose the chats.
+    allowed_chats: Collection[str] | None = None
+    owners: Collection[str] = ()
     retention: int | None = None  # how long posts are kept
     clock: Clock = field(default_factory=Clock)
     # For long work on a thread. Each such thread takes the interpreter lock from all the others.

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import IO
 
+from bot.chat import owners
 from bot.chat.core import KEYS_CURSOR
 from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy import retention
@@ -21,7 +22,7 @@ from bot.store import Store
 from bot.stories.shelf import shown_title
 from bot.text import printable
 
-_NOT_EXPORTED = KEYS_CURSOR, retention.VACUUMED_AT  # they are about this one database
+_NOT_EXPORTED = KEYS_CURSOR, retention.VACUUMED_AT, owners.CODE  # they are this one database's
 CSV_COLUMNS = (
     "channel",
     "message_id",
@@ -85,7 +86,7 @@ def _the_rest(store: Store) -> Iterator[archive.AnyLine]:
     for row in store.queue.all():
         yield archive.EventLine(event=json.loads(row.event), due_at=row.due_at)
     for name, value in sorted(store.cursors.all().items()):
-        if name not in _NOT_EXPORTED:
+        if not name.startswith(_NOT_EXPORTED):
             yield archive.CursorLine(name=name, value=value)
 
 

@@ -140,3 +140,5 @@ BACKFILLED = phrase("Done. Messages read: {messages}. Links added: {links}. Repe
 BACKFILL_CUT_SHORT = phrase(
     "I couldn't read all of it. What I read is kept; try again for the rest."
 )
+# Translators: What /allow does, in the menu of commands.
+ABOUT_ALLOW = phrase("For the bot's owner: let it serve this chat")

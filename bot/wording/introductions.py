@@ -26,6 +26,17 @@ ADD_TO_GROUP = phrase("Add to a group")
 # Translators: {help} is /help.
 FOR_MORE = phrase("For more, send {help}.")
 
+# Translators: To a group that the bot does not serve. {allow} is /allow.
+PRIVATE_BOT = phrase(
+    "This bot is private, so I do nothing here. If it is yours, send {allow} in this chat."
+)
+# Translators: In a private chat, to someone who is not the bot's owner.
+ONLY_CLEANS = phrase("This bot is private, so that is all I do here. I visit and store nothing.")
+# Translators: In /help. {sites} lists addresses such as example.com.
+IGNORING = phrase("I was told to ignore these links here: {sites}")
+# Translators: In /help. {command} is /forget me resume.
+YOU_OPTED_OUT = phrase("You opted out, so I skip your links. To undo that, send {command}.")
+
 CAVEATS = {
     # Translators: "Privacy mode" and BotFather's "Group Privacy" are Telegram's names.
     Caveat.PRIVACY_MODE: phrase(

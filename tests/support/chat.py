@@ -334,6 +334,7 @@ class Chat:
 @asynccontextmanager
 async def open_chat(url, *, mode=Mode.AUTO, rules=None, reader=None, platform=None, **settings):
     settings.setdefault("clock", MovableClock())
+    settings.setdefault("allowed_chats", {"*"})
     platform = platform or FakePlatform()
     platform.page_wait = settings.pop("page_wait", platform.page_wait)
     with open_store(url) as store, closing(Database(store)) as db:

@@ -27,6 +27,7 @@ class Dejalink:
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
             "DEJALINK_DATABASE_URL": f"sqlite:///{self.database}",
+            "DEJALINK_ALLOWED_CHATS": "*",  # an empty one gives the default: the owner's chats
             **env,
         }
 

@@ -12,6 +12,7 @@ import tempfile
 from dataclasses import replace
 
 from bot.chat.commands import menu
+from bot.chat.inbox.strangers import NOTICE
 from bot.model import MINUTE, Author, Joined, Page, PostedLink, Reading
 from bot.ports import Ability, Caveat
 from bot.text import Button, Message, Span, Style, Term, code
@@ -116,6 +117,12 @@ class Script:
             await self.ask(ana, f"/stories {argument}")
         await self.ask(ana, "/backfill")
         await self.ask("admin", "/backfill")
+        await self.chat.reply("admin", "/settings ignore hush.example", THREAD)
+        await self.chat.reply("quiet", "/forget me always", THREAD)
+        await self.ask("quiet", "/help", THREAD)
+        await self.chat.reply("admin", "/settings unignore hush.example", THREAD)
+        for_strangers = NOTICE, introductions.ONLY_CLEANS
+        self.platform.note("A chat that is not served", Voice(self.language).say(*for_strangers))
 
     async def settings(self):
         await self.ask(NAMES[0], "/settings", server_admin=None)

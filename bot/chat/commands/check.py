@@ -11,6 +11,7 @@ from bot.chat.answering.visit import Visits
 from bot.chat.commands.call import Call
 from bot.chat.core import Core
 from bot.chat.layout import (
+    Fits,
     as_many_as_fit,
     dotted,
     elsewhere,
@@ -190,17 +191,20 @@ async def looked_at_briefly(core: Core, links: Sequence[PostedLink]) -> list[Sig
 
 async def clean(call: Call) -> Message:
     """The links of a message, cleaned."""
-    core, command, prefs, voice, fits = call.core, call.command, call.prefs, call.voice, call.fits
+    core, command, prefs = call.core, call.command, call.prefs
+    links = [link for link in command.links if not link.implied][:MAX_LINKS]
+    found = await looked_at_briefly(core, links) if prefs.fetch else sightings_of(links, core.rules)
+    if not found:
+        has_secret = any(holds_secret(link.url, core.rules) for link in links)
+        raise Refusal(words.SECRET_LINK if has_secret else words.NO_LINKS)
+    return Message(clean_links(found, call.voice, call.fits))
 
+
+def clean_links(links: Sequence[Sighting], voice: Voice, fits: Fits) -> Text:
     def block(link: Sighting) -> Text:
         def around(address: Sequence[Span]) -> Text:
             return (voice.line(*dotted(*address), spoiler=link.spoiler),)
 
         return with_address(link, around, fits) or around([shortened(link)])
 
-    links = [link for link in command.links if not link.implied][:MAX_LINKS]
-    found = await looked_at_briefly(core, links) if prefs.fetch else sightings_of(links, core.rules)
-    if not found:
-        has_secret = any(holds_secret(link.url, core.rules) for link in links)
-        raise Refusal(words.SECRET_LINK if has_secret else words.NO_LINKS)
-    return Message(as_many_as_fit([block(link) for link in found], voice, fits))
+    return as_many_as_fit([block(link) for link in links], voice, fits)

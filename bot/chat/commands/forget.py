@@ -17,14 +17,23 @@ from bot.wording.voice import Voice
 
 def apply_opt_out(store: Store, command: Command) -> None:
     """As the command arrives, so that none of its author's later links wait on the disk."""
-    typed = command.argument if command.options is None else str(command.options.get("what"))
-    if command.name == "forget" and (place := _opted_out_of(command, typed)):
+    if place := _opted_out_of(command):
         forgetting.keep_author_out(store, place, command.author.id, FOREVER, command.at)
 
 
-def _opted_out_of(command: Command, typed: str) -> Channel | None:
+def is_about_opting_out(command: Command) -> bool:
+    forms = "me always", "me always confirm", "me always cancel", "me resume"
+    return _said(command) in forms
+
+
+def _said(command: Command) -> str:
+    typed = command.argument if command.options is None else str(command.options.get("what"))
+    return " ".join(typed.lower().split()) if command.name == "forget" else ""
+
+
+def _opted_out_of(command: Command) -> Channel | None:
     """From a private chat it holds on the whole platform, so there it is confirmed first."""
-    channel, said = command.channel, " ".join(typed.lower().split())
+    channel, said = command.channel, _said(command)
     if channel.private:
         return platform_scope(channel.platform) if said == "me always confirm" else None
     return channel if said == "me always" else None
@@ -39,7 +48,7 @@ async def forget(call: Call) -> Message:
         return voice.say(*sentences, *([] if await core.db.scrub() else [words.STILL_ON_DISK]))
 
     resume = Typed("forget me resume")
-    if place := _opted_out_of(command, what):
+    if place := _opted_out_of(command):
         erased = await forgetting.forget_author(core, place, asker, FOREVER, command.at)
         opted_out = words.OPTED_OUT if place.chat else words.OPTED_OUT_EVERYWHERE
         return await done(words.FORGOTTEN_YOURS(count=erased), opted_out(command=resume))

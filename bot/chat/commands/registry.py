@@ -35,6 +35,7 @@ class Definition:
     for_admins: bool = False  # at least in part, so that the asker's standing must be known
     # It changes what the chat's later events do, so they wait for it, and it outlasts a crash.
     in_order: bool = False
+    in_help: bool = True
 
     def options_in(self, command: Command) -> Options:
         return self.parse(command.argument) if command.options is None else command.options
@@ -51,12 +52,17 @@ class Definition:
 async def _help(call: Call) -> Message:
     abilities = call.platform.abilities
     offered = _offered(abilities)
-    listed = [(command.usage[1:], command.about) for command in offered if command.about]
+    listed = [
+        (command.usage[1:], command.about)
+        for command in offered
+        if command.about and command.in_help
+    ]
     on_message = [
         c.on_message for c in offered if c.on_message and Ability.MESSAGE_MENU in abilities
     ]
-    caveats = await call.platform.caveats(call.command.channel)
-    return introductions.help_page(call.voice, listed, on_message, caveats)
+    return introductions.help_page(
+        call.voice, listed, on_message, await introductions.why_silent(call)
+    )
 
 
 _SERVER = Option("server", words.OPTION_SERVER, switch=True)
@@ -118,6 +124,8 @@ _TYPED = (
     ),
     Definition("help", _help, words.ABOUT_HELP),
     Definition("start", introductions.start, in_order=True),
+    # The door has let its chat in by now, if it came from an owner.
+    Definition("allow", introductions.start, words.ABOUT_ALLOW, in_order=True, in_help=False),
 )
 _UNTYPED = (
     Definition("clean", check.clean, on_message=words.MENU_CLEAN),

@@ -5,22 +5,24 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import aclosing, asynccontextmanager
 from typing import TypeVar
 
-from cachetools import LRUCache
-
 from bot.chat.answering.schedule import Scheduler
+from bot.chat.answering.sightings import sightings_of
 from bot.chat.commands.check import looked_at_briefly
 from bot.chat.commands.correcting import ListCorrector
 from bot.chat.commands.dispatch import Dispatcher
+from bot.chat.commands.forget import is_about_opting_out
 from bot.chat.core import Core
+from bot.chat.inbox.door import Door
 from bot.chat.inbox.gate import Gate
 from bot.chat.inbox.handling import Handling
+from bot.chat.inbox.strangers import Strangers
 from bot.chat.inbox.workers import Workers
 from bot.model import Channel, Command, Event, Left, Moved, Post, PostedLink, UserError
 from bot.ports import Cleaned, Platform, TryLater
 from bot.runtime.limits import acting_for
 from bot.runtime.retry import FIRST_PAUSE, retry
 from bot.runtime.tasks import Tasks, repeat
-from bot.text import Term, printable
+from bot.text import Term
 from bot.wording.introductions import TERMS
 from bot.wording.languages import language_for
 from bot.wording.voice import Voice
@@ -42,6 +44,8 @@ class StoredInbox:
     def __init__(self, core: Core, platform: Platform) -> None:
         self._core = core
         self._platform = platform
+        self.door = Door(core, platform)
+        self._strangers = Strangers(core, platform, self.door, self.accept)
         self._workers = Workers(core, platform, self._admit, self._handle)
         self._scheduler = Scheduler(core, platform, self._in_turn, self.serves)
         self._dispatcher = Dispatcher(core, platform, self._in_turn, self._scheduler.asker)
@@ -49,7 +53,6 @@ class StoredInbox:
         self._handling = Handling(core, self._scheduler, self._dispatcher, self._in_turn)
         self._gate = Gate(core, platform.name, self._workers, self._handling.stored)
         self._periodic = Tasks()
-        self._turned_away: LRUCache[str, None] = LRUCache(10_000)
 
     @property
     def is_listening(self) -> bool:
@@ -58,7 +61,13 @@ class StoredInbox:
     async def accept(
         self, events: Sequence[Event], cursors: Mapping[str, str] | None = None
     ) -> None:
-        wanted = list(filter(self._admit, events))
+        wanted = []
+        for event in events:
+            await self.door.hear(event)
+            if self.door.is_owners and not (self.serves(event.channel.chat) or _opts_out(event)):
+                self._strangers.meet(event)
+            if self._admit(event):
+                wanted.append(event)
         if wanted or cursors:
             await self._gate.accept(wanted, cursors or {})
 
@@ -78,13 +87,11 @@ class StoredInbox:
                 start(repeat(clock, "retry visits", posts.retry_visits, RETRY_VISITS_EVERY))
 
     def serves(self, chat: str) -> bool:
-        name, allowed = f"{self._platform.name}:{chat}", self._core.allowed_chats
-        if allowed is None or name in allowed or self._platform.name == "terminal":
-            return True
-        if name not in self._turned_away:
-            self._turned_away[name] = None
-            log.info("Ignoring %s: it is not in DEJALINK_ALLOWED_CHATS.", printable(name, 300))
-        return False
+        return self.door.serves(chat)
+
+    @property
+    def owners(self) -> frozenset[str]:
+        return self.door.owners
 
     async def chats(self) -> list[Channel]:
         stored = await self._core.db.read(lambda store: store.channels.all(self._platform.name))
@@ -95,7 +102,11 @@ class StoredInbox:
 
     async def preview(self, channel: Channel, links: Sequence[PostedLink]) -> list[Cleaned]:
         with acting_for(f"{channel.platform}:{channel.chat}"):
-            found = await looked_at_briefly(self._core, links) if self.serves(channel.chat) else []
+            # The channel is the asker's private chat, which has their id.
+            if self.serves(channel.chat) or (self.door.is_owners and channel.chat in self.owners):
+                found = await looked_at_briefly(self._core, links)
+            else:
+                found = sightings_of(links if self.door.is_owners else (), self._core.rules)
         return [Cleaned(link.url, link.title) for link in found]
 
     async def terms(self, channel: Channel, language: str | None = None) -> Mapping[Term, str]:
@@ -104,6 +115,7 @@ class StoredInbox:
         return {term: voice.plain(phrase) for term, phrase in TERMS.items()}
 
     async def idle(self) -> None:
+        await self._strangers.tasks.idle()
         await self._gate.passed()
         await self._workers.sweep()
         await self._workers.idle()
@@ -114,6 +126,7 @@ class StoredInbox:
         """What is cut short stays in the database, for the next start."""
         self.listening(False)
         await self._periodic.stop()
+        await self._strangers.tasks.stop()
         await self._gate.stop()
         await self._scheduler.stop()  # before the workers, since a repost ends in its chat's turn
         await self._workers.stop()
@@ -121,6 +134,8 @@ class StoredInbox:
         await self._lists.tasks.stop()
 
     async def _sweep(self) -> None:
+        await self.door.refresh()
+        await self.door.invite_an_owner()
         await self._workers.sweep()
         await self._scheduler.asker.sweep(self._scheduler.is_ours)
         await self._lists.sweep(self._scheduler.is_ours)
@@ -135,6 +150,8 @@ class StoredInbox:
             return False
         if isinstance(event, Moved):  # asking about both tells the operator to list the new id
             return self.serves(event.channel.chat) | self.serves(event.old_chat)
+        if self.door.is_owners and _opts_out(event):
+            return True
         # Data from before a chat was struck off the list must still be erased in time.
         return isinstance(event, Left) or self.serves(event.channel.chat)
 
@@ -150,11 +167,17 @@ class StoredInbox:
         return await self._workers.in_turn(channel, work)
 
 
+def _opts_out(event: Event) -> bool:
+    """Any member of a served group may do that in private, for all chats."""
+    return isinstance(event, Command) and event.channel.private and is_about_opting_out(event)
+
+
 @asynccontextmanager
 async def open_inbox(core: Core, platform: Platform) -> AsyncIterator[StoredInbox]:
     """The platform is closed last, so that a send that is under way can end."""
     try:
         async with aclosing(StoredInbox(core, platform)) as inbox:
+            await inbox.door.refresh()
             yield inbox
     finally:
         await platform.close()
