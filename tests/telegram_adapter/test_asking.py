@@ -1,5 +1,6 @@
 """What Telegram does not report: deletions, hidden history, and whether a post is current."""
 
+import asyncio
 import itertools
 
 import pytest
