@@ -1,37 +1,121 @@
-"""The process's variables, with those of `.env` beneath them. Light: `dejalink clean` needs it."""
+"""Where variables come from, and how this installation is run. Light: `dejalink clean` needs it."""
 
+import io
 import os
 import re
+import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_config_path
 
 from bot.errors import UserError
 from bot.links import Rules, RulesError, load_rules
 
+if TYPE_CHECKING:
+    from dotenv.parser import Binding
+
 DOTENV = Path(".env")
+ENVIRONMENT = "the environment"
+# " #" starts a comment, but may be part of these values, which would then be cut unnoticed.
+_FREE_TEXT = {"MATRIX_PASSWORD", "DEJALINK_DATABASE_URL"}
+
+
+def user_file() -> Path:
+    return user_config_path("dejalink", appauthor=False) / "settings.env"
+
+
+def read_sources() -> dict[str, tuple[str, str]]:
+    """Each variable's value, and where it is from. An empty one is not set, and cancels nothing."""
+    found = {}
+    for file in user_file(), DOTENV.absolute():
+        for line in _lines(file):
+            if value := _value(line, file):
+                found[str(line.key)] = value, str(file)
+    return found | {name: (v.strip(), ENVIRONMENT) for name, v in os.environ.items() if v.strip()}
 
 
 def read_environment() -> dict[str, str]:
-    """A variable that is set but empty counts as not set."""
-    layers = (_read_dotenv() if DOTENV.is_file() else {}), os.environ
-    return {name: text for layer in layers for name, v in layer.items() if (text := v.strip())}
+    return {name: value for name, (value, _) in read_sources().items()}
 
 
-def _read_dotenv() -> dict[str, str]:
+def save_settings(changes: Mapping[str, str | None]) -> None:
+    """Set these in the user's file, all or none. None removes one, and every other line stays."""
+    from tempfile import TemporaryDirectory
+
+    file, text = user_file().resolve(), ""
+    for line in _lines(file):
+        text += _blank_before(line) if line.key in changes else line.original.string
+    if text and not text.endswith("\n"):
+        text += "\n"
+    for name, value in changes.items():
+        if value:
+            escaped = re.sub(r"[\\']", r"\\\g<0>", value)
+            text += f"{name}='{escaped}'\n"
+    try:
+        user_file().parent.mkdir(parents=True, exist_ok=True)
+        user_file().parent.chmod(0o700)
+        with TemporaryDirectory(dir=file.parent) as folder:
+            draft = Path(folder, file.name)
+            draft.touch(0o600)
+            with draft.open("wb") as stream:
+                stream.write(text.encode())
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(file)
+    except OSError as error:
+        raise UserError(f"{file}: {error.strerror}.") from None
+    except UnicodeError:
+        raise UserError(f"{file}: only UTF-8 text can be saved.") from None
+
+
+def _lines(file: Path) -> list["Binding"]:
+    if not os.path.isfile(file):
+        return []
     from dotenv.parser import parse_stream
 
     try:
-        with DOTENV.open(encoding="utf-8-sig") as file:
-            bindings = list(parse_stream(file))
+        return list(parse_stream(io.StringIO(file.read_bytes().decode("utf-8-sig"))))
     except OSError as error:
-        raise UserError(f"{DOTENV}: {error.strerror}.") from None
+        raise UserError(f"{file}: {error.strerror}.") from None
     except UnicodeError:
-        raise UserError(f"{DOTENV}: save it as UTF-8 text.") from None
-    for binding in bindings:
-        if binding.error or (binding.key and binding.value is None):
-            text = binding.original.string
-            number = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
-            raise UserError(f"{DOTENV}: line {number} is not of the form NAME=value.")
-    return {binding.key: binding.value or "" for binding in bindings if binding.key}
+        raise UserError(f"{file}: save it as UTF-8 text.") from None
+
+
+def _blank_before(line: "Binding") -> str:
+    """The parser counts empty lines as the start of the line after them."""
+    return line.original.string.removesuffix(line.original.string.lstrip())
+
+
+def _value(line: "Binding", file: Path) -> str | None:
+    """The messages never quote the line, which may hold a secret."""
+    where = f"{file}: line " + str(line.original.line + _blank_before(line).count("\n"))
+    if line.error or (line.key and line.value is None):
+        raise UserError(f"{where} is not of the form NAME=value.")
+    if line.key in _FREE_TEXT and re.match(r"[^=]*=\s*[^'\"\s].*\s#", line.original.string):
+        raise UserError(
+            f"{where}: put the value of {line.key} in 'single quotes', "
+            "to show whether the # is part of it."
+        )
+    return line.value
+
+
+def command_line(*words: str) -> str:
+    """A `dejalink` command as it works in this folder, for this installation."""
+    import shlex
+    import shutil
+    import sysconfig
+
+    ours = shutil.which("dejalink", path=sysconfig.get_path("scripts")) or sys.argv[0]
+    if (on_path := shutil.which("dejalink")) and Path(on_path).resolve() == Path(ours).resolve():
+        return shlex.join(["dejalink", *words])
+    return shlex.join([_short(Path(ours)), *words])
+
+
+def _short(program: Path) -> str:
+    below = Path.cwd() in program.parent.parents
+    return str(program.relative_to(Path.cwd()) if below else program)
 
 
 def configured_rules(environment: dict[str, str]) -> Rules:
