@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from bot.errors import DatabaseDown
-from storage.connecting import keep_private
+from storage.connecting import file_of, keep_private, parse
 
 WAIT_FOR_THE_LOCK = 0.5  # seconds; another process may just be looking at it
 
@@ -36,6 +36,12 @@ def make_way(file: Path, seconds_held: float) -> None:
     """
     if _is_served(file):
         time.sleep(seconds_held)
+
+
+def is_running(database_url: str) -> bool:
+    """Whether a bot has this SQLite file. Several may share PostgreSQL, so none is in the way."""
+    file = file_of(parse(database_url))
+    return bool(file and _is_served(file))
 
 
 def _is_served(file: Path) -> bool:
