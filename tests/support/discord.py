@@ -36,6 +36,8 @@ class Discord(Servers, Platform):
         super().__init__()
         self.sent = []
         self.content_intent = True
+        self.owner = "admin"  # of the application; "admin" also owns each `room`'s server
+        self.team = None  # or its members: {person: (role, whether they have accepted)}
         self.owner_has_two_factor = True
         self.shards = 1  # as recommended to the bot
         self.rest = Rest(self)

@@ -21,7 +21,7 @@ from tests.support.discord_permissions import (
     SEND_IN_THREADS,
     VIEW,
 )
-from tests.support.discord_servers import PRIVATE_THREAD, PUBLIC_THREAD, TEXT, VOICE
+from tests.support.discord_servers import LONG_AGO, PRIVATE_THREAD, PUBLIC_THREAD, TEXT, VOICE
 from tests.support.platform import Sent
 
 SUPPRESS_EMBEDS, EPHEMERAL, SILENT = 1 << 2, 1 << 6, 1 << 12
@@ -78,6 +78,7 @@ class Rest:
             ("GET", "/gateway/bot", self.gateway_bot),
             ("PUT", "/applications/{application}/commands", self.sync),
             ("POST", "/users/@me/channels", self.open_dm),
+            ("GET", "/guilds/{guild}/members/{user}", self.member),
             ("GET", "/channels/{channel}", self.channel),
             ("GET", "/channels/{channel}/messages", self.history),
             ("POST", "/channels/{channel}/messages", self.send),
@@ -138,14 +139,21 @@ class Rest:
         return self.discord.me | {"mfa_enabled": self.discord.owner_has_two_factor}
 
     def application(self, _):
+        discord = self.discord
+        members = [
+            {"user": discord.user(person), "role": role, "membership_state": 1 + accepted}
+            for person, (role, accepted) in (discord.team or {}).items()
+        ]
+        team = {"id": "7", "name": "A team", "icon": None, "members": members}
         return {
+            "team": team | {"owner_user_id": members[0]["user"]["id"]} if members else None,
             "id": self.discord.me["id"],
             "name": "dejalink",
             "description": "",
             "icon": None,
             "bot_public": True,
             "bot_require_code_grant": False,
-            "owner": self.discord.user("admin"),
+            "owner": discord.user("team7" if members else discord.owner),  # a team has a fake one
             "verify_key": "",
             "flags": 1 << 19 if self.discord.content_intent else 0,
         }
@@ -212,6 +220,15 @@ class Rest:
         user = self.discord.user_with(str(body["recipient_id"]))
         room = self.discord.private_room(user["username"])
         return self.discord.channel(room) | {"recipients": [user]}
+
+    def member(self, _, guild, user):
+        if int(guild) not in self.discord.guilds:
+            raise ApiError(404, 10004)
+        user = self.discord.user_with(user)
+        roles = self.discord.members[int(guild)].get(user["username"])
+        if roles is None:
+            raise ApiError(404, 10007)
+        return {"user": user, "roles": [*map(str, roles)], "flags": 0, "joined_at": LONG_AGO}
 
     def channel(self, _, channel):
         return self.discord.channel(self._room(channel))

@@ -43,6 +43,7 @@ class Servers:
         self.fields = defaultdict(dict)  # a room's or a server's id: more for its object
         self.usual_permissions = MEMBER  # everyone's, in a new server
         self.roles = {}  # server: {role: permissions}
+        self.members = defaultdict(lambda: {"admin": []})  # server: {person: roles}
         self.overwrites = defaultdict(dict)  # room: {role or person: (kind, allow, deny)}
         self.messages = defaultdict(dict)
         self.last_ids = {}
@@ -174,10 +175,18 @@ class Servers:
 
     # The bot's membership
 
-    async def add_bot(self, person="admin", language=None):
-        """Discord does not say who added it, so `language` is the Community server's own."""
+    async def add_bot(self, person="admin", language=None, members=None):
+        """To a server that the person owns. `members` has others, each with their permissions.
+
+        Discord does not say who added it, so `language` is the Community server's own.
+        """
         room = self._add(Room(self.new_id(), self._found()))
         self.fields[room.guild] = {"joined_at": timestamp(), "system_channel_id": str(room.id)}
+        self.fields[room.guild]["owner_id"] = self.user(person)["id"]
+        self.members[room.guild] = {person: []}
+        for name, permissions in (members or {}).items():
+            self.roles[room.guild][role := self.new_id()] = permissions
+            self.members[room.guild][name] = [role]
         if language:
             chosen = {"preferred_locale": locale_of(language), "features": ["COMMUNITY"]}
             self.fields[room.guild] |= chosen

@@ -2,9 +2,11 @@
 
 import asyncio
 import itertools
+import re
 import socket
 import time
 from contextlib import suppress
+from urllib.parse import parse_qs, urlsplit
 
 import aiohttp
 
@@ -229,9 +231,9 @@ class Telegram(BotApi, Platform):
 
     async def press(self, sent, person, label, language=None):
         message = self.chats[sent.room.chat_id].messages[sent.id]
-        return await self.tap(message, person, sent.buttons[label], language) or sent
+        return await self.tap_button(message, person, sent.buttons[label], language) or sent
 
-    async def tap(self, message, person, data, language=None):
+    async def tap_button(self, message, person, data, language=None):
         """Wait until the button stops spinning. Return the toast, if there is one."""
         number, chat_id = next(self._numbers), message["chat"]["id"]
         self._presses[str(number)] = Room(chat_id, message.get("message_thread_id"))
@@ -278,6 +280,25 @@ class Telegram(BotApi, Platform):
         self.set_bot_status(room, "administrator" if kind == "channel" else "member", by=adder)
         if announced and kind != "channel":
             await self.post(room, person, None, new_chat_members=[BOT], **{"from": adder})
+        return room
+
+    async def tap(self, link, person, anonymous=False):
+        """Open a link to the bot, and pick a new group if it asks for one. Return the room."""
+        address = urlsplit(link)
+        assert (address.netloc, address.path) == ("t.me", f"/{BOT['username']}")
+        query = {name: value for name, (value,) in parse_qs(address.query).items()}
+        code = query.get("startgroup") or query["start"]
+        assert re.fullmatch(r"[\w-]{1,64}", code, re.ASCII)
+        if "start" in query:
+            await self.post(room := self.private_room(person), person, f"/start {code}")
+            return room
+        room, rights = self.room(), query.get("admin", "").split()
+        sender = self.anonymously(room) if anonymous else {"from": self.user(person)}
+        self.chats[room.chat_id].bot_status = "left"
+        status = "administrator" if rights else "member"
+        self.set_bot_status(room, status, sender["from"], "delete_messages" in rights)
+        await self.post(room, person, None, new_chat_members=[BOT], **sender)
+        await self.post(room, person, f"/start@{BOT['username']} {code}", **sender)
         return room
 
     async def let_moderate(self, room):
