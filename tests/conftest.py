@@ -14,6 +14,8 @@ from tests.support.process import Dejalink
 from tests.support.telegram import Telegram
 from tests.support.web import Web
 
+os.environ["XDG_CONFIG_HOME"] = os.devnull  # no test may find the settings of whoever runs it
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():

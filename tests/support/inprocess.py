@@ -36,7 +36,7 @@ def starting_quickly():
 
 def _run(environment, args, stdin):
     with (
-        patch.dict(os.environ, environment, clear=True),
+        patch.dict(os.environ, {"HOME": os.devnull} | environment, clear=True),
         patch.object(sys, "argv", ["dejalink", *map(str, args)]),
         patch.object(logging.getLogger(), "handlers", []),
         patch("bot.cli.output.signal"),  # only the main thread may set a handler
