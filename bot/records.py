@@ -207,6 +207,7 @@ class StoredChat(NamedTuple):
     served: bool
     title: str | None = None
     decided_at: int | None = None
+    denied: bool = False  # by the operator, and not just turned away
 
 
 class Owner(NamedTuple):

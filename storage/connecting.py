@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlalchemy import URL, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
+from bot.environment import needs_extra
 from bot.model import UserError
 
 SETTING = "DEJALINK_DATABASE_URL"
@@ -100,9 +101,7 @@ def _postgres(url: URL) -> Engine:
     try:
         return create_engine(url, connect_args=POSTGRES_OPTIONS, **_ENGINE_OPTIONS)
     except ImportError:
-        raise UserError(
-            "PostgreSQL needs the postgres extra: install with pipx install '.[postgres]'."
-        ) from None
+        raise UserError(needs_extra("postgres")) from None
 
 
 def _sqlite(url: URL, pragmas: tuple[str, ...]) -> Engine:

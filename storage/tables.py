@@ -203,6 +203,7 @@ class ChatRow(SQLModel, table=True):
     served: bool
     title: str | None
     decided_at: int | None = Field(sa_type=BigInteger)
+    denied: bool
 
 
 class OwnerRow(SQLModel, table=True):

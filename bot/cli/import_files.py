@@ -16,7 +16,8 @@ from bot.chat.importing import Importer, Tally
 from bot.cli.import_refusals import UNREADABLE, what_it_is, what_went_wrong
 from bot.cli.import_sources import Source, sources
 from bot.cli.opening import CHANNELS_LISTED, label, progress_bar
-from bot.history import restoring
+from bot.environment import command_line
+from bot.history import restoring, served
 from bot.model import UserError
 from bot.text import plural, printable
 
@@ -71,8 +72,15 @@ class _Run:
         read = next((read for recognises, read in READERS if recognises(head)), None)
         if read is None:
             raise UserError(what_it_is(head))
+        met: set[str] = set()
         async with Importer(self.core, self.tally, resolve=self.resolve) as importer:
             for post in read(file, self.chats, partial(_tell, name)):
+                if post.channel.chat not in met:
+                    met.add(post.channel.chat)
+                    chat = await self.core.db.write(None, served.serve_imported, post.channel)
+                    if chat.denied:
+                        allow = command_line("chats", "allow", f"{chat.platform}:{chat.chat}")
+                        _tell(name, f"its chat stays denied. To serve it: {allow}")
                 await importer.add(post)
 
 

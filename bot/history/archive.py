@@ -34,9 +34,15 @@ def _as_text(message_id: int | str) -> str | None:
     return str(message_id) if message_id > 0 else None
 
 
+def _in_milliseconds(time: int) -> int:
+    """No chat was there in early 1970, so a time of ten digits can only be in seconds."""
+    return time * 1000 if 10**9 <= time < 10**10 else time
+
+
 # Strict, because a program that rewrote a large number as a float has rounded it.
 Number = Annotated[StrictInt, Field(gt=-FOREVER, lt=2**63)]
-Time = Annotated[int, Field(ge=0, le=FOREVER)]
+Time = Annotated[int, Field(ge=0, le=FOREVER), AfterValidator(_in_milliseconds)]
+Date = Annotated[int, Field(ge=0, le=LAST_DATE), AfterValidator(_in_milliseconds)]
 Count = Annotated[int, Field(ge=0, lt=2**30)]
 Words = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]*$", max_length=1000)]
@@ -125,7 +131,7 @@ class SightingFacts(BaseModel):
     site_wide: bool | None = None
     page: PageFacts | None = None
     declared_url: Words | None = None
-    seen_at: Annotated[int, Field(ge=0, le=LAST_DATE)] | None = None
+    seen_at: Date | None = None
     item_id: Id | None = None
     implied: bool = False
     may_be_signature: bool = False
@@ -145,7 +151,7 @@ class PostLine(BaseModel):
     message_id: Id | None = None
     author_id: Name
     author_name: Words
-    posted_at: Annotated[int, Field(ge=0, le=LAST_DATE)]
+    posted_at: Date
     edited_at: Time | None = None
     reply_to: Id | None = None
     links_skipped: Count = 0
@@ -208,6 +214,7 @@ class ChatLine(InChat):
     served: bool
     title: Name | None = None
     decided_at: Time | None = None
+    denied: bool = False
 
 
 class OwnerLine(BaseModel):

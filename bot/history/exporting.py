@@ -16,7 +16,7 @@ from bot.chat.privacy.forgetting import batches
 from bot.history import archive
 from bot.links import identity
 from bot.model import FOREVER
-from bot.records import ListEntry, StoredChannel, StoredPost, StoredSighting
+from bot.records import ListEntry, StoredChannel, StoredChat, StoredPost, StoredSighting
 from bot.runtime.database import Database
 from bot.store import Store
 from bot.stories.shelf import shown_title
@@ -76,6 +76,11 @@ async def write_json_lines(db: Database, only: StoredChannel | None, out: IO[str
     if only is None:
         for record in await db.read(lambda store: list(_the_rest(store))):
             write(record)
+    elif only.channel.chat:
+        chat = await db.read(owners.decision, only.channel)
+        if not (chat and (chat.served or chat.denied)):  # importing it is a choice to serve it
+            chat = StoredChat(only.channel.platform, only.channel.chat, served=True)
+        write(archive.ChatLine.model_validate(chat._asdict()))
     write(archive.End())
 
 

@@ -18,12 +18,21 @@ _LINK_IN_POST = re.compile(r"post (0|-[0-9]{1,19}) (-?[0-9]+)")
 
 def up_to_date(lines: Iterator[AnyLine], now: int) -> Iterator[AnyLine]:
     version, from_2 = archive.VERSION, _FromVersion2()
+    served: set[object] = set()
     for line in lines:
         if isinstance(line, archive.Header):
             version = line.version
         if version == 1:
             line = _from_version_1(line, now)
-        yield from from_2.convert(line) if version <= 2 else [line]
+        if version > 2:
+            yield line
+            continue
+        for new in from_2.convert(line):
+            yield new
+            place = new.event["channel"] if isinstance(new, archive.EventLine) else vars(new)
+            if (chat := (place.get("platform"), place.get("chat")))[1] and chat not in served:
+                served.add(chat)  # those versions served every chat
+                yield archive.ChatLine(platform=chat[0], space=chat[1], served=True)
 
 
 def _from_version_1(line: AnyLine, now: int) -> AnyLine:
@@ -63,8 +72,6 @@ class _FromVersion2:
 
     def _channel(self, line: archive.ChannelLine) -> Iterator[AnyLine]:
         platform, chat = line.platform, line.chat
-        if chat:
-            yield archive.ChatLine(platform=platform, space=chat, served=True)
         if line.id.startswith(_UPGRADED) and line.parent:
             old = line.id.removeprefix(_UPGRADED)
             yield archive.UpgradeLine(

@@ -1,7 +1,7 @@
 """Reads dejalink's own export back in.
 
 Files may come in any order. Of a post, the later version wins, and what either side has erased
-goes from both. For the rest, what the database already holds wins.
+goes from both. `served` says which chats are then served. For the rest, what the database already holds wins.
 """
 
 import json
@@ -20,15 +20,37 @@ from bot.chat.importing import BATCH, Tally
 from bot.chat.inbox import rows
 from bot.chat.preferences import Preferences
 from bot.chat.privacy import forgetting, tombstones
-from bot.history import archive
+from bot.history import archive, served
 from bot.history.older import up_to_date
 from bot.model import Channel, Deleted, Page, UserError
-from bot.records import Fact, ListEntry, Member, SentList, Sighting, StoredPost, Tombstone
+from bot.records import (
+    Fact,
+    ListEntry,
+    Member,
+    SentList,
+    Sighting,
+    StoredChat,
+    StoredPost,
+    Tombstone,
+)
 from bot.store import Store
 from bot.stories.keys import derive
 from bot.text import printable
 
 MAX_LINE = 8 << 20
+# By how pydantic's name for the error starts.
+_FAULTS = (
+    ("missing", "is missing"),
+    ("int_", "must be a whole number"),
+    ("bool_", "must be true or false"),
+    ("string_too_long", "is too long"),
+    ("string_pattern", "must hold no control characters"),
+    ("string_", "must be text, in quotes"),
+    (("list_", "tuple_"), "must be a list, in [ ]"),
+    (("model_", "dict_"), "must be an object, in { }"),
+    ("greater_", "is too small"),
+    ("less_", "is too large"),
+)
 
 
 class _InboxBefore(NamedTuple):
@@ -90,17 +112,27 @@ def _lines(file: BinaryIO) -> Iterator[archive.AnyLine]:
         try:
             record = archive.LINE.validate_json(text)
         except ValidationError as error:
-            first = error.errors()[0]
-            if first["type"] == "json_invalid":
-                raise UserError(f"line {number} is cut off or damaged. Export it again.") from None
-            field = ".".join(map(str, first["loc"])) or "type"
-            problem = printable(f"{field}: {first['msg']}", 200)
-            raise UserError(f"line {number}: {problem}.") from None
+            raise UserError(f"line {number}{_fault(error)}") from None
         if isinstance(record, archive.Header) and record.version > archive.VERSION:
             raise UserError("it was written by a newer dejalink. Upgrade this one.")
         yield record
     if not isinstance(record, archive.End):
         raise UserError("it is cut off: the last line is missing. Export it again.")
+
+
+def _fault(error: ValidationError) -> str:
+    first = error.errors()[0]
+    kind, path = first["type"], first["loc"][1:]
+    if kind == "json_invalid":
+        return " is cut off or damaged. Export it again."
+    if not first["loc"]:
+        return ' has no "type" that dejalink knows, such as "channel" or "post".'
+    # After a field that may have several types comes the name of the first, which is "int" here.
+    field = ".".join(str(part) for part in path if not str(part).endswith("-int"))
+    fault = next((words for start, words in _FAULTS if kind.startswith(start)), "is not valid")
+    if kind == "value_error":
+        fault = f"is not valid: {first['ctx']['error']}"
+    return f": {printable(f'{field} {fault}', 200)}."
 
 
 def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) -> Channel | None:
@@ -109,6 +141,8 @@ def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) 
         return _restore_channel(store, record)
     if isinstance(record, archive.TombstoneLine):
         tombstones.merge(store, Tombstone(**fields))
+    elif isinstance(record, archive.ChatLine):
+        served.merge(store, StoredChat(**fields))
     elif isinstance(record, archive.FactLine):
         _restore_fact(store, archive.FACTS[type(record)](**fields))
     elif isinstance(record, archive.EventLine):

@@ -23,6 +23,7 @@ def upgrade() -> None:
     _make_ids_plain()
     _sort_out_channels()
     _convert_notes()
+    _serve_every_chat()
 
 
 def _run(statement: str, **values: object) -> Any:
@@ -85,6 +86,7 @@ def _add_tables() -> None:
         _required("served", sa.Boolean),
         sa.Column("title", sa.String),
         sa.Column("decided_at", sa.BigInteger),
+        _required("denied", sa.Boolean),
     )
     _add_table("owner", ["platform", "user_id"])
     _add_table("member", ["platform", "chat", "user_id"], _required("joined_at", sa.BigInteger))
@@ -157,11 +159,16 @@ def _make_ids_plain() -> None:
         )
 
 
-def _sort_out_channels() -> None:
+def _serve_every_chat() -> None:
+    tables = "channel", "tombstone", "inbox"
+    known = " UNION ".join(f"SELECT platform, chat FROM {table}" for table in tables)
     op.execute(
-        "INSERT INTO chat (platform, chat, served)"
-        " SELECT DISTINCT platform, chat, true FROM channel WHERE chat != ''"
+        "INSERT INTO chat (platform, chat, served, denied)"
+        f" SELECT platform, chat, true, false FROM ({known}) AS known WHERE chat != ''"
     )
+
+
+def _sort_out_channels() -> None:
     is_upgrade = "substr(name, 1, 4) = 'was:' AND parent IS NOT NULL"
     op.execute(
         "INSERT INTO upgrade (platform, old_chat, chat, channel)"

@@ -1,0 +1,118 @@
+"""`dejalink chats`: which chats the bot serves."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from bot.environment import command_line, read_sources
+from bot.errors import UserError
+
+if TYPE_CHECKING:
+    from bot.chat.core import Core
+    from bot.records import StoredChat
+    from bot.store import Store
+
+_NAME_MAY_START_WITH_A_DASH = {"ignore_unknown_options": True}
+
+
+@click.group("chats", invoke_without_command=True, short_help="List, allow or deny chats.")
+@click.pass_context
+def command(context: click.Context) -> None:
+    """List the chats that are served, denied or turned away."""
+    if context.invoked_subcommand is None:
+        from bot.cli.opening import with_snapshot
+
+        chats = with_snapshot(lambda core: core.db.read(_known), missing_ok=True)
+        click.echo("\n".join(map(_line, chats)) or "No chats yet. Add the bot to a group.")
+        _tell_of_an_override()
+
+
+@command.command(context_settings=_NAME_MAY_START_WITH_A_DASH)
+@click.argument("name")
+def allow(name: str) -> None:
+    """Serve a chat, named by its title or id."""
+    _decide(name, served=True)
+
+
+@command.command(context_settings=_NAME_MAY_START_WITH_A_DASH)
+@click.argument("name")
+def deny(name: str) -> None:
+    """Stop serving a chat, named by its title or id. Nothing is erased."""
+    _decide(name, served=False)
+
+
+def _decide(name: str, *, served: bool) -> None:
+    from bot.cli.opening import with_core
+    from bot.records import StoredChat
+
+    async def decide(core: "Core") -> StoredChat:
+        chat = _named(await core.db.read(_known), name)
+        chat = chat._replace(served=served, denied=not served, decided_at=core.clock.now())
+        await core.db.write(None, save, chat)
+        return chat
+
+    def save(store: "Store", chat: StoredChat) -> None:
+        store.facts.delete(StoredChat, platform=chat.platform, chat=chat.chat)
+        store.facts.add(chat)
+
+    click.echo(_line(with_core(decide, rekey=False)))
+    _tell_of_an_override()
+
+
+def _known(store: "Store") -> list["StoredChat"]:
+    """A chat that was upgraded, imported or served by a setting has only its channels' titles."""
+    from bot.records import StoredChat
+
+    titles: dict[tuple[str, str], list[str]] = {}
+    for channel in (stored.channel for stored in store.channels.all() if stored.channel.chat):
+        found = titles.setdefault((channel.platform, channel.chat), [])
+        if channel.title and not channel.parent:
+            found.append(channel.title)
+    chats = {key: StoredChat(*key, served=False) for key in titles}
+    chats |= {(chat.platform, chat.chat): chat for chat in store.facts.find(StoredChat)}
+    named = (
+        chat._replace(title=chat.title or ", ".join(titles.get(key, [])[:3]) or None)
+        for key, chat in chats.items()
+        if chat.platform != "terminal"  # which is always served
+    )
+    return sorted(named, key=lambda chat: (not chat.served, not chat.denied, chat[:2]))
+
+
+def _named(chats: list["StoredChat"], name: str) -> "StoredChat":
+    """An id comes first, as a stranger can give a chat any title. A full one may be new."""
+    import re
+
+    from bot.records import StoredChat
+    from bot.text import printable
+
+    found = [chat for chat in chats if name in (f"{chat.platform}:{chat.chat}", chat.chat)]
+    if not found and re.fullmatch(r"telegram:-?[0-9]+|discord:[0-9]+|matrix:![!-~]{1,254}", name):
+        platform, _, chat_id = name.partition(":")
+        return StoredChat(platform, chat_id, served=False)
+    title = printable(name, 100).casefold()
+    found = found or [c for c in chats if c.title and printable(c.title, 100).casefold() == title]
+    if not found:
+        raise UserError(f'No chat is named "{printable(name, 100)}". See {command_line("chats")}.')
+    if len(found) > 1:
+        raise UserError(
+            "\n".join(["Several chats have that name. Give an id:", *map(_line, found)])
+        )
+    return found[0]
+
+
+def _line(chat: "StoredChat") -> str:
+    """The title comes last, so that it cannot pass for an id."""
+    from bot.text import printable
+
+    state = "served" if chat.served else "denied" if chat.denied else "turned away"
+    name = printable(f"{chat.platform}:{chat.chat}", 300)
+    return f"{state:<11}  {name:<28}  {printable(chat.title or '', 100)}".rstrip()
+
+
+def _tell_of_an_override() -> None:
+    if setting := read_sources().get("DEJALINK_ALLOWED_CHATS"):
+        click.echo(
+            f"This has no effect while DEJALINK_ALLOWED_CHATS={setting[0]} is set in {setting[1]}: "
+            "that alone says which chats are served.",
+            err=True,
+        )
