@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.links.cleaner import Rules
 from bot.links.results import RulesError
-from bot.links.rule import Rule
+from bot.links.rule import Rule, refuse_slips
 
 MAX_FILE_BYTES = 2 << 20
 BUILT_IN = Path(__file__).with_name("rules")
@@ -26,7 +26,7 @@ def load_rules(extra_files: Sequence[Path] = ()) -> Rules:
 
                 catalogs.append(Catalog(text))
             else:
-                rules += rules_in(text)
+                rules += rules_in(text, trusted=path in built_in)
         except OSError as error:
             raise RulesError(f"{path}: {error.strerror}") from None
         except UnicodeError:
@@ -39,11 +39,13 @@ def load_rules(extra_files: Sequence[Path] = ()) -> Rules:
     return Rules(rules, catalogs, sources)
 
 
-def rules_in(text: str) -> Iterator[Rule]:
+def rules_in(text: str, *, trusted: bool = True) -> Iterator[Rule]:
     earlier: dict[str, Rule] = {}
     for name, table in tomllib.loads(text).items():
         try:
             earlier[name] = Rule(name, table, earlier)
+            if not trusted:
+                refuse_slips(table)
             yield earlier[name]
         except ValueError as error:
             raise ValueError(f"rule {name!r}: {error}") from None

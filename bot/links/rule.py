@@ -25,6 +25,26 @@ _CHOICES = {
 }
 _PLACES = re.compile(r"(?:(?:\*|=?[a-z0-9_-]++(?:\.[a-z0-9_-]++)*+(?:\.\*)?)(?:/[^ ]*+)? )++")
 
+# What people type that would match next to nothing: the keys, the words, and the advice.
+_SLIPS = (
+    (_LISTS, r".*[^ -~].*", "must be written as it is in a link, with %-escapes"),
+    (
+        ("on",),
+        r"[^/]*/",
+        "is unclear: leave out the / for the whole site, or end in /$ for its home page",
+    ),
+    (("on",), r".*(\?.*=|#).*", "may have no query or fragment: name parameters in 'when'"),
+    (("strip", "keep"), r"[^=]*\?.*|.*[&|].*", "must be one parameter, without ?, & or |"),
+    (("strip", "keep"), r"=.*|[^=]*=", "must be name, name=value or name=<empty>"),
+    (
+        ("when", "unless", "unwrap"),
+        r".*[?&|=*].*",
+        "does not fit: this key takes whole names alone",
+    ),
+    (("strip_path",), r".*/.*", "must be one segment, without /"),
+    (("strip_fragment",), r"#.*", "must be written without the #"),
+)
+
 
 class Rule:
     """Raises ValueError, with the reason, for a table that is not a rule."""
@@ -52,7 +72,7 @@ class Rule:
             setattr(self, key, words)
         if not self.on:
             raise ValueError("'on' is missing: name the hosts, or '*' for all")
-        if table.keys() <= {"on", "when", "unless", "values"}:
+        if not any(getattr(self, key) for key in table.keys() - {"on", "when", "unless", "values"}):
             raise ValueError("it does nothing: add strip, keep, unwrap or role")
         self._check_words()
         if self.unwrap and not self.decode:
@@ -89,6 +109,16 @@ class Rule:
         return not self.when or any(map(frozenset(names).issuperset, self.when_groups))
 
 
+def refuse_slips(table: object) -> None:
+    """For an operator's rules. A built-in one has a test case, which shows that it matches."""
+    for keys, slip, advice in _SLIPS:
+        for key, value in table.items() if isinstance(table, dict) else ():
+            text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+            for word in text.split() if key in keys else ():
+                if re.fullmatch(slip, word):
+                    raise ValueError(f"{word!r} in {key!r} {advice}")
+
+
 def _words(key: str, value: object, earlier: Mapping[str, Rule]) -> tuple[str, ...]:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = " ".join(value)
@@ -97,6 +127,8 @@ def _words(key: str, value: object, earlier: Mapping[str, Rule]) -> tuple[str, .
     if "," in value:
         raise ValueError(f"separate the words of {key!r} with spaces, not commas")
     words = value.lower().split()
+    if "/$" in value or "<empty>" in value:
+        words = [re.sub(r"(?<=/)\$$|<empty>$", "", word) for word in words]
     if key in ("unless", "values") and "@" in value:
         for word in [word for word in words if word[0] == "@"]:
             if word[1:] not in earlier:

@@ -37,6 +37,12 @@ def test_an_operators_rule_can_go_by_values_and_by_other_parameters(with_file):
     assert not rules.clean("https://a.example/b?by=ad-4&q=tea").removed
 
 
+def test_a_rule_can_mean_the_home_page_alone_and_an_empty_value(with_file):
+    rules = with_file("[mine]\non = 'shop.example/$'\nstrip = 'by=<empty>'")
+    assert rules.clean("https://shop.example/?by=&by=ana").url == "https://shop.example/?by=ana"
+    assert not rules.clean("https://shop.example/mug?by=").removed
+
+
 def test_the_example_in_the_manual_works(with_file):
     manual = (Path(__file__).parents[2] / "docs" / "cleaning.md").read_text("utf-8")
     rules = with_file(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
@@ -58,6 +64,19 @@ def test_the_example_in_the_manual_works(with_file):
         ("[mine]\non = 'a.example'\nstrip = 'a*=b'", "rule 'mine': .* needs a whole name"),
         ("[mine]\non = '*'\nstrip = 'a'\nvalues = '@b'", "rule 'mine': '@b' names no rule"),
         ("[mine]\non = 'a.example'\nrole = 'short'", "rule 'mine': 'role' must be one of"),
+        ("[mine]\non = '*'\nstrip = '?via'", r"'\?via' .* without"),
+        ("[mine]\non = '*'\nkeep = 'a=1&b'", "'a=1&b' .* without"),
+        ("[mine]\non = '*'\nstrip = 'via|src'", "without"),
+        ("[mine]\non = '*'\nstrip = 'via='", "'via=' .*<empty>"),
+        ("[mine]\non = '*'\nstrip = 'via = mail'", "'=' .*<empty>"),
+        ("[mine]\non = '*'\nstrip = ''", "it does nothing"),
+        ("[mine]\non = '*'\nstrip = 'откуда'", "as it is in a link"),
+        ("[mine]\non = '*'\nunwrap = 'url='", "'url=' .* whole names"),
+        ("[mine]\non = '*'\nstrip = 'a'\nwhen = 'b*'", "whole names"),
+        ("[mine]\non = '*'\nstrip_path = '/ref'", "'/ref' .* one segment"),
+        ("[mine]\non = '*'\nstrip_fragment = '#ref'", "'#ref' .* without the #"),
+        ("[mine]\non = 'shop.example/'\nstrip = 'a'", "'shop.example/' .* whole site"),
+        ("[mine]\non = 'shop.example/a?id=*'\nstrip = 'a'", "no query"),
         ("on = 'a.example'", "rule 'on': a rule is a table"),
         ("[mine]\non = a", "line 2"),
         (MINE.encode("utf-16"), "save it as UTF-8"),
