@@ -27,7 +27,8 @@ from bot.ports import Platform
 from bot.runtime.database import Database
 from bot.runtime.health import serving_health
 from bot.runtime.tasks import Tasks, repeat
-from bot.settings import NO_TOKEN, Settings, default_data_folder
+from bot.settings import Settings, default_data_folder
+from bot.silence import unserved
 from bot.store import Store
 from storage import connecting
 from storage.database import open_store
@@ -37,7 +38,6 @@ log = logging.getLogger(__name__)
 TIDY_EVERY = 3600.0
 CHECK_RULES_EVERY = 60.0  # a command that was run with other rules rebuilds the keys to its own
 REBUILD_BEFORE_SERVING = 3.0  # seconds; a longer rebuild goes on beside the chats
-NO_MATRIX_EXTRA = "Matrix needs an extra: pipx install --force '.[matrix]'"
 
 Opener = Callable[[str], AbstractContextManager[Store]]
 
@@ -100,12 +100,8 @@ async def open_core(
 
 async def run(settings: Settings, rules: Rules) -> bool:
     """Serve until SIGTERM or Ctrl-C. False if it ended because no platform could go on."""
-    if settings.matrix_secret and not has_matrix_extra():
-        log.error(NO_MATRIX_EXTRA)  # the other platforms go on without it
     if not (configured := platforms(settings)):
-        if settings.matrix_secret:
-            return False
-        raise UserError(NO_TOKEN)
+        return False
     # The libraries are loaded by now. Going through their objects would stall each full collection.
     gc.freeze()
     serving = asyncio.create_task(_serve_all(settings, rules, configured))
@@ -139,7 +135,7 @@ async def _serve_all(settings: Settings, rules: Rules, configured: list[Platform
         )
         async with asyncio.TaskGroup() as group:
             for platform in configured:
-                group.create_task(_serve(platform, core))
+                group.create_task(_serve(platform, core, settings.names_an_owner(platform.name)))
 
 
 async def _keep_keys_current(core: Core, periodic: Tasks) -> None:
@@ -154,11 +150,13 @@ async def _keep_keys_current(core: Core, periodic: Tasks) -> None:
     await core.clock.wait(current, REBUILD_BEFORE_SERVING)
 
 
-async def _serve(platform: Platform, core: Core) -> None:
+async def _serve(platform: Platform, core: Core, is_owned: bool) -> None:
     """Whatever happens to one platform, the others go on."""
     scope = platform_scope(platform.name)
     at = core.clock.now() // SECOND * SECOND  # no later than Telegram's date for the next post
     await core.db.write(scope, change, scope, "mode", core.default_mode, at)
+    for finding in await core.db.read(unserved, platform.name, core.allowed_chats, is_owned):
+        log.info("%s: %s", finding.subject, finding.detail)
     try:
         await serve(core, platform)
     except UserError as error:

@@ -71,7 +71,7 @@ def save_settings(changes: Mapping[str, str | None]) -> None:
 
 
 def _lines(file: Path) -> list["Binding"]:
-    if not os.path.isfile(file):
+    if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises if the home is another's)
         return []
     from dotenv.parser import parse_stream
 
@@ -98,6 +98,8 @@ def _value(line: "Binding", file: Path) -> str | None:
             f"{where}: put the value of {line.key} in 'single quotes', "
             "to show whether the # is part of it."
         )
+    if file == user_file() and re.match(r"sqlite:///(?![/~]|\w:|file:/)", line.value or ""):
+        raise UserError(f"{where}: give the database's full path, to find it from any folder.")
     return line.value
 
 
@@ -111,6 +113,20 @@ def command_line(*words: str) -> str:
     if (on_path := shutil.which("dejalink")) and Path(on_path).resolve() == Path(ours).resolve():
         return shlex.join(["dejalink", *words])
     return shlex.join([_short(Path(ours)), *words])
+
+
+def needs_extra(extra: str) -> str:
+    """Says how to add an extra's packages to this installation, wherever that came from."""
+    import shlex
+    from importlib.metadata import requires
+    from importlib.util import find_spec
+
+    wanted = (each.partition(";") for each in requires("dejalink") or ())
+    packages = [name.strip() for name, _, marker in wanted if extra in re.split("['\"]", marker)]
+    python = _short(Path(sys.executable))
+    pip, uv = [python, "-m", "pip", "install"], ["uv", "pip", "install", "--python", python]
+    command = shlex.join([*(pip if find_spec("pip") else uv), *packages])
+    return f"The {extra} extra is not installed. Run: {command}"
 
 
 def _short(program: Path) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Self
@@ -21,13 +21,9 @@ from pydantic import (
 
 from bot.chat.preferences import Mode
 from bot.model import UserError
+from bot.text import printable
 from bot.wording.languages import ENGLISH, LANGUAGES, language_for
 
-NO_TOKEN = (
-    "No token is set. Put TELEGRAM_BOT_TOKEN (send /newbot to @BotFather) or DISCORD_BOT_TOKEN "
-    "(https://discord.com/developers/applications, then Bot) in the environment or in .env. "
-    "For Matrix, set MATRIX_HOMESERVER, MATRIX_USER and MATRIX_PASSWORD."
-)
 _MATRIX_SERVER = r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?"
 
 
@@ -68,6 +64,13 @@ def _listen_address(text: str) -> tuple[str, int]:
     return host.strip("[]") or "127.0.0.1", int(port)
 
 
+def _digits(text: str) -> str:
+    """To some, 1.000 is a thousand. To pydantic it is one."""
+    if not text.isdecimal():
+        raise ValueError("must be a whole number in digits alone, such as 1000")
+    return text
+
+
 def _networks(text: str) -> list[IPv4Network | IPv6Network]:
     try:
         return [ip_network(part, strict=False) for part in text.replace(",", " ").split()]
@@ -95,6 +98,8 @@ def _ids(pattern: str, expected: str) -> BeforeValidator:
         names = [platform.lower() + colon + rest for platform, colon, rest in found]
         if not (names and all(re.fullmatch(pattern, name) for name in names)):
             raise ValueError(f"must be {expected}")
+        if "*" in names and len(names) > 1:
+            raise ValueError("must be either * for every chat, or a list")
         return names
 
     return BeforeValidator(parse)
@@ -131,6 +136,7 @@ Owners = Annotated[
         "users such as telegram:1234,discord:5678,matrix:@ana:example.org",
     ),
 ]
+Number = Annotated[int, Field(gt=0, le=100_000), BeforeValidator(_digits)]
 Listen = Annotated[tuple[str, int], BeforeValidator(_listen_address)]
 Token = Annotated[str, _matching(r"[!-~]+", "must be the token alone, without spaces")]
 Secret = Annotated[str, _matching(r"[A-Za-z0-9_-]{1,256}", "must be letters, digits, _ or -")]
@@ -155,7 +161,7 @@ class Settings(BaseModel):
     default_language: Annotated[str, AfterValidator(_language)] = ENGLISH
     allowed_chats: Chats | None = None
     owners: Owners = frozenset()
-    retention_days: int | None = Field(None, gt=0, le=100_000)
+    retention_days: Number | None = None
     health_listen: Listen | None = None
     fetch_proxy: Annotated[str, _url("http", "https")] | None = Field(None, repr=False)
     fetch_allow: Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_networks)] = ()
@@ -165,7 +171,7 @@ class Settings(BaseModel):
     telegram_webhook_listen: Listen = ("127.0.0.1", 8443)
     discord_api_url: HttpUrl | None = None
     discord_gateway_url: Annotated[str, _url("wss", "ws")] | None = None
-    discord_shard_count: int | None = Field(None, gt=0)
+    discord_shard_count: Number | None = None
     discord_shards: Annotated[tuple[int, ...], BeforeValidator(_shards)] | None = None
     matrix_homeserver: Homeserver | None = Field(None, alias="MATRIX_HOMESERVER")
     matrix_user: MatrixUser | None = Field(None, alias="MATRIX_USER")
@@ -197,23 +203,59 @@ class Settings(BaseModel):
     def matrix_secret(self) -> str | None:
         return self.matrix_access_token or self.matrix_password
 
+    def names_an_owner(self, platform: str) -> bool:
+        named = any(owner.startswith(f"{platform}:") for owner in self.owners)
+        return named or (platform == "matrix" and bool(self.matrix_inviters))
+
     @property
     def secrets(self) -> list[str]:
         found = self.telegram_bot_token, self.discord_bot_token, self.telegram_webhook_secret
         return [each for each in (*found, self.matrix_password, self.matrix_access_token) if each]
 
 
+VARIABLES = (*(str(field.alias) for field in Settings.model_fields.values()), "DEJALINK_RULES")
+_COMMON = {"DATABASE_URL", "DEFAULT_LANGUAGE", "DEFAULT_MODE"}  # in many programs' environments
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one, other).ratio()
+
+
+def _split(name: str) -> tuple[bool, str]:
+    """Whether it starts with our name, however that is typed, and the rest of it."""
+    first, _, rest = name.upper().replace("-", "_").partition("_")
+    return (True, rest) if _likeness(first, "DEJALINK") > 0.8 else (False, name.upper())
+
+
+def _meant(name: str) -> str | None:
+    """The setting that it resembles. Without our name before it, it must be very like one."""
+    is_ours, stem = _split(name)
+    stems = {known: known.removeprefix("DEJALINK_") for known in VARIABLES}
+    words = set(stem.split("_"))
+    likeness, nearest = max(
+        (_likeness(stem, other) + 0.2 * (is_ours and words <= set(other.split("_"))), known)
+        for known, other in stems.items()
+    )
+    return nearest if likeness > (0.75 if is_ours else 0.83) else None
+
+
+def _advice(name: str, meant: str | None) -> str:
+    return f"{printable(name, 80)} is not a setting." + (f" Did you mean {meant}?" if meant else "")
+
+
 def unknown_variables(environment: dict[str, str]) -> list[str]:
-    """Advice for each variable that looks like one of ours and is not."""
-    known = [*filter(None, (f.alias for f in Settings.model_fields.values())), "DEJALINK_RULES"]
+    """Advice for each variable that looks like one of ours, but may be another program's."""
     return [
-        f"{name} is not a setting. Did you mean {get_close_matches(name, known, 1, 0)[0]}?"
-        for name in sorted(environment)
-        if name.startswith("DEJALINK_") and name not in known
+        _advice(name, meant)
+        for name in sorted(environment.keys() - {*VARIABLES, *_COMMON})
+        if ((meant := _meant(name)) and meant not in environment) or _split(name)[0]
     ]
 
 
 def load_settings(environment: dict[str, str]) -> Settings:
+    for name in sorted(environment.keys() - VARIABLES):
+        if _split(name)[0] and (meant := _meant(name)):  # going on would ignore a limit or a proxy
+            raise UserError(_advice(name, meant))
     if bundle := environment.get("SSL_CERT_FILE"):
         if not Path(bundle).is_file():
             raise UserError("SSL_CERT_FILE: there is no such file.")

@@ -17,6 +17,7 @@ SQL = ("sqlalchemy", "sqlmodel", "alembic", "sqlite3", "psycopg")
 IO = ("asyncio", "aiohttp", "socket", "selectolax")
 EXPORTS = "adapters.exports"  # it names chats and links as their adapters do
 FOR_ADAPTERS = {
+    "bot.environment",
     "bot.model",
     "bot.ports",
     "bot.text",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import click
 
 from bot.cli.streams import input_lines
-from bot.environment import configured_rules, read_environment
+from bot.environment import command_line, configured_rules, read_environment
 from bot.links import CleanedLink, LinkError, Removal, Rules, identity
 
 # "notes.txt" reads as a host name, but no host ends like these.
@@ -85,7 +85,8 @@ def _refuse_file(argument: str) -> None:
         import shlex
 
         name = shlex.quote(argument) if argument != "-" and argument.isprintable() else "FILE"
-        raise LinkError(f"That is a file, not a link. To filter it, run: dejalink clean < {name}")
+        command = f"{command_line('clean')} < {name}"
+        raise LinkError(f"That is a file, not a link. To filter it, run: {command}")
 
 
 def _of_input(rules: Rules, clean: Cleaner, keep_anchor: bool) -> Output:

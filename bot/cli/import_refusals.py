@@ -17,7 +17,7 @@ _ONLY = f"Only {_READ} can be imported."
 _OTHER_FILES = (
     (rb"\s*\Z", "it is empty. Export it again."),
     (rb"\xff\xfe|\xfe\xff|\0?[{<\"]\0", "it is UTF-16 text. Save it as UTF-8."),
-    (rb"\x1f\x8b", "it is compressed with gzip. Unpack it, or pipe it to dejalink import -."),
+    (rb"\x1f\x8b", "it is compressed with gzip. Unpack it, or pipe it in with - as the file."),
     (rb"SQLite format 3", "it is a database. Set DEJALINK_DATABASE_URL to it and export it."),
     (rb"\s*<", f"it is an HTML export. {_AS_JSON}"),
     (rb"=+\r?\nGuild: ", f"it is DiscordChatExporter's plain text. {_AS_JSON}"),

@@ -1,3 +1,4 @@
+import logging
 import signal
 import sys
 import time
@@ -45,6 +46,7 @@ def _serve() -> bool:
         from uvloop import run as run_loop
 
     from bot.app import run
+    from bot.cli.diagnosis import without_network
     from bot.environment import configured_rules, read_environment
     from bot.runtime.logs import start_logging
     from bot.settings import load_settings
@@ -52,6 +54,8 @@ def _serve() -> bool:
     environment = read_environment()
     settings = load_settings(environment)
     start_logging(settings.secrets, timestamps=True)
+    for finding in without_network(environment, settings):
+        logging.getLogger(__name__).warning("%s", finding.detail)
     # The loop needs the interpreter lock back after each system call, also while a thread is busy.
     sys.setswitchinterval(0.0005)
     return run_loop(run(settings, configured_rules(environment)))

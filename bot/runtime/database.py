@@ -12,6 +12,7 @@ from functools import partial
 from itertools import count
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from bot.environment import command_line
 from bot.model import Channel, UserError
 from bot.runtime.limits import Limit, acting_for
 from bot.runtime.retry import pause_after
@@ -28,8 +29,6 @@ LONGEST_TRANSACTION = 0.025
 LONGEST_PAUSE = 5.0  # seconds between attempts during a fault
 SCRUB_AGAIN_AFTER = 0.25
 COMMAND_GIVES_UP_AFTER = 30.0  # seconds that a command in the terminal waits for a fault to pass
-
-_MEND = "Run dejalink doctor."
 
 Context = Callable[[], AbstractContextManager[None]]
 
@@ -127,7 +126,7 @@ class Database:
             return await task
         except asyncio.CancelledError:
             if self._gave_up:
-                raise UserError(f"Cannot use the database: {self._fault}. {_MEND}") from None
+                raise UserError(f"Cannot use the database: {self._fault}. {_mend()}") from None
             raise
 
     def close(self) -> None:
@@ -170,6 +169,10 @@ class Database:
         if self._command and (broken or waited >= COMMAND_GIVES_UP_AFTER):
             self._gave_up = True
         elif is_new and broken:
-            log.error("The database is broken, and all work waits for it: %s. %s", error, _MEND)
+            log.error("The database is broken, and all work waits for it: %s. %s", error, _mend())
         elif is_new:
             log.warning("Waiting for the database: %s", error)
+
+
+def _mend() -> str:
+    return f"Run {command_line('doctor')}."
