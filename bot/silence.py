@@ -1,5 +1,7 @@
 """What the database can tell an operator about why the bot says nothing."""
 
+from collections.abc import Collection
+
 from bot.chat.core import EVERY_CHAT
 from bot.chat.inbox.door import label
 from bot.chat.owners import ownership
@@ -20,7 +22,7 @@ _FIRST_OWNER = {
 
 
 def unserved(
-    store: Store, platform: str, allowed: frozenset[str] | None, is_owned: bool
+    store: Store, platform: str, allowed: Collection[str] | None, is_owned: bool
 ) -> list[Finding]:
     """A fault, if no chat of the platform is served. `is_owned` is what the settings say."""
     stored = ownership(store, platform)
@@ -38,7 +40,7 @@ def unserved(
     return [Finding(f"{platform.title()} chats", bool(allowed is None and stored.served), detail)]
 
 
-def chosen(store: Store, allowed: frozenset[str] | None) -> list[Finding]:
+def chosen(store: Store, allowed: Collection[str] | None) -> list[Finding]:
     """Silence that somebody asked for, which is no fault."""
     scopes = [stored for stored in store.channels.all() if not stored.removed_at]
     strangers = store.facts.find(StoredChat, served=False) if allowed is None else []

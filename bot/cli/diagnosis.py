@@ -39,9 +39,9 @@ def findings() -> Iterator[Finding]:
         yield Finding("Rules", True, f"built in, and {extra}" if extra else "built in")
 
     if settings:
-        start_logging(settings.secrets)
         configured = platforms(settings)
         yield from _database(settings, [platform.name for platform in configured])
+        start_logging(settings.secrets)
         for platform in configured:
             yield from asyncio.run(_examine(platform))
 

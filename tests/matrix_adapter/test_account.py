@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp import web
 
-from bot.app import platforms, run
+from bot.app import platforms
 from bot.model import UserError
 from bot.settings import load_settings
 from tests.matrix_adapter.conftest import BY_PASSWORD, TRACKED
@@ -67,11 +67,11 @@ def test_the_password_and_the_token_are_secrets():
     assert {"p w", "syt_x"} <= set(settings.secrets) and "syt_x" not in repr(settings)
 
 
-async def test_without_the_extra_one_line_says_what_to_install(monkeypatch, caplog):
+async def test_without_the_extra_one_line_says_what_to_install(monkeypatch, dejalink):
     monkeypatch.setitem(sys.modules, "vodozemac", None)
-    assert await run(load_settings(ACCOUNT | {"MATRIX_PASSWORD": "x"}), rules=None) is False
-    (line,) = caplog.messages
-    assert "[matrix]" in line
+    done = await dejalink.cli("run", **ACCOUNT, MATRIX_PASSWORD="x")
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2 and "install 'matrix-nio[e2e]" in line
 
 
 async def test_wrong_credentials_and_addresses(matrix, bot):
