@@ -69,7 +69,7 @@ def test_the_password_and_the_token_are_secrets():
 
 async def test_without_the_extra_one_line_says_what_to_install(monkeypatch, dejalink):
     monkeypatch.setitem(sys.modules, "vodozemac", None)
-    done = await dejalink.cli("run", **ACCOUNT, MATRIX_PASSWORD="x")
+    done = await dejalink.cli("run", **ACCOUNT, MATRIX_PASSWORD=PASSWORD)
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2 and "install 'matrix-nio[e2e]" in line
 
