@@ -1,7 +1,8 @@
 """Reads dejalink's own export back in.
 
 Files may come in any order. Of a post, the later version wins, and what either side has erased
-goes from both. `served` says which chats are then served. For the rest, what the database already holds wins.
+goes from both. `served` says which chats are then served. For the rest, what the database
+already holds wins.
 """
 
 import json

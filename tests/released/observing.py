@@ -46,9 +46,9 @@ class Witness(FakePlatform):
 
 
 @asynccontextmanager
-async def started(url, platform):
+async def started(url, platform, **settings):
     """Once the work that was left over is done."""
-    async with open_chat(url, platform=Witness(platform)) as chat:
+    async with open_chat(url, platform=Witness(platform), **settings) as chat:
         await follow_the_rules(chat.core.db, chat.core.rules)
         await settled(chat)
         yield chat
@@ -97,7 +97,7 @@ async def observe(folder, url, platform):
         shown = {pair[0]: pair[1] for pair in pairs if pair and pair[0] in probes.settings}
         return shown | {"ignore": [domain for domain in IGNORED if domain in said]}
 
-    async with started(url, platform) as chat:
+    async with started(url, platform, allowed_chats=None) as chat:
         witness = chat.platform
         seen["spaces"] = sorted(await chat.chats())
         for each in (each for each in probes.posts if each[0].platform == platform):

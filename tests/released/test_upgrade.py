@@ -124,8 +124,20 @@ async def test_its_export_restores_what_its_database_upgrades_to(folder, old_url
     execute(old_url, "DELETE FROM note WHERE name = 'telegram backlog'")  # it was never exported
     upgraded, restored = await upgraded_and_restored(folder, old_url, tmp_path)
     assert restored == upgraded
-    chats = {line["space"] for line in upgraded if line["type"] == "channel"} - {""}
-    assert {line["space"] for line in upgraded if line.get("served")} == chats
+
+
+async def test_no_chat_that_it_served_goes_silent(folder, old_url):
+    opted_out = "telegram", "-99", "", "author id-eva", FOREVER  # all that is known of that chat
+    columns = "platform, space, channel, subject, until"
+    execute(old_url, f"INSERT INTO mark ({columns}) VALUES {opted_out}")
+    (chats,) = execute(
+        old_url, "SELECT platform, space FROM channel UNION SELECT platform, space FROM mark"
+    )
+    chats |= {("discord", "4194304")} if folder == FORMAT2 else set()  # known only by its catch-up
+    for platform in {platform for platform, _ in chats} - {"terminal"}:
+        async with started(old_url, platform, allowed_chats=None) as chat:
+            served = [name for each, name in chats if each == platform and name]
+            assert all(map(chat.inbox.door.serves, served)) and not chat.inbox.door.serves("5")
 
 
 async def test_format_1s_note_on_a_dm_becomes_a_private_chat(database_url, tmp_path):

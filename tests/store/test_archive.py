@@ -74,7 +74,7 @@ SIGHTING = Sighting(
 )
 FACTS = (
     Upgrade("else", "hut", "house", CHANNEL.id),
-    StoredChat("else", "house", False, "Гавань", 100),
+    StoredChat("else", "house", False, "Гавань", 100, denied=True),
     Owner("else", "@ana:a.example"),
     Member("else", "house", "@ben:a.example", 200),
     NextDigest("else", "house", CHANNEL.id, 300),
@@ -176,6 +176,39 @@ async def test_waiting_work_that_makes_no_sense_is_refused(file, line, said):
     async with open_chat(f"sqlite:///{file}") as chat:
         with pytest.raises(UserError, match=said):
             await restore(chat.core, io.BytesIO(data), Tally())
+
+
+def with_a_post(**fields):
+    channel = {"type": "channel", "platform": "else", "space": "house", "id": "hall"}
+    post = {"type": "post", "author_id": "ana", "author_name": "Ana", "posted_at": 5} | fields
+    lines = {"type": "dejalink"}, channel, post, {"type": "end"}
+    return io.BytesIO("\n".join(map(json.dumps, lines)).encode())
+
+
+async def test_times_in_seconds_are_taken_as_such(file):
+    data = with_a_post(posted_at=1_756_897_260, edited_at=1_756_897_261)
+    async with open_chat(f"sqlite:///{file}") as chat:
+        await restore(chat.core, data, Tally())
+        times = await chat.rows("SELECT posted_at, edited_at FROM post")
+    assert list(map(tuple, times)) == [(1_756_897_260_000, 1_756_897_261_000)]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "said"),
+    [
+        ({"type": "Post"}, ' has no "type" that dejalink knows, such as "channel" or "post".'),
+        ({"posted_at": "2025-09-01"}, ": posted_at must be a whole number."),
+        ({"author_id": 7}, ": author_id must be text, in quotes."),
+        ({"message_id": 1.5}, ": message_id must be a whole number."),
+        ({"sightings": ["https://a.example"]}, ": sightings.0 must be an object, in { }."),
+        ({"sightings": [{}]}, ": sightings.0.posted_url is missing."),
+    ],
+)
+async def test_a_wrong_type_is_named_in_plain_words(file, wrong, said):
+    async with open_chat(f"sqlite:///{file}") as chat:
+        with pytest.raises(UserError) as refusal:
+            await restore(chat.core, with_a_post(**wrong), Tally())
+    assert str(refusal.value) == f"line 3{said}"
 
 
 def test_the_file_keeps_the_words_that_its_readers_know(exported):
