@@ -1,14 +1,23 @@
-"""Draws the README's picture from what the bot really answers: `python -m tools.picture`."""
+"""Draws the README's pictures from what the bot really says: `python -m tools.picture`."""
 
 import asyncio
+import re
+import textwrap
 from html import escape
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from bot.model import Page, Reading
 from bot.text import Span, Style
 from tests.support.chat import FakePlatform, open_chat
+from tests.support.process import COMMAND
+from tests.support.telegram import Telegram
+from tests.support.telegram_chats import BOT
+from tests.support.terminal import BOTFATHER, Terminal
 
 FILE = Path(__file__).parents[1] / "docs" / "exchange.svg"
+SETUP_FILE = FILE.with_name("setup.svg")
 
 HEADLINE = "Harbour tides turn early this winter"
 PAGES = {
@@ -84,5 +93,45 @@ def drawn(messages):
     )
 
 
+async def set_up():
+    """The screen after one paste and one tap."""
+    # No real bot can have this name, so scanning the picture adds nobody's bot to a group.
+    with TemporaryDirectory() as home, patch.dict(BOT, username="your-bot"):
+        async with Telegram() as telegram:
+            env = {"HOME": home, "PATH": str(Path(COMMAND).parent)}
+            env["DEJALINK_TELEGRAM_API_URL"] = telegram.url
+            async with Terminal([COMMAND, "setup"], home, env) as terminal:
+                await terminal.answer("the id", BOTFATHER.format(telegram.token))
+                await terminal.shows("█▀")
+                await telegram.tap(re.search(r"\S+startgroup\S+", terminal.text)[0], "ana")
+                await terminal.shows("twice.")
+                return "$ dejalink setup\n" + terminal.text.replace(home, "~")
+
+
+def drawn_screen(screen):
+    """The QR code is drawn as squares, since fonts leave gaps between their blocks."""
+    shapes, top = [], 14
+    for line in screen.splitlines():
+        if "█" in line:
+            for half, blocks in enumerate(("[█▀]+", "[█▄]+")):
+                runs = re.finditer(blocks, line)
+                path = (f"M{16 + 3 * r.start()} {top + 8 + 3 * half}h{3 * len(r[0])}" for r in runs)
+                shapes.append(f'<path d="{"".join(path)}" stroke="#fff" stroke-width="3"/>')
+            top += 6
+            continue
+        for row in textwrap.wrap(line, 96, break_on_hyphens=False) or [""]:
+            top += 17 if row else 8
+            shapes += [f'<text x="16" y="{top - 3}">{escape(row)}</text>'] if row else []
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {top + 14}" width="{WIDTH}" '
+        'font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="12.5" '
+        'fill="#e6edf3" xml:space="preserve" shape-rendering="crispEdges">\n'
+        '<rect width="100%" height="100%" rx="12" fill="#14181d"/>\n'
+        + "\n".join(shapes)
+        + "\n</svg>\n"
+    )
+
+
 if __name__ == "__main__":
+    SETUP_FILE.write_text(drawn_screen(asyncio.run(set_up())), encoding="utf-8")
     FILE.write_text(drawn(asyncio.run(exchange())), encoding="utf-8")

@@ -17,14 +17,17 @@ async def check(settings: Settings) -> list[Finding]:
     try:
         async with login.plain_client(settings) as client, asyncio.timeout(SECONDS):
             application = await login.log_in(client, settings)
-            invite = f"To add {client.user} to a server, open {invite_url(application.id)}"
-            findings.append(Finding(subject, True, f"Accepted. {invite}"))
+            findings.append(Finding(subject, True, f"Signed in as {client.user}."))
+            invite = f"To add the bot to a server, open {invite_url(application.id)}"
+            findings.append(Finding("Discord invitation", True, invite))
+            page = f"https://discord.com/developers/applications/{application.id}"
             flags = application.flags
             is_on = flags.gateway_message_content or flags.gateway_message_content_limited
-            detail = "Turned on." if is_on else login.MISSING_INTENT
+            fix = f"The bot can't read posts. Turn on Message Content Intent and save: {page}/bot"
+            detail = "Turned on." if is_on else fix
             findings.append(Finding("Discord message content intent", is_on, detail))
             if application.interactions_endpoint_url:
-                detail = "Clear Interactions Endpoint URL in the developer portal; it diverts them."
+                detail = f"Clear Interactions Endpoint URL, which diverts them: {page}/information"
                 findings.append(Finding("Discord commands", False, detail))
             if client.user and not client.user.mfa_enabled:  # no fault in most servers
                 findings.append(Finding("Discord two-factor", True, NO_TWO_FACTOR))

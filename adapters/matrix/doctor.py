@@ -31,16 +31,18 @@ async def diagnose(api: MatrixApi, settings: Settings, data_folder: Path) -> lis
 
 
 async def _findings(api: MatrixApi, settings: Settings, sign_in: SignIn) -> list[Finding]:
-    """A sign-in by password is kept for `dejalink run`, as servers allow only a few."""
+    """A sign-in by password is kept for the bot, as servers allow only a few."""
     device = await sign_in.device()
     try:
         rooms = len(list_at(await api.get("joined_rooms"), "joined_rooms"))
         published = await PublishedKeys.fetch(api, sign_in.user)
     except Rejected as error:
         raise sign_in.refusal(error) from None
+    allowed = ", ".join(inviters(settings))
+    nobody = "Nobody may invite the bot. Set DEJALINK_OWNERS=matrix:@you:example.org."
     return [
         Finding(_ACCOUNT, True, f"Signed in as {sign_in.user}. Rooms joined: {rooms}."),
-        Finding("Matrix invitations", True, f"Accepted from {', '.join(inviters(settings))}."),
+        Finding("Matrix invitations", bool(allowed), f"From {allowed}." if allowed else nobody),
         _encryption(settings, sign_in, device, published),
     ]
 
@@ -50,15 +52,15 @@ def _encryption(
 ) -> Finding:
     folder = sign_in.folder
     if not published.fingerprint(device):
-        return Finding(_ENCRYPTION, True, f"`dejalink run` will make keys in {folder.path}.")
+        return Finding(_ENCRYPTION, True, f"The bot will make keys in {folder.path}.")
     if not folder.holds(published.fingerprint(device)):
         if settings.matrix_access_token:
             return Finding(_ENCRYPTION, False, str(sign_in.lost_keys()))
         lost = (
             f"The keys of device {device} are missing from {folder.path}. Restore that folder, "
-            "or `dejalink run` will sign in as a new device."
+            "or the bot will sign in as a new device."
         )
         return Finding(_ENCRYPTION, False, lost)
     if not published.is_signed(device):
-        return Finding(_ENCRYPTION, False, f"{UNSIGNED} `dejalink run` logs what to do.")
+        return Finding(_ENCRYPTION, False, f"{UNSIGNED} At its start, the bot logs what to do.")
     return Finding(_ENCRYPTION, True, f"Device {device} is cross-signed. Keys: {folder.path}.")

@@ -19,7 +19,7 @@ _FAILURES = (OSError, *FAILURES)
 
 async def diagnose(api: Api, settings: Settings) -> list[Finding]:
     try:
-        findings = _account(await asyncio.wait_for(api.bot.get_me(), _SECONDS))
+        findings = _account(await asyncio.wait_for(api.bot.get_me(), _SECONDS), settings)
         with suppress(*_FAILURES):  # not every server has this method
             info = await asyncio.wait_for(api.bot.get_webhook_info(), _SECONDS)
             findings.append(_delivery(settings.telegram_webhook_url, info))
@@ -34,12 +34,17 @@ async def diagnose(api: Api, settings: Settings) -> list[Finding]:
     return [Finding(_TOKEN, False, problem)]
 
 
-def _account(me: User) -> list[Finding]:
+def _account(me: User, settings: Settings) -> list[Finding]:
     private = in_privacy_mode(me)
+    # Then the bot prints an invitation, which adds it as an admin: an admin sees every message.
+    is_invited = settings.allowed_chats is None and not any(
+        owner.startswith("telegram:") for owner in settings.owners
+    )
+    privacy = PRIVACY_MODE if private else "Off."
     inline = "On." if me.supports_inline_queries else "Off. /setinline in BotFather adds it."
     findings = [
         Finding(_TOKEN, True, f"Signed in as @{me.username}."),
-        Finding("Telegram privacy mode", not private, PRIVACY_MODE if private else "Off."),
+        Finding("Telegram privacy mode", is_invited or not private, privacy),
         Finding("Telegram inline mode", True, inline),
     ]
     if me.can_join_groups is False:
@@ -51,10 +56,10 @@ def _account(me: User) -> list[Finding]:
 def _delivery(webhook_url: str | None, info: WebhookInfo) -> Finding:
     subject = "Telegram updates"
     if not webhook_url:
-        note = " A webhook is set: `dejalink run` starts only if it was set with this database."
+        note = " A webhook is set: the bot starts only if it was set with this database."
         return Finding(subject, True, f"By polling.{note if info.url else ''}")
     if info.url != webhook_url:
-        return Finding(subject, True, "By webhook, which `dejalink run` will set.")
+        return Finding(subject, True, "By webhook, which the bot will set.")
     # Telegram keeps the last error after it is over; a backlog shows that it is not.
     if (error := info.last_error_message) and info.pending_update_count:
         return Finding(

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from bot.cli import chat, clean, history, run
+from bot.cli import chat, chats, clean, history, run, service
 from bot.environment import read_environment
 from bot.errors import UserError
 
@@ -21,28 +21,54 @@ _SIGN_INS = {
 def dejalink(context: click.Context) -> None:
     """Cleans links on Telegram, Discord and Matrix, and says when a story was already posted.
 
-    With no command: run if a bot token or a Matrix account is set, else chat.
+    With no command: run if a bot token or a Matrix account is set. Else offer setup or chat in a
+    terminal, and chat in a pipe.
     """
-    if context.invoked_subcommand is None:
-        has_token = read_environment().keys() & _SIGN_INS
-        context.invoke(run.command if has_token else chat.command)
+    if context.invoked_subcommand:
+        return
+    if read_environment().keys() & _SIGN_INS:
+        context.invoke(run.command)
+        return
+    from bot.settings import unknown_variables
+
+    for advice in unknown_variables(read_environment()):  # such as a token under a wrong name
+        click.echo(f"dejalink: {advice}", err=True)
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        context.invoke(setup, or_chat=True)
+    else:
+        context.invoke(chat.command)
 
 
 for command in (run.command, chat.command, clean.command):
     dejalink.add_command(command)
 for command in (history.stories, history.import_, history.export, history.rebuild):
     dejalink.add_command(command)
+for command in (chats.command, service.command):
+    dejalink.add_command(command)
+
+
+@dejalink.command(short_help="Ask for a token, check it, save it and start.")
+@click.pass_context
+def setup(context: click.Context, or_chat: bool = False) -> None:
+    """Ask for a token or a Matrix account, check it, save it, and start the bot.
+
+    Run it again to add a platform or to replace a token. Other settings are kept.
+    """
+    from bot.cli.setup import set_up
+
+    if next_command := set_up(or_chat):
+        context.invoke(next_command)
 
 
 @dejalink.command(short_help="Check the set-up, and say what to fix.")
 def doctor() -> None:
     """Check the settings, rules, database and each platform, and say how to fix what is wrong."""
     from bot.cli.diagnosis import findings
+    from bot.cli.setup import show
 
     healthy = True
     for finding in findings():
-        mark = click.style("ok ", fg="green") if finding.ok else click.style("FIX", fg="red")
-        click.echo(f"{mark} {finding.subject}: {finding.detail}")
+        show(finding)
         healthy &= finding.ok
     raise SystemExit(int(not healthy))
 

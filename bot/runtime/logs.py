@@ -1,6 +1,8 @@
 """Logging that never holds a token or message text."""
 
+import io
 import logging
+import sys
 import traceback
 from collections.abc import Sequence
 from types import TracebackType
@@ -26,7 +28,17 @@ class Discreet(logging.Formatter):
         text = super().format(record)
         for secret in self._secrets:
             text = text.replace(secret, "[secret]")
+        if (link := getattr(record, "qr", None)) and sys.stderr.isatty():
+            text += _qr_code(link)
         return text
+
+
+def _qr_code(link: str) -> str:
+    import segno
+
+    segno.make_qr(link).terminal(drawing := io.StringIO(), border=2, compact=True)
+    # White on black whatever the terminal's own colours, as not every camera reads a negative.
+    return "".join(f"\n\x1b[97;40m{row}\x1b[0m" for row in drawing.getvalue().splitlines())
 
 
 def start_logging(secrets: Sequence[str] = (), *, timestamps: bool = False) -> None:

@@ -1,0 +1,182 @@
+"""`dejalink setup`: from a pasted token to a running bot. It saves after the last answer."""
+
+import asyncio
+import re
+import sys
+
+import click
+
+from bot.cli import chat, run
+from bot.cli.setup.questions import ANYWAY, TOKENS, ask
+from bot.environment import (
+    command_line,
+    needs_extra,
+    read_environment,
+    read_sources,
+    save_settings,
+    user_file,
+)
+from bot.errors import UserError
+from bot.model import Finding
+from bot.ports import Platform
+
+Changes = dict[str, str | None]
+
+_MATRIX_ID = re.compile(r"@[!-9;-~]+:((?:[\w-]+\.)*[\w-]+|\[[\da-fA-F:.]+\])(:\d+)?", re.ASCII)
+_WELCOME = """\
+To put dejalink in a group, give it an account on one of these:
+
+  Telegram  Send /newbot to https://t.me/BotFather, and copy its whole answer.
+  Discord   At https://discord.com/developers/applications, choose
+            New Application, then Bot, then Reset Token, and copy the token.
+  Matrix    Make an account for the bot. Its id looks like @bot:example.org.
+"""
+
+
+def set_up(or_chat: bool) -> click.Command | None:
+    """Return the command to go on with, if any."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UserError("setup needs a terminal. Without one, set the variables in .env.example.")
+    click.echo(_WELCOME)
+    if or_chat:
+        click.echo("Or press Enter alone, to try it here in a terminal chat.\n")
+    try:
+        answer = ask("Paste the token or the id")
+        if or_chat and not answer:
+            return chat.command
+        changes = _working_account(answer)
+    except (KeyboardInterrupt, EOFError):
+        click.echo("\nStopped. No setting was changed.")
+        sys.exit(130)
+    save_settings(changes)
+    click.echo(f"Saved in {user_file()}")
+    if step := _step_before_starting(changes):
+        click.echo(step)
+        return None
+    click.echo(f"Starting. Ctrl-C stops the bot, and `{command_line('run')}` starts it again.\n")
+    return run.command
+
+
+def _working_account(answer: str) -> Changes:
+    platform, changes = _account(answer, {})
+    while True:
+        first, *others = _findings(platform, changes)
+        faults = [finding for finding in (first, *others) if not finding.ok]
+        for finding in ([first] if first.ok else []) + faults:
+            show(finding)
+        if not faults:
+            return changes
+        click.echo("Put that right, then press Enter to check again. Or paste another token or id.")
+        if first.ok:  # it signs in, and some faults can be lived with or pass once it runs
+            click.echo(f'To go on as it is, type "{ANYWAY}".')
+        # Giving a Matrix id again leads to its password, which is the likely fault.
+        answer = ask("Check again", "" if first.ok else changes.get("MATRIX_USER") or "")
+        if first.ok and answer == ANYWAY:
+            return changes
+        if answer:
+            platform, changes = _account(answer, changes)
+
+
+def _account(answer: str, earlier: Changes) -> tuple[str, Changes]:
+    """The platform that an answer is for, and its variables."""
+    while True:
+        for platform, pattern in TOKENS.items():
+            if token := pattern.search(answer):
+                return platform, {f"{platform.upper()}_BOT_TOKEN": token[0]}
+        if user := _MATRIX_ID.fullmatch(answer):
+            return "matrix", _matrix_account(user[0], {**read_environment(), **earlier})
+        click.echo(
+            "That holds no token. Telegram's is digits, a colon and 35 characters. Discord's has\n"
+            "two dots, and is not the Client Secret. A Matrix id looks like @bot:example.org."
+        )
+        answer = ask("Paste the token or the id")
+
+
+def _matrix_account(user: str, known: Changes) -> Changes:
+    from bot.app import has_matrix_extra
+
+    if not has_matrix_extra():
+        raise UserError(needs_extra("matrix"))
+    from adapters.matrix.first_contact import find_homeserver
+
+    server = user.partition(":")[2]
+    if homeserver := asyncio.run(find_homeserver(server)):
+        click.echo(f"Its homeserver is {homeserver}")
+    else:
+        click.echo(f"{server} did not say where its homeserver is. Your Matrix app shows that.")
+        last = known.get("MATRIX_HOMESERVER") if known.get("MATRIX_USER") == user else None
+        homeserver = ask("The homeserver's address", last or f"https://{server}")
+    return {
+        "MATRIX_HOMESERVER": homeserver,
+        "MATRIX_USER": user,
+        "MATRIX_PASSWORD": ask("The bot's password", secret=True),
+        "MATRIX_ACCESS_TOKEN": None,  # it would be used in place of the password
+        "DEJALINK_OWNERS": _with_matrix_owner(known.get("DEJALINK_OWNERS") or "", user),
+    }
+
+
+def _with_matrix_owner(listed: str, bot: str) -> str:
+    """The answer takes the place of the owner that the question offers. The others stay."""
+    owners = re.findall(r"[^,;\s]+", listed)
+    offered = next((owner for owner in owners if owner.lower().startswith("matrix:")), "")
+    click.echo("The bot joins only the rooms that its owner invites it to.")
+    while True:
+        user = ask("Your own Matrix id", offered.partition(":")[2])
+        if _MATRIX_ID.fullmatch(user) and user != bot:
+            return ",".join([*(owner for owner in owners if owner != offered), f"matrix:{user}"])
+        click.echo("Give the account that you chat from, in full, such as @ana:example.org.")
+
+
+def _findings(platform: str, changes: Changes) -> list[Finding]:
+    """The doctor's, as if the changes were saved. The first is about signing in."""
+    from bot.app import platforms
+    from bot.runtime.logs import start_logging
+    from bot.settings import load_settings
+
+    before = read_environment()
+    try:
+        settings = load_settings({k: v for k, v in {**before, **changes}.items() if v})
+        start_logging(settings.secrets)
+        (chosen,) = (each for each in platforms(settings) if each.name == platform)
+    except UserError as error:
+        return [Finding("Settings", False, str(error))]
+    if platform == "matrix" and before.get("MATRIX_USER") == settings.matrix_user:
+        from adapters.matrix.first_contact import rejects_password
+
+        if asyncio.run(rejects_password(settings)):
+            return [Finding("Matrix account", False, "The homeserver rejected that password.")]
+    return asyncio.run(_examine(chosen))
+
+
+async def _examine(platform: Platform) -> list[Finding]:
+    try:
+        return await platform.doctor()
+    finally:
+        await platform.close()
+
+
+def _step_before_starting(changes: Changes) -> str | None:
+    from bot.cli.service import is_installed
+    from bot.settings import load_settings
+    from storage.sharing import is_running
+
+    steps = [
+        f"But {name} is also set in {source}, which wins. Remove it there."
+        for name, (value, source) in read_sources().items()
+        if name in changes and value != changes[name]
+    ]
+    if is_installed():
+        steps.append(f"The bot is a service. Restart it: `{command_line('service', 'install')}`.")
+    elif is_running(load_settings(read_environment()).database_url):
+        steps.append(
+            "The bot is already running, with the old settings. "
+            f"Stop it, then run `{command_line('run')}`."
+        )
+    elif steps:
+        steps.append(f"Then run `{command_line('run')}`.")
+    return "\n".join(steps)
+
+
+def show(finding: Finding) -> None:
+    mark = click.style("ok ", fg="green") if finding.ok else click.style("FIX", fg="red")
+    click.echo(f"{mark} {finding.subject}: {finding.detail}")
