@@ -18,7 +18,7 @@ _LINK_IN_POST = re.compile(r"post (0|-[0-9]{1,19}) (-?[0-9]+)")
 
 def up_to_date(lines: Iterator[AnyLine], now: int) -> Iterator[AnyLine]:
     version, from_2 = archive.VERSION, _FromVersion2()
-    served: set[object] = set()
+    served: set[tuple[str, str]] = set()
     for line in lines:
         if isinstance(line, archive.Header):
             version = line.version
@@ -30,9 +30,9 @@ def up_to_date(lines: Iterator[AnyLine], now: int) -> Iterator[AnyLine]:
         for new in from_2.convert(line):
             yield new
             place = new.event["channel"] if isinstance(new, archive.EventLine) else vars(new)
-            if (chat := (place.get("platform"), place.get("chat")))[1] and chat not in served:
-                served.add(chat)  # those versions served every chat
-                yield archive.ChatLine(platform=chat[0], space=chat[1], served=True)
+            if (chat := place.get("chat")) and (place["platform"], chat) not in served:
+                served.add((place["platform"], chat))  # those versions served every chat
+                yield archive.ChatLine(platform=place["platform"], space=chat, served=True)
 
 
 def _from_version_1(line: AnyLine, now: int) -> AnyLine:
