@@ -95,8 +95,8 @@ def drawn(messages):
 
 async def set_up():
     """The screen after one paste and one tap."""
-    # No real bot can have this name, so scanning the picture adds nobody's bot to a group.
-    with TemporaryDirectory() as home, patch.dict(BOT, username="your-bot"):
+    # No real name ends in "_", so scanning the picture adds nobody's bot to a group.
+    with TemporaryDirectory() as home, patch.dict(BOT, username="your_bot_"):
         async with Telegram() as telegram:
             env = {"HOME": home, "PATH": str(Path(COMMAND).parent)}
             env["DEJALINK_TELEGRAM_API_URL"] = telegram.url
@@ -112,7 +112,7 @@ def drawn_screen(screen):
     """The QR code is drawn as squares, since fonts leave gaps between their blocks."""
     shapes, top = [], 14
     for line in screen.splitlines():
-        if "█" in line:
+        if re.match("[█▀]", line):
             for half, blocks in enumerate(("[█▀]+", "[█▄]+")):
                 runs = re.finditer(blocks, line)
                 path = (f"M{16 + 3 * r.start()} {top + 8 + 3 * half}h{3 * len(r[0])}" for r in runs)

@@ -1,14 +1,19 @@
 """Checks the set-up for `dejalink doctor`, without using up a gateway session."""
 
 import asyncio
+from contextlib import suppress
+
+import discord
 
 from adapters.discord import login
-from adapters.discord.permissions import NO_TWO_FACTOR, invite_url
+from adapters.discord.permissions import ASKED, NO_TWO_FACTOR, invite_url
 from bot.model import Finding, UserError
 from bot.ports import TryLater
 from bot.settings import Settings
+from bot.text import printable
 
 SECONDS = 10
+MOST_SERVERS = 200  # what one request gives
 
 
 async def check(settings: Settings) -> list[Finding]:
@@ -29,6 +34,7 @@ async def check(settings: Settings) -> list[Finding]:
             if application.interactions_endpoint_url:
                 detail = f"Clear Interactions Endpoint URL, which diverts them: {page}/information"
                 findings.append(Finding("Discord commands", False, detail))
+            findings += await _permissions(client)
             if client.user and not client.user.mfa_enabled:  # no fault in most servers
                 findings.append(Finding("Discord two-factor", True, NO_TWO_FACTOR))
             subject = "Discord gateway"
@@ -40,4 +46,20 @@ async def check(settings: Settings) -> list[Finding]:
         advice = "Check the network, HTTPS_PROXY and DEJALINK_DISCORD_API_URL."
         detail = f"Discord cannot be reached ({str(error) or 'no answer in time'}). {advice}"
         findings.append(Finding(subject, False, detail))
+    return findings
+
+
+async def _permissions(client: discord.Client) -> list[Finding]:
+    """No fault, as a server may grant them channel by channel."""
+    findings = []
+    with suppress(discord.HTTPException, OSError):
+        for server in await client.http.get_guilds(MOST_SERVERS):  # `Guild` drops the field
+            has = discord.Permissions(int(server.get("permissions", 0)))
+            if not has.administrator and (lacks := [name for name, on in ASKED & ~has if on]):
+                names = ", ".join(lacks).replace("read_messages", "view_channel")
+                detail = (
+                    f'In "{printable(server["name"], 100)}" its roles lack '
+                    f"{names.replace('_', ' ').title()}. If it is silent there, grant that."
+                )
+                findings.append(Finding("Discord permissions", True, detail))
     return findings

@@ -178,3 +178,11 @@ async def test_a_pipe_gets_no_questions_and_a_log_no_qr_code(dejalink, telegram)
     await dejalink.start(**telegram.env, DEJALINK_ALLOWED_CHATS="")
     await eventually(lambda: "startgroup" in dejalink.log)
     assert "█" not in dejalink.log
+
+
+async def test_the_doctor_names_a_permission_that_a_server_withholds(dejalink, discord):
+    discord.room()
+    permission = discord.hinder()
+    discord.room()
+    report = (await dejalink.cli("doctor", **discord.env)).stdout
+    assert report.count("Discord permissions") == 1 and f"lack {permission}." in report

@@ -21,7 +21,14 @@ from tests.support.discord_permissions import (
     SEND_IN_THREADS,
     VIEW,
 )
-from tests.support.discord_servers import LONG_AGO, PRIVATE_THREAD, PUBLIC_THREAD, TEXT, VOICE
+from tests.support.discord_servers import (
+    LONG_AGO,
+    PRIVATE_THREAD,
+    PUBLIC_THREAD,
+    TEXT,
+    VOICE,
+    own_role,
+)
 from tests.support.platform import Sent
 
 SUPPRESS_EMBEDS, EPHEMERAL, SILENT = 1 << 2, 1 << 6, 1 << 12
@@ -74,6 +81,7 @@ class Rest:
         message = "/channels/{channel}/messages/{message}"
         for method, path, handler in [
             ("GET", "/users/@me", self.user),
+            ("GET", "/users/@me/guilds", self.own_guilds),
             ("GET", "/oauth2/applications/@me", self.application),
             ("GET", "/gateway/bot", self.gateway_bot),
             ("PUT", "/applications/{application}/commands", self.sync),
@@ -137,6 +145,11 @@ class Rest:
 
     def user(self, _):
         return self.discord.me | {"mfa_enabled": self.discord.owner_has_two_factor}
+
+    def own_guilds(self, _):
+        roles = self.discord.roles
+        held = {id: roles[id][id] | roles[id][own_role(id)] for id in self.discord.guilds}
+        return [{"id": str(id), "name": "A server", "permissions": str(held[id])} for id in held]
 
     def application(self, _):
         discord = self.discord
