@@ -110,9 +110,11 @@ async def test_an_invited_member_reads_the_bots_messages_if_history_was_shared(
     room = await greeted_room(matrix, element)
     shared = await element.answer(await element.post(room, TRACKED))
     async with Element(matrix.server) as newcomer:
+        # In its strict mode, the library stops trusting an inviter's keys to anyone's messages
+        # if it first learns of their device after it took the keys, as it may on joining.
+        await newcomer.order("meet", matrix.user)
         await element.order("invite", room, newcomer.user)
         await newcomer.order("join", room)
-        await newcomer.post(room, "hello")  # for which it learns the members' devices
         assert URL in (await newcomer.order("read", room, shared["id"]))["body"]
 
 

@@ -11,6 +11,8 @@ for (const level of ["log", "debug", "info", "trace", "warn"]) console[level] = 
 const load = (name) => import(pathToFileURL(createRequire(`${modules}/`).resolve(name)));
 const sdk = await load("matrix-js-sdk");
 const { OnlySignedDevicesIsolationMode } = await load("matrix-js-sdk/lib/crypto-api/index.js");
+// By its path, as its name would give a CommonJS copy, whose objects the library's copy refuses.
+const { UserId } = await load("./@matrix-org/matrix-sdk-crypto-wasm/node.mjs");
 
 const client = sdk.createClient({ baseUrl, userId, deviceId, accessToken });
 await client.initRustCrypto({ useIndexedDB: false });
@@ -45,19 +47,21 @@ const orders = {
   async invite(room, user) {
     await client.invite(room, user);
   },
+  // Learn a user's devices without sharing a room with them. The public calls store nothing.
+  async meet(user) {
+    const query = crypto.olmMachine.queryKeysForUsers([new UserId(user)]);
+    await crypto.outgoingRequestProcessor.makeOutgoingRequest(query);
+  },
   async join(room) {
     await until(() => client.getRoom(room)?.getMyMembership() === "invite");
     await client.joinRoom(room);
   },
   async read(room, id) {
-    // The inviter's keys and the sender's devices may become known only after the join.
-    const raw = await client.fetchRoomEvent(room, id);
-    for (let looks = 0; ; looks++) {
-      const event = new sdk.MatrixEvent(structuredClone(raw));
-      await client.decryptEventIfNeeded(event);
-      if (!event.isDecryptionFailure() || looks > 500) return event.getContent();
-      await pause();
-    }
+    const event = new sdk.MatrixEvent(await client.fetchRoomEvent(room, id));
+    await client.decryptEventIfNeeded(event);
+    // The inviter's keys may come just after the join. Each arrival makes the library try again.
+    for (let looks = 0; event.isDecryptionFailure() && looks < 250; looks++) await pause();
+    return event.getContent();
   },
   // Wait until this client knows that the device is signed by its owner.
   async trusts(user, device) {

@@ -54,10 +54,13 @@ class Element:
             if "read" in message:
                 self.read.append(message["read"])
             else:
-                self._results.put_nowait(message["result"])
+                self._results.put_nowait(message)
+        self._results.put_nowait(None)
 
     async def _result(self):
-        return await asyncio.wait_for(self._results.get(), 60)
+        message = await asyncio.wait_for(self._results.get(), 60)
+        assert message, "matrix_element.mjs ended: see its stderr"
+        return message["result"]
 
     async def order(self, *order):
         self._process.stdin.write(json.dumps(order).encode() + b"\n")
