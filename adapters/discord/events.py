@@ -90,9 +90,10 @@ class Listener:
         if just_added and not self.access.has_seen(chat) and (hall := self._where_to_greet(guild)):
             # A server that never chose a language has this one.
             chose = guild.preferred_locale is not discord.Locale.american_english
-            joined = Joined(hall, language=guild.preferred_locale.value if chose else None)
+            language = guild.preferred_locale.value if chose else None
+            joined = Joined(hall, language=language, title=guild.name)
         else:
-            joined = Joined(whole_chat(PLATFORM, chat), greet=False)
+            joined = Joined(whole_chat(PLATFORM, chat), greet=False, title=guild.name)
         await self._inbox.accept([joined, MaybeDeleted(whole_chat(PLATFORM, chat))])
         await self.access.check(guild)
 

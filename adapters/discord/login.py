@@ -62,6 +62,14 @@ async def log_in(client: discord.Client, settings: Settings) -> discord.AppInfo:
     return client.application
 
 
+def owners_of(application: discord.AppInfo) -> frozenset[str]:
+    """A team's application has a made-up owner, and its members include those only invited."""
+    if not application.team:
+        return frozenset({str(application.owner.id)})
+    accepted = discord.TeamMembershipState.accepted
+    return frozenset(str(m.id) for m in application.team.members if m.membership_state is accepted)
+
+
 async def make_plan(client: discord.Client, settings: Settings) -> Plan:
     """Discord's advice on the gateway and the shards is taken if it can be had.
 

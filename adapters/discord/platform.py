@@ -49,6 +49,7 @@ log = logging.getLogger(__name__)
 
 REPEAT = "🔁"
 HIDE_AGAIN = 3  # times, at most
+MEMBER_SPACING = 0.1  # seconds; of Discord's 50 calls a second, new servers get 10
 
 
 class _NeedsTwoFactor(Refused):
@@ -69,6 +70,7 @@ class DiscordPlatform(Platform):
         self._clients = AsyncExitStack()
         self._history = History()
         self._deletions = asking.Deletions()
+        self._member_turns = asyncio.Lock()
 
     # Running
 
@@ -118,7 +120,10 @@ class DiscordPlatform(Platform):
             plan = await login.make_plan(client, self._settings)
             await inbox.accept([], {OWN_ID: str((client.user or application).id)})
         self.invite_url = permissions.invite_url(application.id)
-        log.info("Discord: to add the bot to a server, open %s", self.invite_url)
+        self.owners = login.owners_of(application)
+        is_in_use = any(not c.private and inbox.serves(c.chat) for c in await inbox.chats())
+        extra = {} if is_in_use else {"qr": self.invite_url}
+        log.info("Discord: to add the bot to a server, open %s", self.invite_url, extra=extra)
         if plan.wait_seconds:
             log.warning("Discord: today's sessions are used up; waiting %.0f s.", plan.wait_seconds)
             await asyncio.sleep(plan.wait_seconds)
@@ -144,6 +149,18 @@ class DiscordPlatform(Platform):
         if to.command and to.command.handle:
             return render.in_embeds(render.render(text)) is not None
         return render.fits(text)
+
+    async def manages(self, chat: Channel, owner_id: str) -> bool:
+        guild = self._shard(chat).guild_of(chat.chat)
+        if not (guild and owner_id.isdecimal()):
+            return False
+        if guild.owner_id == int(owner_id):
+            return True
+        async with self._member_turns:
+            await asyncio.sleep(MEMBER_SPACING)
+        with translated():  # refused if they are no member
+            member = await guild.fetch_member(int(owner_id))
+        return permissions.manages_server(member.guild_permissions)
 
     async def caveats(self, channel: Channel) -> Sequence[Caveat]:
         return permissions.caveats(self._shard(channel), channel)

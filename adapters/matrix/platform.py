@@ -14,7 +14,7 @@ from adapters.matrix.doctor import diagnose
 from adapters.matrix.events import Repostable, Timeline
 from adapters.matrix.history import RoomHistory
 from adapters.matrix.internals import KeyMissing
-from adapters.matrix.membership import Membership
+from adapters.matrix.membership import Membership, may_invite, say_who_may_invite
 from adapters.matrix.refs import GapRef, HistoryRef, JoinRef, LeaveRef, ref_of
 from adapters.matrix.rooms import ENCRYPTED, MESSAGE, PLATFORM
 from adapters.matrix.sync import SyncLoop
@@ -62,6 +62,7 @@ class MatrixPlatform(Platform):
         self._sync = self._sync or SyncLoop(client, inbox, self._membership, self._timeline)
         if client.keys is None:
             client.keys = await SignIn(self._api, self._settings, self._keys_folder).with_keys()
+            say_who_may_invite(self._settings)
         upkeep = Tasks()
         upkeep.start(client.keys.keep_up())
         try:
@@ -92,6 +93,9 @@ class MatrixPlatform(Platform):
     def fits(self, to: Target, text: Text) -> bool:
         most = render.MAX_REPLY_BYTES if to.command else render.MAX_BYTES
         return render.size(render.render(text)) <= most
+
+    def may_invite(self, user_id: str) -> bool:
+        return may_invite(self._settings, user_id)
 
     async def caveats(self, channel: Channel) -> Sequence[Caveat]:
         room = self._client.rooms.get(channel.id)

@@ -52,6 +52,7 @@ class UndoneEditRef(MatrixRef):
 class JoinRef(MatrixRef):
     inviter: str
     direct: bool
+    successor: str | None = None  # the room to join, if it is not yet served and so has no queue
 
 
 class LeaveRef(MatrixRef):

@@ -95,8 +95,11 @@ class SyncLoop:
 
     async def _take(self, sync: Json, start: SyncPosition) -> SyncPosition:
         await self._client.encryption.receive(sync)
-        events, at = self._invitations(sync), start.at
-        for room, update in self._apply(sync):
+        updates, at = self._apply(sync), start.at
+        events = self._invitations(sync) + self._membership.allowed_since()
+        for room, update in updates:
+            if room.joined and not self._inbox.serves(room.id):
+                await self._inbox.accept(self._membership.move(room))  # an upgrade is served too
             if self._inbox.serves(room.id):
                 read = await self._read(room, update, start, until=sync["next_batch"])
                 events += read.events

@@ -41,21 +41,25 @@ class Arrivals:
         if not membership.is_present(member):
             self._recent.pop(chat_id, None)
             return Left(channel_for(chat_id))
+        is_new = chat_id < 0 and not membership.is_present(change["old_chat_member"])
+        by = str(change["from"]["id"]) if is_new else None
         if chat["type"] in ("group", "supergroup"):
-            if membership.in_privacy_mode(self._me) and not membership.has_admin_status(member):
+            blind = membership.in_privacy_mode(self._me) and not membership.has_admin_status(member)
+            if blind and (by in self._inbox.owners or self._inbox.serves(str(chat_id))):
                 log.warning("Telegram chat %s: %s", chat_id, membership.PRIVACY_MODE)
-            if not membership.is_present(change["old_chat_member"]):
+            if is_new:
                 if chat["type"] == "group":
                     return self.added(chat, change["from"])
                 self._recent.setdefault(chat_id, True)
                 self._tasks.start(self._greet_if_unexplained(chat, change["from"]))
-        return Joined(channel_for(chat_id), greet=False)
+        return Joined(channel_for(chat_id), greet=False, by=by, title=chat.get("title"))
 
     def added(self, chat: Json, adder: Json) -> Joined:
         chat_id = int(chat["id"])
         greet, self._recent[chat_id] = self._recent.get(chat_id, True), False
         channel = channel_for(chat_id, None, chat.get("username"), chat.get("title"))
-        return Joined(channel, greet=greet, language=language_of(adder))
+        by = str(adder["id"]) if adder else None
+        return Joined(channel, greet=greet, language=language_of(adder), by=by)
 
     def upgraded(self, old_id: int, new_id: int) -> Moved:
         self._recent[new_id] = False

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from functools import cache, partial
 
 from telegram import BotCommand
@@ -25,11 +26,18 @@ def typed_command(incoming: Incoming, typed: TypedCommand) -> Command | None:
     channel = incoming.channel
     if not (typed.name in _OURS or typed.addressee or channel.private):
         return None
+    if has_code(typed):
+        return command_for(incoming, "start", typed.argument)
     # The greeting of /start is written for a private chat.
     unknown = typed.name not in COMMANDS or (typed.name == "start" and not channel.private)
     name = "help" if unknown else typed.name
     # What follows a command that takes nothing is just someone's words, and goes no further.
     return command_for(incoming, name, typed.argument if COMMANDS[name].options else "")
+
+
+def has_code(typed: TypedCommand) -> bool:
+    """Whether it may come of the link that names an owner."""
+    return typed.name == "start" and bool(re.fullmatch(r"[\w-]{20,64}", typed.argument))
 
 
 def command_for(incoming: Incoming, name: str, argument: str = "") -> Command:
@@ -42,6 +50,7 @@ def command_for(incoming: Incoming, name: str, argument: str = "") -> Command:
         message_id=incoming.id,
         reply_to=incoming.reply_to,
         links=incoming.links_asked_about,
+        anonymous="sender_chat" in incoming.raw,
         ephemeral=incoming.channel.private,
         spoiler=incoming.has_spoiler,
         language=incoming.language,

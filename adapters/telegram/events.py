@@ -11,7 +11,7 @@ from telegram import User
 
 from adapters.telegram.api import Api, Json
 from adapters.telegram.arrivals import INVITED, Arrivals
-from adapters.telegram.commands import command_for, pressed_command, typed_command
+from adapters.telegram.commands import command_for, has_code, pressed_command, typed_command
 from adapters.telegram.inline import InlineQueries
 from adapters.telegram.membership import Rights, banned, joined, member_changed
 from adapters.telegram.messages import Incoming, TypedCommand
@@ -138,7 +138,7 @@ class Receiver:
             return None
         # Telegram's apps send /start for whoever adds the bot by a link. The greeting answers it.
         invited = typed.argument == INVITED or self._arrivals.is_new_in(incoming.chat_id)
-        if typed.name == "start" and incoming.chat_id < 0 and invited:
+        if typed.name == "start" and incoming.chat_id < 0 and invited and not has_code(typed):
             return None
         return typed_command(incoming, typed)
 

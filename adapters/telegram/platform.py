@@ -59,6 +59,7 @@ class TelegramPlatform(Platform):
         self._newcomers = membership.Newcomers(self._api)
         self._questions = asking.Questions(self._api)
         self._tasks = Tasks()
+        self._username = ""
         self._receiver: Receiver | None = None  # once it has signed in
 
     async def run(self, inbox: Inbox) -> None:
@@ -95,6 +96,13 @@ class TelegramPlatform(Platform):
                 async with asyncio.timeout_at(deadline):
                     await self._rights.learn(chat_of(channel))
         return admin
+
+    def owner_link(self, code: str, *, private: bool) -> str | None:
+        """An admin sees every message, whatever the privacy mode."""
+        if not self._username:
+            return None
+        query = f"startgroup={code}&admin=delete_messages"
+        return f"https://t.me/{self._username}?{f'start={code}' if private else query}"
 
     async def caveats(self, channel: Channel) -> Sequence[Caveat]:
         blind = await membership.is_blind(self._api, chat_of(channel))
@@ -133,9 +141,11 @@ class TelegramPlatform(Platform):
 
     async def send(self, to: Target, message: Message, nonce: str) -> str:
         if not (to.command and to.command.pressed):
-            return await self._send(
-                to.channel, reply_parameters=_reply_target(to), **render.message(message)
-            )
+            content = render.message(message)
+            # In privacy mode a bare command reaches only the bot that last wrote in the group.
+            allow = f"<code>/allow@{self._username}</code>"
+            content["text"] = content["text"].replace("<code>/allow</code>", allow)
+            return await self._send(to.channel, reply_parameters=_reply_target(to), **content)
         try:
             if to.command.message_id and not to.toast:
                 await self.edit(to.channel, to.command.message_id, message)
@@ -183,7 +193,8 @@ class TelegramPlatform(Platform):
         except FAILURES as error:
             raise try_later(error) from None
         log.info("Signed in to Telegram as @%s (%s).", me.username, me.id)
-        if membership.in_privacy_mode(me):
+        self._username = me.username or ""
+        if membership.in_privacy_mode(me) and self._settings.allowed_chats is not None:
             log.warning("Telegram: %s", membership.PRIVACY_MODE)
         if me.username and me.can_join_groups is not False:
             self.invite_url = f"https://t.me/{me.username}?startgroup={INVITED}"

@@ -114,7 +114,8 @@ async def bot(discord, empty_database, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(serving, "SWEEP_POSTS_EVERY", 0.5)
     database = shutil.copy(empty_database, tmp_path / "dejalink.db")
     with open_store(f"sqlite:///{database}") as store, closing(Database(store)) as worker:
-        bot = Bot(discord, Core(worker, WalledWeb(), built_in_rules()), database)
+        core = Core(worker, WalledWeb(), built_in_rules(), allowed_chats={"*"})
+        bot = Bot(discord, core, database)
         yield bot
         await bot.stop()
         bot.connection.close()

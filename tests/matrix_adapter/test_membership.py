@@ -20,7 +20,7 @@ async def test_only_listed_people_invite_it_and_only_into_listed_rooms(matrix, b
     assert not matrix.has_bot(unlisted) and not matrix.has_bot(strangers)
     assert unlisted.id in bot.log and "not in DEJALINK_MATRIX_INVITERS" in bot.log
 
-    await bot.restart()  # by default, anyone on its own server; the invitations still stand
+    await bot.restart()  # with anyone on its own server as an inviter; the invitations still stand
     await eventually(lambda: len(matrix.sent) == 3)
     assert {sent.room for sent in matrix.sent} == {wanted, unlisted, strangers}
 

@@ -94,7 +94,7 @@ def test_only_a_room_id_names_a_successor(named):
 
 @pytest.mark.parametrize(
     ("inviters", "allowed"),
-    [("", [ANA]), ("Far.example", [FAR]), (f"{FAR},{ANA}", [ANA, FAR]), ("example", [])],
+    [("", []), ("Far.example", [FAR]), (f"{FAR},{ANA}", [ANA, FAR]), ("example", [])],
 )
 def test_inviters_are_users_or_whole_servers(inviters, allowed):
     account = {"MATRIX_HOMESERVER": f"https://{HOME}", "MATRIX_USER": BOT, "MATRIX_PASSWORD": "x"}

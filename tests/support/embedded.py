@@ -40,7 +40,7 @@ class Embedded(InProcess):
         for logger in map(logging.getLogger, OURS):
             changes.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.INFO)
-        settings = load_settings(self.env | env)
+        settings = load_settings({name: v for name, v in (self.env | env).items() if v})
         if settings.database_url == f"sqlite:///{self.database}" and not self.database.exists():
             self.database.write_bytes(_empty_database())  # quicker than making its tables
         if settings.discord_bot_token:

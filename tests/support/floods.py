@@ -86,6 +86,15 @@ class Flooder:
                 for command in ("/forget", "/forget me"):
                     await self.platform.command(self.room, f"member {number}", command)
 
+    async def strangers(self, size):
+        """Not among `FLOODS`, as it needs a bot that is not public. 100 people a unit of size."""
+        for number in range(round(100 * size)):
+            person, link = f"stranger {number}", f"https://bit.ly/unwanted{number}"
+            room = await self.platform.add_bot(person)
+            for place in (room, self.platform.private_room(person)):
+                await self.platform.post(place, person, link)
+            await asyncio.sleep(0)
+
     async def slow_checks(self, size):
         await self._commands(500 * size, "/check https://slow.example/{}")
         elsewhere = await self.platform.command(self.platform.room(), "ana", "/forget me")
@@ -114,7 +123,8 @@ class Bystanders:
     def __init__(self, platform, dejalink, health_port):
         self.platform, self.dejalink = platform, dejalink
         self.health = f"http://127.0.0.1:{health_port}/health"
-        self.rooms = itertools.cycle([platform.room() for _ in range(BYSTANDER_ROOMS)])
+        self.places = [platform.room() for _ in range(BYSTANDER_ROOMS)]
+        self.rooms = itertools.cycle(self.places)
         self._numbers = itertools.count()
 
     async def watch(self, happening, *, every):

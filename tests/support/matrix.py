@@ -55,6 +55,7 @@ class Matrix(Platform):
             "MATRIX_HOMESERVER": self.relay.url,
             "MATRIX_USER": self.user,
             "MATRIX_ACCESS_TOKEN": self.token,
+            "DEJALINK_MATRIX_INVITERS": SERVER,
         }
 
     async def connected(self):

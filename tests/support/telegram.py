@@ -319,7 +319,7 @@ class Telegram(BotApi, Platform):
         group = chat.info["type"] in ("group", "supergroup")
         blind = self.privacy_mode and group and chat.bot_status != "administrator"
         is_notice = message.keys() & {"new_chat_members", "left_chat_member", "pinned_message"}
-        if not blind or message.get("text", "").startswith("/") or is_notice:
+        if not blind or is_notice or _is_the_bots_command(chat, message.get("text", "")):
             self.push({kind: dict(message)}, chat.info["id"])
 
     def restart_update_ids(self):
@@ -354,6 +354,14 @@ class Telegram(BotApi, Platform):
                 async with self._client.post(url, json=update, headers=headers) as response:
                     return response.status == 200
         return False
+
+
+def _is_the_bots_command(chat, text):
+    """One that names no bot goes to the bot that last wrote in the group."""
+    name, _, addressee = text.partition(" ")[0].partition("@")
+    bots = [m["from"] for m in chat.messages.values() if m.get("from", {}).get("is_bot")]
+    is_ours = addressee == BOT["username"] if addressee else bots[-1:] in ([], [BOT])
+    return name.startswith("/") and is_ours
 
 
 def _write(message, typed):

@@ -1,4 +1,4 @@
-"""Nine floods in one chat, and what they cost other chats."""
+"""Nine floods in one chat and one of strangers' chats, and what they cost other chats."""
 
 import asyncio
 import statistics
@@ -19,6 +19,7 @@ WARM_UP, CALM = 0.5, 1.5  # seconds
 # with work after they are sent: a visit gives up after 10.
 BRIEFLY, AT_LENGTH = 4, 12
 LEAVE_WORK = {"heavy_pages", "slow_links", "searches", "repeats_then_an_edit", "slow_checks"}
+LEAVE_WORK |= {"strangers"}
 
 
 class FlooderWithHistory(Flooder):
@@ -52,7 +53,7 @@ class FlooderWithHistory(Flooder):
         assert f"{round(2000 * size) // 4:,} links added" in done.stdout, done.stdout + done.stderr
 
 
-NAMES = (*(flood.__name__ for flood in FLOODS), "long_forget", "import_beside")
+NAMES = (*(flood.__name__ for flood in FLOODS), "long_forget", "import_beside", "strangers")
 
 
 async def run(kind, flood, options):
@@ -62,8 +63,13 @@ async def run(kind, flood, options):
             flooder = FlooderWithHistory(platform, dejalink)
             bystanders = Bystanders(platform, dejalink, port := free_port())
             await flooder.prepare(flood, size)
+            if flood == "strangers":
+                owner = f"{platform.name}:{platform.user('admin')['id']}"
+                dejalink.env |= {"DEJALINK_ALLOWED_CHATS": "", "DEJALINK_OWNERS": owner}
             await dejalink.start(**platform.env, DEJALINK_HEALTH_LISTEN=str(port))
             await platform.connected()
+            for room in bystanders.places if flood == "strangers" else ():
+                await platform.command(room, "admin", "/allow")
             # The first answers are slow, and would raise the calm.
             await bystanders.watch(asyncio.sleep(WARM_UP), every=EVERY)
             calm = await bystanders.watch(asyncio.sleep(CALM), every=EVERY)

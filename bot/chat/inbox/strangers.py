@@ -107,7 +107,7 @@ class Strangers:
         await core.clock.sleep(GRACE)
         if await core.db.write_progress(channel, self._note, event, tell):
             name = label(channel, title_in(event))
-            log.info("Turned away %s. The owner can send /allow there.", name)
+            log.info("Turned away %s.%s", name, " The owner can send /allow there." * tell)
             if tell:
                 voice = self._voice(event.language if isinstance(event, Joined) else None)
                 await self._send(Target(channel), lambda: voice.say(NOTICE))
