@@ -41,15 +41,14 @@ def decide(store: Store, chat: Channel, served: bool, at: int | None, title: str
 
 
 def forget_oldest_strangers(store: Store, platform: str) -> None:
-    """Never a chat that has data: the operator denied that one."""
-    strangers = store.facts.find(StoredChat, platform=platform, served=False)
+    strangers = store.facts.find(StoredChat, platform=platform, served=False, denied=False)
     for oldest in sorted(strangers, key=lambda c: c.decided_at or 0)[:-MOST_TURNED_AWAY]:
         forget_stranger(store, whole_chat(platform, oldest.chat))
 
 
 def forget_stranger(store: Store, chat: Channel) -> None:
-    if not store.channels.all(chat.platform, chat.chat):
-        store.facts.delete(StoredChat, platform=chat.platform, chat=chat.chat, served=False)
+    place = {"platform": chat.platform, "chat": chat.chat}
+    store.facts.delete(StoredChat, **place, served=False, denied=False)
 
 
 def make_code(store: Store, platform: str) -> None:

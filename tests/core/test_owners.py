@@ -114,8 +114,9 @@ async def test_the_ways_in_which_a_chat_comes_to_be_served(url, how):
 async def test_a_denied_chat_is_not_served_again_because_the_owner_manages_it(chat):
     chat.platform.manages = lambda *_: asyncio.sleep(0, True)
     await chat.deliver(Joined(ROOM))
-    await chat.core.db.write(ROOM, owners.decide, ROOM, False, chat.clock.now())
+    await chat.rows("UPDATE chat SET served = false, denied = true")
     await chat.inbox._sweep()
+    await chat.deliver(Left(ROOM))
     chat.clock.advance(3600)
     await chat.deliver(Joined(ROOM))
     assert not await is_served(chat, ROOM)

@@ -27,7 +27,7 @@ class Contender:
     """A running bot, with a stand-in platform of its own."""
 
     def __init__(self, platform, rooms, process):
-        self._platform, self._rooms, self._process = platform, rooms, process
+        self.platform, self._rooms, self._process = platform, rooms, process
         self._numbers = itertools.count()
         self.start_again()
 
@@ -35,14 +35,14 @@ class Contender:
         self._waits, self._cpu_seconds = [], 0
 
     async def take_a_turn(self, hosts, posts):
-        sent, posted = self._platform.sent, {}
+        sent, posted = self.platform.sent, {}
         earlier, cpu_before, start = len(sent), cpu_seconds(self._process.pid), time.monotonic()
         for place in range(posts):
             await asyncio.sleep(start + place / RATE - time.monotonic())
             number = next(self._numbers)
             link = f"https://site{number % hosts}.web.example/story-{number // 2}?utm_source=x"
             room, at = self._rooms[number % ROOMS], time.monotonic()
-            posted[room, await self._platform.post(room, "ana", link)] = at
+            posted[room, await self.platform.post(room, "ana", link)] = at
         await eventually(lambda: len(sent) == earlier + posts, 120)
         await asyncio.sleep(0.05)  # the last answer is still being noted
         self._cpu_seconds += cpu_seconds(self._process.pid) - cpu_before
@@ -84,10 +84,15 @@ async def compare(kind, old_code, options):
         ours = await enter(running_dejalink)
         await race([echo], 20, min(2, turns), posts)
         print(f"{kind.name}, echo bot: {echo}")
+        began = time.monotonic()
         for name, hosts in HOSTS.items():
             await race([old, ours], hosts, turns, posts)
             print(f"{kind.name}, {name}: {release.COMMIT} {old}; dejalink {ours}")
             print(f"  {ours.p95 / old.p95:.2f} times the p95, {ours.cpu / old.cpu:.2f} the CPU")
+        if kind.name == "telegram":
+            asked, posts = len(ours.platform.calls["setMessageReaction"]), len(ours.platform.sent)
+            rate = asked / (time.monotonic() - began)
+            print(f"  {asked} questions about {posts} answered posts, {rate:.1f} a second")
 
 
 def main(options):

@@ -24,9 +24,9 @@ class EveryPage(Web):
 
 
 @asynccontextmanager
-async def installation():
+async def installation(kind=Dejalink):
     with tempfile.TemporaryDirectory() as folder:
-        async with EveryPage() as web, Dejalink(folder, **web.env) as dejalink:
+        async with EveryPage() as web, kind(folder, **web.env) as dejalink:
             yield dejalink
 
 

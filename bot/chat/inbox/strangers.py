@@ -123,7 +123,7 @@ class Strangers:
     def _note(self, store: Store, event: Event, tell: bool) -> bool:
         """False if the chat was served, denied or told before."""
         known = owners.decision(store, event.channel)
-        if known and (known.served or known.decided_at or not tell):
+        if known and (known.served or known.denied or known.decided_at or not tell):
             return False
         told_at = self._core.clock.now() if tell else None
         owners.decide(store, event.channel, False, told_at, title_in(event))
