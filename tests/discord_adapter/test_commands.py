@@ -20,6 +20,7 @@ async def test_the_commands_on_offer(discord, room):
         "settings": ["name", "value", "server"],
         "forget": ["what"],
         "help": [],
+        "allow": [],
         "backfill": ["server"],
         "Was this posted before?": [],
         "Clean links": [],

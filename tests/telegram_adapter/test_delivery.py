@@ -334,7 +334,7 @@ async def test_doctor_says_how_to_fix_and_changes_nothing(telegram):
     assert "Connection refused" in await problems(**telegram.webhook_env())
     telegram.privacy_mode = True
     telegram.broken["getWebhookInfo"] = ApiError(404, "Not Found")
-    assert "turn privacy mode off" in await problems()
+    assert "turn privacy mode off" in await problems(DEJALINK_ALLOWED_CHATS="*")
     assert set(telegram.calls) == {"getMe", "getWebhookInfo"}
     await telegram.close()
     assert "DEJALINK_TELEGRAM_API_URL" in await problems()

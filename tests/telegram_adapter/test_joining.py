@@ -112,7 +112,7 @@ async def test_menus_are_declared_in_every_language_and_only_when_they_change(in
     await eventually(declared)
     assert set(telegram.menus) == {"", *(tag[:2] for tag in LANGUAGES)}
     for menu in telegram.menus.values():
-        assert set(menu) == {"check", "stories", "settings", "forget", "help"}
+        assert set(menu) == {"check", "stories", "settings", "forget", "help", "allow"}
     await installed.stop()
 
     telegram.calls.clear()
