@@ -59,7 +59,8 @@ class Terminal:
         os.write(self._process.fd, keys.encode())
 
     async def shows(self, words, times=1):
-        await eventually(lambda: self.text.count(words) >= times or self._is_closed, 60)
+        with suppress(AssertionError):  # the next one shows the screen
+            await eventually(lambda: self.text.count(words) >= times or self._is_closed, 60)
         assert self.text.count(words) >= times, self.text
 
     async def asks(self, question, times=1):
