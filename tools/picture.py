@@ -115,7 +115,7 @@ def drawn_screen(screen):
         if re.match("[█▀]", line):
             for half, blocks in enumerate(("[█▀]+", "[█▄]+")):
                 runs = re.finditer(blocks, line)
-                path = (f"M{16 + 3 * r.start()} {top + 8 + 3 * half}h{3 * len(r[0])}" for r in runs)
+                path = (f"M{16 + 3 * r.start()} {top + 5 + 3 * half}h{3 * len(r[0])}" for r in runs)
                 shapes.append(f'<path d="{"".join(path)}" stroke="#fff" stroke-width="3"/>')
             top += 6
             continue
