@@ -156,7 +156,8 @@ async def _serve(platform: Platform, core: Core, is_owned: bool) -> None:
     at = core.clock.now() // SECOND * SECOND  # no later than Telegram's date for the next post
     await core.db.write(scope, change, scope, "mode", core.default_mode, at)
     for finding in await core.db.read(unserved, platform.name, core.allowed_chats, is_owned):
-        log.info("%s: %s", finding.subject, finding.detail)
+        if core.allowed_chats is not None:  # or else the door and the adapter print an invitation
+            log.warning("%s: %s", finding.subject, finding.detail)
     try:
         await serve(core, platform)
     except UserError as error:

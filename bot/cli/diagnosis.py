@@ -43,7 +43,7 @@ def findings() -> Iterator[Finding]:
         yield from _database(settings, [platform.name for platform in configured])
         start_logging(settings.secrets)
         for platform in configured:
-            yield from asyncio.run(_examine(platform))
+            yield from asyncio.run(examine_platform(platform))
 
 
 def without_network(environment: dict[str, str], settings: Settings) -> Iterator[Finding]:
@@ -72,7 +72,7 @@ def _origins(sources: dict[str, tuple[str, str]]) -> Iterator[Finding]:
     return (Finding(f"From {source}", True, ", ".join(each)) for source, each in names.items())
 
 
-async def _examine(platform: Platform) -> list[Finding]:
+async def examine_platform(platform: Platform) -> list[Finding]:
     try:
         return await platform.doctor()
     finally:

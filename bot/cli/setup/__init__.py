@@ -7,6 +7,7 @@ import sys
 import click
 
 from bot.cli import chat, run
+from bot.cli.diagnosis import examine_platform
 from bot.cli.setup.questions import ANYWAY, TOKENS, ask
 from bot.environment import (
     command_line,
@@ -145,14 +146,7 @@ def _findings(platform: str, changes: Changes) -> list[Finding]:
 
         if asyncio.run(rejects_password(settings)):
             return [Finding("Matrix account", False, "The homeserver rejected that password.")]
-    return asyncio.run(_examine(chosen))
-
-
-async def _examine(platform: Platform) -> list[Finding]:
-    try:
-        return await platform.doctor()
-    finally:
-        await platform.close()
+    return asyncio.run(examine_platform(chosen))
 
 
 def _step_before_starting(changes: Changes) -> str | None:
