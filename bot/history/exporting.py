@@ -8,6 +8,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import IO
 
+from bot.chat import owners
 from bot.chat.core import KEYS_CURSOR
 from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy import retention
@@ -15,13 +16,13 @@ from bot.chat.privacy.forgetting import batches
 from bot.history import archive
 from bot.links import identity
 from bot.model import FOREVER
-from bot.records import ListEntry, StoredChannel, StoredPost, StoredSighting
+from bot.records import ListEntry, StoredChannel, StoredChat, StoredPost, StoredSighting
 from bot.runtime.database import Database
 from bot.store import Store
 from bot.stories.shelf import shown_title
 from bot.text import printable
 
-_NOT_EXPORTED = KEYS_CURSOR, retention.VACUUMED_AT  # they are about this one database
+_NOT_EXPORTED = KEYS_CURSOR, retention.VACUUMED_AT, owners.CODE  # they are this one database's
 CSV_COLUMNS = (
     "channel",
     "message_id",
@@ -75,6 +76,11 @@ async def write_json_lines(db: Database, only: StoredChannel | None, out: IO[str
     if only is None:
         for record in await db.read(lambda store: list(_the_rest(store))):
             write(record)
+    elif only.channel.chat:
+        chat = await db.read(owners.decision, only.channel)
+        if not (chat and (chat.served or chat.denied)):  # importing it is a choice to serve it
+            chat = StoredChat(only.channel.platform, only.channel.chat, served=True)
+        write(archive.ChatLine.model_validate(chat._asdict()))
     write(archive.End())
 
 
@@ -85,7 +91,7 @@ def _the_rest(store: Store) -> Iterator[archive.AnyLine]:
     for row in store.queue.all():
         yield archive.EventLine(event=json.loads(row.event), due_at=row.due_at)
     for name, value in sorted(store.cursors.all().items()):
-        if name not in _NOT_EXPORTED:
+        if not name.startswith(_NOT_EXPORTED):
             yield archive.CursorLine(name=name, value=value)
 
 

@@ -2,9 +2,11 @@
 
 import asyncio
 import itertools
+import re
 import socket
 import time
 from contextlib import suppress
+from urllib.parse import parse_qs, urlsplit
 
 import aiohttp
 
@@ -229,9 +231,9 @@ class Telegram(BotApi, Platform):
 
     async def press(self, sent, person, label, language=None):
         message = self.chats[sent.room.chat_id].messages[sent.id]
-        return await self.tap(message, person, sent.buttons[label], language) or sent
+        return await self.tap_button(message, person, sent.buttons[label], language) or sent
 
-    async def tap(self, message, person, data, language=None):
+    async def tap_button(self, message, person, data, language=None):
         """Wait until the button stops spinning. Return the toast, if there is one."""
         number, chat_id = next(self._numbers), message["chat"]["id"]
         self._presses[str(number)] = Room(chat_id, message.get("message_thread_id"))
@@ -280,6 +282,25 @@ class Telegram(BotApi, Platform):
             await self.post(room, person, None, new_chat_members=[BOT], **{"from": adder})
         return room
 
+    async def tap(self, link, person, anonymous=False):
+        """Open a link to the bot, and pick a new group if it asks for one. Return the room."""
+        address = urlsplit(link)
+        assert (address.netloc, address.path) == ("t.me", f"/{BOT['username']}")
+        query = {name: value for name, (value,) in parse_qs(address.query).items()}
+        code = query.get("startgroup") or query["start"]
+        assert re.fullmatch(r"[\w-]{1,64}", code, re.ASCII)
+        if "start" in query:
+            await self.post(room := self.private_room(person), person, f"/start {code}")
+            return room
+        room, rights = self.room(), query.get("admin", "").split()
+        sender = self.anonymously(room) if anonymous else {"from": self.user(person)}
+        self.chats[room.chat_id].bot_status = "left"
+        status = "administrator" if rights else "member"
+        self.set_bot_status(room, status, sender["from"], "delete_messages" in rights)
+        await self.post(room, person, None, new_chat_members=[BOT], **sender)
+        await self.post(room, person, f"/start@{BOT['username']} {code}", **sender)
+        return room
+
     async def let_moderate(self, room):
         self.set_bot_status(room, "administrator", may_delete=True)
 
@@ -298,7 +319,7 @@ class Telegram(BotApi, Platform):
         group = chat.info["type"] in ("group", "supergroup")
         blind = self.privacy_mode and group and chat.bot_status != "administrator"
         is_notice = message.keys() & {"new_chat_members", "left_chat_member", "pinned_message"}
-        if not blind or message.get("text", "").startswith("/") or is_notice:
+        if not blind or is_notice or _is_the_bots_command(chat, message.get("text", "")):
             self.push({kind: dict(message)}, chat.info["id"])
 
     def restart_update_ids(self):
@@ -333,6 +354,14 @@ class Telegram(BotApi, Platform):
                 async with self._client.post(url, json=update, headers=headers) as response:
                     return response.status == 200
         return False
+
+
+def _is_the_bots_command(chat, text):
+    """One that names no bot goes to the bot that last wrote in the group."""
+    name, _, addressee = text.partition(" ")[0].partition("@")
+    bots = [m["from"] for m in chat.messages.values() if m.get("from", {}).get("is_bot")]
+    is_ours = addressee == BOT["username"] if addressee else bots[-1:] in ([], [BOT])
+    return name.startswith("/") and is_ours
 
 
 def _write(message, typed):
