@@ -139,7 +139,7 @@ async def test_a_new_sessions_gap_is_stored_before_the_cursor_passes_it(
     async def never_listed(_):
         if discord.gateway.readies == 1:  # logging in asks too
             return []
-        await asyncio.Event().wait()
+        return await asyncio.Event().wait()
 
     monkeypatch.setattr(catchup, "MARGIN", 0)
     monkeypatch.setattr(catchup, "SAVE_EVERY", 0.001)

@@ -19,7 +19,6 @@ from bot.environment import (
 )
 from bot.errors import UserError
 from bot.model import Finding
-from bot.ports import Platform
 
 Changes = dict[str, str | None]
 
