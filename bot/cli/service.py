@@ -12,6 +12,7 @@ from bot.environment import DOTENV, command_line, configured_rules, read_environ
 from bot.errors import UserError
 
 UNIT = "dejalink.service"
+RESTART = "systemctl --user restart dejalink"
 TEMPLATE = """\
 # Written by `dejalink service install`. To add to it: systemctl --user edit dejalink
 [Unit]
@@ -77,6 +78,7 @@ def install() -> None:
     is_needed = DOTENV.is_file() or environment.keys() & _MAY_BE_RELATIVE
     folder = Path.cwd() if is_needed else user_file().parent
     unit = _unit(folder)
+    _refuse_to_lose_settings(unit, from_shell)
     # systemd has an environment of its own, in which these may differ.
     homes = {"XDG_CONFIG_HOME": user_config_path(), "XDG_DATA_HOME": user_data_path()}
     escaped = {n: re.sub(r'["\\`$]', r"\\\g<0>", str(v)) for n, v in (homes | from_shell).items()}
@@ -124,6 +126,32 @@ def remove() -> None:
         file.unlink(missing_ok=True)
     _systemctl("daemon-reload")
     click.echo("Stopped and removed the service. The settings and the database stay.")
+
+
+def own_settings() -> dict[str, Path]:
+    """The variables that the installed service has over the user's settings, with their files."""
+    from dotenv import dotenv_values
+
+    files = [_variables_file()]
+    if folder := _folder_in(unit_file().read_text(encoding="utf-8")):
+        files.insert(0, folder / DOTENV)
+    found = {name: file for file in files for name, v in dotenv_values(file).items() if v}
+    return {name: file for name, file in found.items() if _MATTERS.fullmatch(name)}
+
+
+def _folder_in(unit: str) -> Path | None:
+    found = re.search("(?m)^WorkingDirectory=(.+)", unit)
+    return Path(found[1].replace("%%", "%")) if found else None
+
+
+def _refuse_to_lose_settings(unit: str, from_shell: dict[str, str]) -> None:
+    kept = _variables_file(), Path(_folder_in(unit) or "") / DOTENV
+    for name, file in own_settings().items() if is_installed() else ():
+        if file not in kept or (file == kept[0] and name not in from_shell):
+            raise UserError(
+                f"The installed service has {name} from {file}, which it would lose. To restart "
+                f"it: {RESTART}. To replace it, first run {command_line('service', 'remove')}."
+            )
 
 
 def _unit(folder: Path) -> str:

@@ -72,6 +72,15 @@ async def test_the_unit_runs_the_same_settings_and_database(here, telegram):
     assert (await here.cli("service", "status")).returncode == 1 and here.count("post") == 1
 
 
+async def test_installing_again_from_elsewhere_loses_no_setting(here, telegram):
+    await here.cli("service", "install", **telegram.env)
+    unit, other = here.unit.read_text(), {"DISCORD_BOT_TOKEN": "a.b.c"}
+    assert "TELEGRAM" in (await here.cli("service", "install", **other)).stderr
+    here.folder = here.folder.parent
+    done = await here.cli("service", "install", **telegram.env)
+    assert "DEJALINK_DATABASE_URL" in done.stderr and here.unit.read_text() == unit
+
+
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 async def test_systemd_finds_no_fault_in_it(here, tmp_path):
     await here.cli("service", "install", TELEGRAM_BOT_TOKEN="1:a")

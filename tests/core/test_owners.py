@@ -15,6 +15,7 @@ from bot.model import Channel, Deleted, Fetch, Joined, Left, Moved, PostedLink
 from bot.records import StoredChat
 from tests.core.test_inbox import on_disk
 from tests.support.chat import ELSEWHERE, ROOM, FakePlatform, open_chat
+from tests.support.platform import eventually
 
 LINK = "https://news.example/whispered"
 TRACKED = f"{LINK}?utm_source=x"
@@ -63,7 +64,9 @@ async def test_a_strangers_group_is_told_once_and_leaves_no_link(url):
             await chat.accept(Fetch(ROOM), Deleted(ROOM, ("1",)))
             greetings += chat.platform.greetings
             for typed in f"/check {LINK}", "/allow", "/start guessed", "/help", f"/forget {LINK}":
-                assert "This bot is private" in await chat.command("eve", typed)
+                asker = await chat.ask("eve", typed)
+                await chat.settled()
+                assert ("private" in str(asker.calls)) == (typed in ("/help", "/allow"))
             assert (chat.answer(post), chat.web.asked, await chat.count("channel")) == (None, [], 0)
             assert await chat.rows("SELECT title, served FROM chat") == [("Eve's", False)]
     assert len(greetings) == 1 and "/allow" in greetings[0]
@@ -91,6 +94,14 @@ async def test_a_stranger_gets_links_cleaned_in_private_and_inline_with_no_visit
 async def test_a_member_who_is_no_owner_can_opt_out_in_private(chat):
     assert "private" not in await chat.command("ana", "/forget me always", private_with("ana"))
     assert not await is_served(chat, private_with("ana"))
+
+
+async def test_strangers_take_turns_at_opting_out(chat, monkeypatch):
+    monkeypatch.setattr(strangers, "PAUSE", 1000)
+    confirm = "/forget me always confirm"
+    await chat.inbox.accept([chat.typed(name, confirm, private_with(name)) for name in "abc"])
+    await eventually(lambda: chat.clock.is_waited_on(900))
+    assert await chat.count("tombstone") == 1
 
 
 @pytest.mark.parametrize("how", ["added", "allowed", "managed", "invited", "private"])
@@ -132,6 +143,8 @@ async def test_the_code_is_good_once_across_restarts_and_processes(database_url,
     ):
         assert (await invitation(one, caplog)) == first and len(first[1]) >= 32
         await one.inbox.accept([Joined(ROOM, by="ana"), one.typed("ana", f"/start {first[1]}")])
+        if database_url.startswith("postgres"):
+            assert await is_served(two, ROOM)
         assert "private" in await two.command("eve", f"/start {first[1]}", ELSEWHERE)
         assert await is_served(one, ROOM) and not await is_served(two, ELSEWHERE)
         assert await one.rows("SELECT user_id FROM owner") == [("ana",)]

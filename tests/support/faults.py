@@ -51,6 +51,8 @@ async def fault_run(dejalink, platform, *, posts, kills, seconds, seed):
                     reader.kill()
             await asyncio.sleep(chance.uniform(0, seconds / kills / 2))
             await dejalink.stop(signal.SIGKILL)
+            # Or Discord's ration of sessions would make the 61st start wait.
+            dejalink.change("DELETE FROM cursor WHERE name LIKE '%identifies%'")
             await dejalink.start(**platform.env)
             await platform.connected()
 

@@ -11,6 +11,7 @@ from bot.chat import owners
 from bot.chat.core import EVERY_CHAT, Core
 from bot.model import Channel, Command, Event, Joined, Moved, Post, whole_chat
 from bot.ports import Platform
+from bot.runtime.limits import acting_for
 from bot.store import Store
 from bot.text import printable
 
@@ -65,7 +66,7 @@ class Door:
             log.info(f"{text}the owner:\n%s", platform.name.title(), step, link, extra={"qr": link})
 
     async def hear(self, event: Event) -> None:
-        """Serve the event's chat if the event asks for that. It waits for nothing else."""
+        """Serve the event's chat if the event asks for that."""
         if not self.is_owners:
             return
         if isinstance(event, Command) and self._is_the_code(event):
@@ -74,6 +75,16 @@ class Door:
             await self.open(event, lambda store: owners.redeem(store, name, code, user))
         elif not self.serves(event.channel.chat) and self._is_vouched_for(event):
             await self.open(event)
+        else:
+            await self.make_sure(event.channel)
+
+    async def make_sure(self, chat: Channel) -> None:
+        """Before an event is dropped: another process may have let its chat in just now."""
+        if self.is_owners and self._core.db.is_shared and not self.serves(chat.chat):
+            with acting_for(f"{chat.platform} strangers"):
+                known = await self._core.db.read(owners.decision, chat)
+            if known and known.served:
+                await self.refresh()
 
     async def open(self, event: Event, if_so: Callable[[Store], bool] = bool) -> None:
         def serve(store: Store) -> None:

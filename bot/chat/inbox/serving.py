@@ -10,12 +10,11 @@ from bot.chat.answering.sightings import sightings_of
 from bot.chat.commands.check import looked_at_briefly
 from bot.chat.commands.correcting import ListCorrector
 from bot.chat.commands.dispatch import Dispatcher
-from bot.chat.commands.forget import is_about_opting_out
 from bot.chat.core import Core
 from bot.chat.inbox.door import Door
 from bot.chat.inbox.gate import Gate
 from bot.chat.inbox.handling import Handling
-from bot.chat.inbox.strangers import Strangers
+from bot.chat.inbox.strangers import Strangers, opts_out
 from bot.chat.inbox.workers import Workers
 from bot.model import Channel, Command, Event, Left, Moved, Post, PostedLink, UserError
 from bot.ports import Cleaned, Platform, TryLater
@@ -45,7 +44,7 @@ class StoredInbox:
         self._core = core
         self._platform = platform
         self.door = Door(core, platform)
-        self._strangers = Strangers(core, platform, self.door, self.accept)
+        self._strangers = Strangers(core, platform, self.door, self._let_in)
         self._workers = Workers(core, platform, self._admit, self._handle)
         self._scheduler = Scheduler(core, platform, self._in_turn, self.serves)
         self._dispatcher = Dispatcher(core, platform, self._in_turn, self._scheduler.asker)
@@ -64,12 +63,17 @@ class StoredInbox:
         wanted = []
         for event in events:
             await self.door.hear(event)
-            if self.door.is_owners and not (self.serves(event.channel.chat) or _opts_out(event)):
+            is_strange = self.door.is_owners and not self.serves(event.channel.chat)
+            if is_strange:
                 self._strangers.meet(event)
-            if self._admit(event):
+            if not (is_strange and opts_out(event)) and self._admit(event):
                 wanted.append(event)
         if wanted or cursors:
             await self._gate.accept(wanted, cursors or {})
+
+    async def _let_in(self, event: Event) -> None:
+        if self._admit(event):
+            await self._gate.accept([event], {})
 
     async def cursor(self, name: str) -> str | None:
         name = f"{self._platform.name} {name}"
@@ -107,7 +111,7 @@ class StoredInbox:
                 found = await looked_at_briefly(self._core, links)
             else:
                 found = sightings_of(links if self.door.is_owners else (), self._core.rules)
-        return [Cleaned(link.url, link.title) for link in found]
+        return [Cleaned(link.with_anchor, link.title) for link in found]
 
     async def terms(self, channel: Channel, language: str | None = None) -> Mapping[Term, str]:
         prefs = await self._core.db.read(self._core.preferences, channel)
@@ -150,13 +154,14 @@ class StoredInbox:
             return False
         if isinstance(event, Moved):  # asking about both tells the operator to list the new id
             return self.serves(event.channel.chat) | self.serves(event.old_chat)
-        if self.door.is_owners and _opts_out(event):
+        if self.door.is_owners and opts_out(event):
             return True
         # Data from before a chat was struck off the list must still be erased in time.
         return isinstance(event, Left) or self.serves(event.channel.chat)
 
     async def _handle(self, event: Event, row_id: int | None) -> None:
         """A row may be older than the list of allowed chats."""
+        await self.door.make_sure(event.channel)
         if self._is_wanted(event):
             await self._handling.handle(event, row_id)
         elif row_id:
@@ -165,11 +170,6 @@ class StoredInbox:
     async def _in_turn(self, channel: Channel, work: Callable[[], Awaitable[T]]) -> T:
         await self._gate.passed()
         return await self._workers.in_turn(channel, work)
-
-
-def _opts_out(event: Event) -> bool:
-    """Any member of a served group may do that in private, for all chats."""
-    return isinstance(event, Command) and event.channel.private and is_about_opting_out(event)
 
 
 @asynccontextmanager

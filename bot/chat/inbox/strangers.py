@@ -7,7 +7,7 @@ strangers together have one chat's share of the database, and take turns at send
 import logging
 import secrets
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
@@ -18,6 +18,7 @@ from bot.chat.answering.pending import LATE
 from bot.chat.answering.sightings import MAX_LINKS, sightings_of
 from bot.chat.commands.call import as_hidden_as
 from bot.chat.commands.check import clean_links
+from bot.chat.commands.forget import is_about_opting_out
 from bot.chat.core import Core
 from bot.chat.inbox.door import Door, label, title_in
 from bot.links.scan import find_links
@@ -41,18 +42,23 @@ MOST_WAITING = 2000
 MOST_FOR_A_CHAT = 3
 
 
+def opts_out(event: Event) -> bool:
+    """Any member of a served group may do that in private, for all chats."""
+    return isinstance(event, Command) and event.channel.private and is_about_opting_out(event)
+
+
 class Strangers:
     def __init__(
         self,
         core: Core,
         platform: Platform,
         door: Door,
-        accept: Callable[[Sequence[Event]], Awaitable[None]],
+        let_in: Callable[[Event], Awaitable[None]],
     ) -> None:
         self._core = core
         self._platform = platform
         self._door = door
-        self._accept = accept
+        self._let_in = let_in
         self._turns = Limit(per_chat=1, total=1)
         self._waiting: Counter[str] = Counter()
         # Groups that were dealt with, and private messages, which may arrive more than once.
@@ -68,6 +74,8 @@ class Strangers:
                 self._met.pop((chat, True), None)
                 write, channel = self._core.db.write_progress, event.channel
                 key, work = None, lambda: write(channel, owners.forget_stranger, channel)
+            case Command() if opts_out(event):
+                key, work = None, partial(self._let_in_in_turn, event)
             case Command():
                 key, work = None, partial(self._reply, event)
             case Post() if private and self._is_news(event):
@@ -102,7 +110,7 @@ class Strangers:
         is_new = not await core.db.read(owners.decision, channel)
         if is_new and isinstance(event, Joined) and await self._is_an_owners(event):
             await self._door.open(event)
-            await self._accept([event])
+            await self._let_in(event)
             return
         await core.clock.sleep(GRACE)
         if await core.db.write_progress(channel, self._note, event, tell):
@@ -130,6 +138,12 @@ class Strangers:
         owners.forget_oldest_strangers(store, self._platform.name)
         return True
 
+    async def _let_in_in_turn(self, command: Command) -> None:
+        with acting_for(command.channel.name):
+            async with self._turns.slot():
+                await self._let_in(command)
+                await self._core.clock.sleep(PAUSE)
+
     async def _reply(self, event: Post | Command) -> None:
         channel, links = event.channel, [link for link in event.links if not link.implied]
         if isinstance(event, Post):
@@ -139,7 +153,11 @@ class Strangers:
             typed = f"{event.argument} {(event.options or {}).get('link', '')}"
             links = links or [PostedLink(found.url, found.spoiler) for found in find_links(typed)]
         if not channel.private:
-            await self._core.db.write_progress(channel, self._note, event, True)
+            is_news = await self._core.db.write_progress(channel, self._note, event, True)
+            # Whoever asks why the bot is silent is told, and a form must get some reply.
+            asks = to.command and (to.command.name in ("help", "allow") or to.command.ephemeral)
+            if not (is_news or asks):
+                return
 
         def words_for_it() -> Message | None:
             if not channel.private:

@@ -149,7 +149,7 @@ def _findings(platform: str, changes: Changes) -> list[Finding]:
 
 
 def _step_before_starting(changes: Changes) -> str | None:
-    from bot.cli.service import is_installed
+    from bot.cli.service import RESTART, is_installed, own_settings
     from bot.settings import load_settings
     from storage.sharing import is_running
 
@@ -159,7 +159,12 @@ def _step_before_starting(changes: Changes) -> str | None:
         if name in changes and value != changes[name]
     ]
     if is_installed():
-        steps.append(f"The bot is a service. Restart it: `{command_line('service', 'install')}`.")
+        steps += [
+            f"But the service has {name} from {file}, which wins. Remove it there."
+            for name, file in own_settings().items()
+            if name in changes
+        ]
+        steps.append(f"The bot is a service. Restart it: `{RESTART}`.")
     elif is_running(load_settings(read_environment()).database_url):
         steps.append(
             "The bot is already running, with the old settings. "
