@@ -24,6 +24,8 @@ def command(context: click.Context) -> None:
 
         chats = with_snapshot(lambda core: core.db.read(_known), missing_ok=True)
         click.echo("\n".join(map(_line, chats)) or "No chats yet. Add the bot to a group.")
+        if not all(chat.served for chat in chats):
+            click.echo(f"To serve one: {command_line('chats', 'allow', 'NAME')}", err=True)
         _tell_of_an_override()
 
 

@@ -14,6 +14,7 @@ from bot.settings import VARIABLES, Settings, load_settings, unknown_variables
 from bot.store import StoreUnavailable
 from storage.database import open_snapshot
 from storage.examining import examine
+from storage.sharing import is_running
 
 
 def findings() -> Iterator[Finding]:
@@ -41,6 +42,11 @@ def findings() -> Iterator[Finding]:
     if settings:
         configured = platforms(settings)
         yield from _database(settings, [platform.name for platform in configured])
+        if configured and settings.database_url.startswith("sqlite"):
+            start = f"not running. To start it: {command_line('run')}"
+            yield Finding(
+                "The bot", True, "running" if is_running(settings.database_url) else start
+            )
         start_logging(settings.secrets)
         for platform in configured:
             yield from asyncio.run(examine_platform(platform))

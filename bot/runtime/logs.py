@@ -29,7 +29,7 @@ class Discreet(logging.Formatter):
         for secret in self._secrets:
             text = text.replace(secret, "[secret]")
         if (link := getattr(record, "qr", None)) and sys.stderr.isatty():
-            text += _qr_code(link)
+            text = f"{_qr_code(link)}\n{text}"  # the words last, where a small window shows them
         return text
 
 

@@ -144,7 +144,8 @@ async def test_the_code_is_good_once_across_restarts_and_processes(database_url,
         assert (await invitation(one, caplog)) == first and len(first[1]) >= 32
         await one.inbox.accept([Joined(ROOM, by="ana"), one.typed("ana", f"/start {first[1]}")])
         if database_url.startswith("postgres"):
-            assert await is_served(two, ROOM)
+            await two.post("ben", LINK, message_id="early")
+            assert await two.count("post") == 1
         assert "private" in await two.command("eve", f"/start {first[1]}", ELSEWHERE)
         assert await is_served(one, ROOM) and not await is_served(two, ELSEWHERE)
         assert await one.rows("SELECT user_id FROM owner") == [("ana",)]

@@ -67,7 +67,7 @@ async def test_a_strangers_group_is_told_once_and_served_when_the_owner_allows_i
         assert await is_turned_away(platform, room)
         cleaned = await platform.answer(private, await platform.post(private, "eve", UNWANTED))
         assert cleaned.links == [CLEAN] and len(said(platform, room)) == 1
-        for text in ("/allow", f"/check {UNWANTED}"):
+        for text in ("/allow", f"/help {UNWANTED}"):
             assert "private" in (await platform.command(room, "eve", text)).text
         assert await is_served(platform, await greeted(platform, await platform.add_bot("admin")))
         await platform.command(room, "admin", "/allow")

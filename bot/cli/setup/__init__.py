@@ -23,6 +23,15 @@ from bot.model import Finding
 Changes = dict[str, str | None]
 
 _MATRIX_ID = re.compile(r"@[!-9;-~]+:((?:[\w-]+\.)*[\w-]+|\[[\da-fA-F:.]+\])(:\d+)?", re.ASCII)
+_SIGNS_IN = {
+    "Telegram": "TELEGRAM_BOT_TOKEN",
+    "Discord": "DISCORD_BOT_TOKEN",
+    "Matrix": "MATRIX_USER",
+}
+_ENTER_ALONE = (
+    "Enter alone changes nothing.",
+    "Or press Enter alone, to try it here in a terminal chat.",
+)
 _WELCOME = """\
 To put dejalink in a group, give it an account on one of these:
 
@@ -38,12 +47,15 @@ def set_up(or_chat: bool) -> click.Command | None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UserError("setup needs a terminal. Without one, set the variables in .env.example.")
     click.echo(_WELCOME)
-    if or_chat:
-        click.echo("Or press Enter alone, to try it here in a terminal chat.\n")
+    before = read_environment()
+    known = [name for name, variable in _SIGNS_IN.items() if variable in before]
+    if known:
+        click.echo(f"Already set up: {', '.join(known)}. What you do not replace is kept.")
+    click.echo(f"Paste, then press Enter. {_ENTER_ALONE[or_chat]}\n")
     try:
         answer = ask("Paste the token or the id")
-        if or_chat and not answer:
-            return chat.command
+        if not answer:
+            return chat.command if or_chat else None
         changes = _working_account(answer)
     except (KeyboardInterrupt, EOFError):
         click.echo("\nStopped. No setting was changed.")
@@ -167,7 +179,7 @@ def _step_before_starting(changes: Changes) -> str | None:
         steps.append(f"The bot is a service. Restart it: `{RESTART}`.")
     elif is_running(load_settings(read_environment()).database_url):
         steps.append(
-            "The bot is already running, with the old settings. "
+            "The bot is already running, and reads its settings only as it starts. "
             f"Stop it, then run `{command_line('run')}`."
         )
     elif steps:
