@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from bot.links import fragments, wrappers
+from bot.links import fragments, mirrors, wrappers
 from bot.links.index import Index, Policy
 from bot.links.parse import ParsedLink, names_in, names_of, parse, unescape, without_entity
 from bot.links.results import CleanedLink, LinkError, Removal
@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from bot.links.catalog import Catalog, Provider
 
 MAX_WRAPPERS = 10
+REPEATED_SOURCE = "repeated-source"  # the one rule that is not in a file
 # Stripping can change which rules apply, so it may take more than one round.
 _MAX_ROUNDS = 3 * MAX_WRAPPERS
 # Raise this with any change to this package that alters a result: stored identities are rebuilt.
-_VERSION = 5
+_VERSION = 6
 
 
 def identity(canonical: str) -> str:
@@ -38,12 +39,12 @@ class Rules:
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever a link might be cleaned differently."""
-        return identity(repr((_VERSION, *self._sources)))
+        return identity(repr((_VERSION, mirrors.table(), *self._sources)))
 
     def clean(self, url: str) -> CleanedLink:
         link = parse(url)
         removed: list[Removal] = []
-        anchor = None
+        anchor = ""
         depth = 0
         for _ in range(_MAX_ROUNDS):
             this = _Round(link, self._index, self._catalogs, removed)
@@ -51,12 +52,12 @@ class Rules:
                 depth += 1
                 if depth > MAX_WRAPPERS:
                     raise LinkError(f"The link is wrapped more than {MAX_WRAPPERS} deep.")
-                link = target
+                link, anchor = target, "" if target.fragment else anchor
                 continue
             stripped = this.strip()
-            anchor = this.anchor or anchor
+            anchor = this.anchor + anchor
             if stripped is link or this.settles(stripped):
-                return CleanedLink(stripped.href, anchor, tuple(removed))
+                return CleanedLink(stripped.href, anchor or None, tuple(removed))
             link = stripped
         raise LinkError("The link's trackers are nested too deep.")
 
@@ -87,7 +88,7 @@ class _Round:
     def __init__(
         self, link: ParsedLink, index: Index, catalogs: Sequence["Catalog"], removed: list[Removal]
     ) -> None:
-        self.anchor: str | None = None
+        self.anchor = ""
         self._link = link
         self._removed = removed
         self._pairs = pairs = link.query.split("&")
@@ -173,7 +174,7 @@ class _Round:
     def _strip_path(self, path: str) -> str:
         kept = []
         for segment in path.split("/"):
-            if not self._takes_from_path(segment):
+            if segment[:1] == ";" or not self._takes_from_path(segment):
                 kept.append(self._strip_segment(segment) if ";" in segment else segment)
         # What is left of "..;jsessionid=1" is a step up, so the path is read again.
         stripped = "/" + "/".join(kept).removeprefix("/")
@@ -197,8 +198,12 @@ class _Round:
             name = names[i]
             if ";" in pair or "=" not in pair or self._providers:
                 rule = self._rule_for_all_of(pair)
-            elif (rule := strip.rule_for(name, pair)) and keep.rule_for(name, pair):
-                rule = None
+            else:
+                rule = strip.rule_for(name, pair)
+                if not rule and name in ("ref", "source") and _repeats_source(pair, pairs, names):
+                    rule = REPEATED_SOURCE
+                if rule and keep.rule_for(name, pair):
+                    rule = None
             if rule:
                 what = name if pair.startswith(name) else _written_name(pair)
                 self._removed.append(Removal("tracker", what, rule))
@@ -225,7 +230,8 @@ class _Round:
         return rule
 
     def _strip_fragment(self, link: ParsedLink) -> str:
-        fragment = link.fragment.partition(fragments.HIGHLIGHT)[0]
+        fragment, *highlight = link.fragment.partition(fragments.HIGHLIGHT)
+        self.anchor = "".join(highlight)
         route, mark, query = fragment.partition("?")
         if "=" in query:
             query = self._strip_state(query)
@@ -240,7 +246,7 @@ class _Round:
             return fragment
         if not fragments.is_anchor(fragment, "anchor" in declared, link):
             return fragment
-        self.anchor = fragment
+        self.anchor = fragment + self.anchor
         return ""
 
     def _strip_state(self, state: str) -> str:
@@ -251,6 +257,11 @@ class _Round:
         """The parameters that a keep rule protects."""
         pairs = zip(self._pairs, self._names, strict=True)
         return [pair for pair, name in pairs if self._policy.keep.rule_for(name, pair)]
+
+
+def _repeats_source(pair: str, pairs: list[str], names: list[str]) -> bool:
+    source = pairs[names.index("utm_source")].partition("=")[2] if "utm_source" in names else ""
+    return bool(source) and source.lower() == pair.partition("=")[2].lower()
 
 
 def _written_name(pair: str) -> str:

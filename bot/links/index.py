@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable
 from fnmatch import translate
 from functools import cache, cached_property, lru_cache
 
+from bot.links import mirrors
 from bot.links.names import Names
 from bot.links.parse import ParsedLink
 from bot.links.rule import Rule
-from bot.links.shapes import SHAPES
+from bot.links.shapes import PATHS, SHAPES
 
 _COUNTRY_ENDING = r"(?:com|(?:(?:com?|net?|org)\.)?[a-z][a-z])"
 # Links can combine rules in very many ways, and each combination has its policy.
@@ -75,7 +76,8 @@ class _Entry:
         for place in self._places:
             host, slash, path = place.partition("/")
             # fnmatch builds patterns that don't backtrack, however many * a path has.
-            paths.setdefault(host, []).append(translate(slash + path) if slash else "/")
+            pattern = PATHS.get(path) or translate(slash + path)
+            paths.setdefault(host, []).append(pattern if slash else "/")
         patterns = [f"{_host_pattern(host)}(?:{'|'.join(own)})" for host, own in paths.items()]
         return re.compile("|".join(patterns)).match
 
@@ -113,7 +115,7 @@ class Index:
         self._policy = lru_cache(_MAX_POLICIES)(self._combine)
 
     def _file(self, rule: Rule) -> None:
-        for place in rule.on:
+        for place in (*rule.on, *_on_mirrors(rule)):
             if place[0] != "*":
                 host = place.lstrip("=").partition("/")[0]
                 key = host.removeprefix("www.").partition(".")[0]
@@ -130,9 +132,11 @@ class Index:
         """`names` are those of the link's query."""
         host, path = link.host, link.path.lower()
         # Only the labels and names that some rule mentions count, so most links share a shortlist.
-        by_segment, held_back = self._shortlist(
-            self._keys.intersection(host.split(".")), self._conditions.intersection(names)
+        labels, known = (
+            self._keys.intersection(host.split(".")),
+            self._conditions.intersection(names),
         )
+        by_segment, held_back = self._shortlist(labels, known, len(names) > 1)
         place = host + path
         rules: tuple[Rule, ...] = ()
         for entry in by_segment.get(path.split("/", 2)[1]) or by_segment[""]:
@@ -140,10 +144,13 @@ class Index:
                 rules += (entry.rule,)
         return self._policy(rules, held_back) if rules or held_back else self._base
 
-    def _select(self, labels: frozenset[str], names: frozenset[str]) -> tuple[_BySegment, bool]:
+    def _select(
+        self, labels: frozenset[str], names: frozenset[str], several: bool
+    ) -> tuple[_BySegment, bool]:
         """The entries whose conditions these names meet, and whether an `unless` stopped any."""
         found: _BySegment = {"": []}
         held_back = False
+        names |= {"<other>"} if several else set()
         for key in sorted({"*", *labels, *(f"?{name}" for name in names)} & self._keys):
             for segment, entries in self._entries(key).items():
                 for entry in entries:
@@ -157,6 +164,15 @@ class Index:
         return Policy(tuple(sorted(set(rules), key=lambda rule: rule.name)), held_back, self._base)
 
 
+def _on_mirrors(rule: Rule) -> list[str]:
+    """Its places on their platforms' mirrors, unless it would lead a link away from the mirror."""
+    if rule.decode or rule.role not in ("", "signed"):
+        return []
+    domains = mirrors.by_platform()
+    places = (place.partition("/") for place in rule.on)
+    return [each + slash + path for host, slash, path in places for each in domains.get(host, ())]
+
+
 def _listed(rules: tuple[Rule, ...], key: str) -> list[tuple[str, str]]:
     return [(word, rule.name) for rule in rules for word in getattr(rule, key)]
 
@@ -164,7 +180,7 @@ def _listed(rules: tuple[Rule, ...], key: str) -> list[tuple[str, str]]:
 def _first_segment(place: str) -> str:
     """That of its path, or "" if it may be any of several."""
     segment = place.partition("/")[2].partition("/")[0]
-    return segment if {"*", "?", "["}.isdisjoint(segment) else ""
+    return segment if {"*", "?", "[", "<"}.isdisjoint(segment) else ""
 
 
 def _host_pattern(host: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from bot.links.shapes import SHAPES
+from bot.links.shapes import PATHS, SHAPES
 from bot.links.wrappers import DECODERS
 
 _LISTS = (
@@ -33,6 +33,7 @@ _SLIPS = (
         r"[^/]*/",
         "is unclear: leave out the / for the whole site, or end in /$ for its home page",
     ),
+    (("on",), rf"(?![^/]*/(?:{'|'.join(PATHS)})$).*<.*", f"is none of {', '.join(PATHS)}"),
     (("on",), r".*(\?.*=|#).*", "may have no query or fragment: name parameters in 'when'"),
     (("strip", "keep"), r"[^=]*\?.*|.*[&|].*", "must be one parameter, without ?, & or |"),
     (("strip", "keep"), r"=.*|[^=]*=", "must be name, name=value or name=<empty>"),

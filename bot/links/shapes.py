@@ -1,4 +1,4 @@
-"""The shapes of a value that a rule can ask for, as in `ref=<site>`.
+"""The shapes of a value or a path that a rule can ask for, as in `ref=<site>` or `*/<headline>`.
 
 A plain name tracks on one site and chooses the page on the next, and the value tells which.
 """
@@ -30,7 +30,7 @@ _BRANCH = (
 )
 # A branch, a version or a verse may end like a host: "release.dev", "v2.1.pro", "john.3.es".
 _NOT_A_SITE = rf"(?!dev\.to$)(?:{_BRANCH}|v?\d+)\.|.*\.\d+\."
-_NAME = rf"(?!{_BRANCH}(?![a-zA-Z]))[a-zA-Z]{{3,}}+(?:[-_][a-zA-Z]++)*+"
+_NAME = rf"(?:/?r[/_-]|(?!{_BRANCH}(?![a-zA-Z])))[a-zA-Z]{{3,}}+(?:[-_][a-zA-Z]++)*+"
 _UUID = r"(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
 _ID = (
     r"[\d.,_-]+"  # a number
@@ -81,10 +81,6 @@ def _is_visit(value: str) -> bool:
     return bool(network or re.search(r"[\d-]", visit)) or looks_random(visit.replace("_", ""))
 
 
-def _hex(digits: int) -> Callable[[str], object]:
-    return lambda value: len(value) == digits and re.fullmatch("[0-9a-f]+", value)
-
-
 SHAPES: dict[str, Callable[[str], object]] = {
     "<site>": _is_site,
     "<not-site>": lambda value: not _is_site(value),
@@ -92,6 +88,13 @@ SHAPES: dict[str, Callable[[str], object]] = {
     "<label>": lambda value: not re.fullmatch(_ID, value),
     "<key>": _is_key,
     "<visit>": _is_visit,
-    "<hex12>": _hex(12),
-    "<hex32>": _hex(32),
+    "<hex32>": lambda value: re.fullmatch("[0-9a-f]{32}", value),
+}
+# Patterns for a path in lower case. One with a UUID is an app's, whatever its hyphens.
+_WORDS = rf"(?!.*{_UUID}).*[a-z](?:-[^/-]++)"
+PATHS = {
+    "<headline>": _WORDS + "{3}",
+    "<long-headline>": _WORDS + "{5}",
+    "<medium-post>": rf"(?!.*{_UUID}).*(?:-|/p/)[\da-f]{{10,12}}/?$",
+    "<script>": rf"(?!{_WORDS}{{3}}).*\.(?:php\d?|aspx?|ashx|jsp|cfm|cgi|pl|dll|do|action)$",
 }

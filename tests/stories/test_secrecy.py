@@ -34,6 +34,7 @@ UNVISITED = f"""
 ORDINARY = f"""
     /2031/how-to-reset-a-router /why-login-forms-fail /author/ana /verified-news /weather?code=DE
     /search?q=login /bills?session=2031 /a?unlocked_article_code={T} /a?gift={T} /a?share_token={T}
+    /a?gaa_at=la&gaa_n={T}&gaa_sig={T}
     /the-tides-turn-early-{HEX} /ana/tool/commit/{HEX} /p/1234567890123456789 /a#{T}
     /wiki/Donaudampfschifffahrtsgesellschaft /api/getElementsByClassName
     https://www.bloomberg.com/news/articles/a?accessToken={T} https://bit.ly/{T}
