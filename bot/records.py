@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 from urllib.parse import quote
 
+from bot.links import CleanedLink
+from bot.links.fragments import HIGHLIGHT
 from bot.model import Channel, Page
 
 # How an answer is shown. With "preview", it carries the preview that was taken off its post.
@@ -123,6 +125,16 @@ class Sighting(NamedTuple):
     @property
     def title(self) -> str | None:
         return self.page_title or self.preview_title
+
+    @property
+    def with_anchor(self) -> str:
+        """The link that people are given."""
+        return CleanedLink(self.url, self.anchor, ()).with_anchor
+
+    @property
+    def section(self) -> str | None:
+        """The anchor without its highlight, which a search engine may have added."""
+        return (self.anchor or "").partition(HIGHLIGHT)[0] or None
 
     @property
     def keys(self) -> set[int]:

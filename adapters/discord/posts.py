@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from bot.links.scan import Found, find_links
+from bot.links.scan import Found, exchanged, find_links
 from bot.model import Channel, PostedLink
 
 PLATFORM = "discord"
@@ -60,6 +60,5 @@ def with_links(content: str, links: Mapping[str, str]) -> str | None:
     """The same words with links exchanged, or None if a new one would be misread in its place."""
     found = [link for link in find_links(content) if not link.code]
     expected = [(links.get(link.url, link.url), link.spoiler) for link in found]
-    for link in reversed(found):
-        content = content[: link.start] + links.get(link.url, link.url) + content[link.end :]
+    content = exchanged(content, found, links)
     return content if expected == [(new.url, new.spoiler) for new in links_in(content)] else None

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from adapters.matrix.api import Json, text_at
 from adapters.matrix.rooms import PERMALINK
-from bot.links.scan import find_links
+from bot.links.scan import exchanged, find_links
 from bot.model import PostedLink
 
 HTML = "org.matrix.custom.html"
@@ -133,15 +133,11 @@ def after_mention(content: Json, user: str) -> str | None:
 
 
 def exchange_in_text(text: str, links: Mapping[str, str]) -> str:
-    parts, position = [], 0
-    for found in find_links(text):
-        parts += [text[position : found.start], links.get(found.url, found.url)]
-        position = found.end
-    return "".join(parts) + text[position:]
+    return exchanged(text, find_links(text), links)
 
 
 def exchange_in_html(source: str, links: Mapping[str, str]) -> str:
-    def exchanged(piece: _Piece) -> str:
+    def rewritten(piece: _Piece) -> str:
         if not piece.tag:
             text = _unescape(piece.source)
             new = exchange_in_text(text, links)
@@ -149,4 +145,4 @@ def exchange_in_html(source: str, links: Mapping[str, str]) -> str:
         target = links.get(piece.attributes.get("href", "").strip())
         return f'<a href="{html.escape(target)}">' if piece.tag == "a" and target else piece.source
 
-    return "".join(map(exchanged, _pieces(source)))
+    return "".join(map(rewritten, _pieces(source)))

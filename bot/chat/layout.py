@@ -51,24 +51,16 @@ def _is_honest(char: str) -> bool:
     )
 
 
-def spelled_out(sighting: Sighting) -> list[Span]:
-    """The link, and the anchor that was dropped from it as a second link."""
-    url = sighting.url
+def spelled_out(sighting: Sighting) -> Span:
+    url = sighting.with_anchor
     label = readable(url.partition("://")[2])  # a host is ASCII, and so is never decoded
     in_another_script = not label.isascii() and "@" not in label.partition("/")[0]
-    spans = [Span(label, Style.FOREIGN, url) if in_another_script else Span(url, Style.URL)]
-    if sighting.anchor:
-        anchor = "#" + _cut(readable(sighting.anchor), 30)
-        spans.append(Span(anchor, Style.FOREIGN, f"{url}#{sighting.anchor}"))
-    return spans
+    return Span(label, Style.FOREIGN, url) if in_another_script else Span(url, Style.URL)
 
 
-def with_address(
-    sighting: Sighting, around: Callable[[Sequence[Span]], Text], fits: Fits
-) -> Text | None:
+def with_address(sighting: Sighting, around: Callable[[Span], Text], fits: Fits) -> Text | None:
     """Build a block around the link. None if not even a label can lead to the whole of it."""
-    spans = spelled_out(sighting)
-    choices = spans, spans[:1], [shortened(sighting, href=sighting.url)]
+    choices = spelled_out(sighting), shortened(sighting, href=sighting.with_anchor)
     room_for_a_footer = Line((Span("." * 120),))
     return next((b for b in map(around, choices) if fits((*b, room_for_a_footer))), None)
 

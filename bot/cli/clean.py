@@ -50,9 +50,7 @@ def command(
     titles: dict[str, str | None] = {}  # by canonical URL
     refused = False
     with _online(rules, environment, titles) if resolve else nullcontext(rules.clean) as clean:
-        output = (
-            _of_urls(urls, clean, keep_anchor) if urls else _of_input(rules, clean, keep_anchor)
-        )
+        output = _of_urls(urls, clean, keep_anchor) if urls else _of_input(rules, clean)
         for text, results in output:
             refused |= any(result.error for result in results)
             if as_json:
@@ -60,7 +58,7 @@ def command(
                     titled = result._replace(title=titles.get(result.canonical or ""))
                     click.echo(_json(titled, explain, keep_anchor))
             else:
-                _print(text, results, explain, keep_anchor)
+                _print(text, results, explain, keep_anchor or not urls)
     raise SystemExit(int(refused))
 
 
@@ -89,10 +87,10 @@ def _refuse_file(argument: str) -> None:
         raise LinkError(f"That is a file, not a link. To filter it, run: {command}")
 
 
-def _of_input(rules: Rules, clean: Cleaner, keep_anchor: bool) -> Output:
+def _of_input(rules: Rules, clean: Cleaner) -> Output:
     from bot.links.filtering import TextFilter
 
-    text_filter = TextFilter(rules, clean, keep_anchor)
+    text_filter = TextFilter(rules, clean)
     for text, outcomes in map(text_filter.line, input_lines(verbatim=True)):
         results = [
             _result(link, cleaned)._replace(warning=warning)
@@ -122,9 +120,7 @@ def _online(
         reading = runner.run(reader.read(rules.clean(url).url))
         link = with_reading(Sighting(0, url), reading, rules)
         titles[link.url] = link.title
-        # An anchor can't follow a fragment that the target already has.
-        anchor = None if "#" in link.url else link.anchor
-        return CleanedLink(link.url, anchor, tuple(removals(link, rules)))
+        return CleanedLink(link.url, link.anchor, tuple(removals(link, rules)))
 
     settings = load_settings(environment)
     with asyncio.Runner() as runner:
@@ -160,9 +156,10 @@ def _json(result: Result, explain: bool, keep_anchor: bool) -> str:
     import json
 
     canonical = result.canonical
+    whole = canonical and CleanedLink(canonical, result.anchor, ()).with_anchor
     fields: dict[str, object] = {
         "input": result.input,
-        "canonical": f"{canonical}#{result.anchor}" if keep_anchor and result.anchor else canonical,
+        "canonical": whole if keep_anchor else canonical,
         "identity": canonical and identity(canonical),
         "removed": [removal.what for removal in result.removed],
         "title": result.title,

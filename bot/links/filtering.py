@@ -28,14 +28,13 @@ _IN_FRAGMENT = re.compile(rf"(^#|\?|{AMPERSAND})")
 _PAIR = re.compile(r"[\w%.\[\]\\-]++=", re.ASCII)
 _LAST_PIECE = re.compile(r"(?s:.*)(?:[?&](?=[\w%.-]++=)|://)", re.ASCII)
 _ANOTHER_LINK = r"(?i)[^=]https?://|#"
-_CELL_DELIMITER = re.compile(r",(?!_)|[;|]")
 
 
 class LinkOutcome(NamedTuple):
     """What became of one link in the text."""
 
     link: str  # as it was written
-    cleaned: CleanedLink | None = None  # its anchor is given only if the text lost it
+    cleaned: CleanedLink | None = None
     error: str | None = None  # why it was refused
     warning: str | None = None  # why it was left, although it has something to remove
 
@@ -47,15 +46,9 @@ class _UnsafeError(Exception):
 class TextFilter:
     """`clean` stands in for the rules' own, for a caller that also follows shorteners."""
 
-    def __init__(
-        self,
-        rules: Rules,
-        clean: Callable[[str], CleanedLink] | None = None,
-        keep_anchor: bool = False,
-    ) -> None:
+    def __init__(self, rules: Rules, clean: Callable[[str], CleanedLink] | None = None) -> None:
         self._rules = rules
         self._clean = clean or rules.clean
-        self._keep_anchor = keep_anchor
 
     def line(self, line: str) -> tuple[str, list[LinkOutcome]]:
         pieces, outcomes, end = [], [], 0
@@ -77,12 +70,7 @@ class TextFilter:
             text = self._without_removed(link, cleaned) if cleaned.removed else link.text
         except _UnsafeError as reason:
             return link.text, LinkOutcome(link.text, cleaned, warning=str(reason))
-        if link.is_alone and _is_one_link(text, cleaned):
-            # Outside HTML, an "&amp;" that is left is the link's own.
-            final = self._rules.clean(text) if "&amp;" in text else cleaned
-            text = final.with_anchor if self._keep_anchor else final.url
-            return text, LinkOutcome(link.text, cleaned)
-        return text, LinkOutcome(link.text, cleaned._replace(anchor=None))
+        return text, LinkOutcome(link.text, cleaned)
 
     def _without_removed(self, link: WrittenLink, cleaned: CleanedLink) -> str:
         if any(removal.kind != "tracker" for removal in cleaned.removed):
@@ -96,18 +84,6 @@ class TextFilter:
         raise _UnsafeError(TANGLED)
 
 
-def _is_one_link(text: str, cleaned: CleanedLink) -> bool:
-    """A line without spaces may also be a template, or a row whose first cell is a link."""
-    if re.search(r"^[^?#]*?(?:\{|\$[A-Z])", text):
-        return False
-    text = unescaped(text)
-    delimiter = _CELL_DELIMITER.search(text)
-    if not delimiter or HIGHLIGHT in text[: delimiter.start()]:
-        return True
-    cells = text[delimiter.start() :].partition("#" + HIGHLIGHT)[0].partition(HIGHLIGHT)[0]
-    return cleaned.with_anchor.endswith(cells) and not re.search("[,;|]#", cells)
-
-
 def _without_trackers(link: WrittenLink, cleaned: CleanedLink) -> str:
     parts = _PARTS.fullmatch(link.text)
     if not parts:
@@ -115,13 +91,13 @@ def _without_trackers(link: WrittenLink, cleaned: CleanedLink) -> str:
     origin, path, query, fragment = parts.groups()
     fragment, mark, highlight = fragment.partition(HIGHLIGHT)
     old, new = parse(unescaped(link.text)), parse(cleaned.with_anchor)
-    old_fragment = old.fragment.partition(HIGHLIGHT)[0]
+    old_fragment, new_fragment = (each.fragment.partition(HIGHLIGHT)[0] for each in (old, new))
     if old.path != new.path:
         path = _cut(link, _IN_PATH, path, old.path, new.path)
     if old.query != new.query:
         query = _cut(link, _IN_QUERY, query, f"?{old.query}", new.query and f"?{new.query}")
-    if old_fragment != new.fragment:
-        kept = new.fragment and f"#{new.fragment}"
+    if old_fragment != new_fragment:
+        kept = new_fragment and f"#{new_fragment}"
         fragment = _cut(link, _IN_FRAGMENT, fragment, f"#{old_fragment}", kept) or "#" * bool(mark)
     return origin + path + query + fragment + mark + highlight
 

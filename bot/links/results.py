@@ -19,9 +19,10 @@ class Removal(NamedTuple):
 
 class CleanedLink(NamedTuple):
     url: str
-    anchor: str | None  # a plain anchor that was dropped, without its "#"
+    anchor: str | None  # the end of the fragment, which `url` lacks: a plain anchor, a highlight
     removed: tuple[Removal, ...]
 
     @property
     def with_anchor(self) -> str:
-        return f"{self.url}#{self.anchor}" if self.anchor else self.url
+        """The link that people are given."""
+        return self.url + "#" * ("#" not in self.url) + self.anchor if self.anchor else self.url

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 
@@ -20,25 +21,59 @@ _TOKEN = re.compile(
     r"|(?P<emphasis>\*+|_+|~~)|(?P<ticks>`+)|\|\||[\\\n()\[\]{}]",
     re.MULTILINE,
 )
+_EXCLAMATIONS = re.compile("!+")
 _TICKS = re.compile(r"`+")
 _FENCE = 3
+_LONGEST_JUDGED = 1000  # characters before the words; the patterns that judge them backtrack
 
 # Never in a link: spaces, control characters, direction marks and what delimits one.
 _NEVER = r"\s\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff<>"
 # Punctuation that ends a bare link although no space follows it.
 _PROSE = '"`“”„«»…、。，；：！？（）［］｛｝｜｡｢｣､〈〉《》「」『』【】〔〕〖〗'
+# Scripts with no spaces between words, or between a word and its particle.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef"
 _ANGLED = re.compile(rf"[^{_NEVER}]+(?=>)")
 _IN_TARGET = re.compile(rf"(?P<stop>[{_NEVER}`]|\Z)|[()]")
 _IN_BARE = re.compile(
-    rf"(?P<stop>[{_NEVER}{_PROSE}]|\Z)|[()\[\]{{}}']|\|\||\*\*|~~|[,;]?{_SCHEME}",
+    rf"(?P<in_title>！|[（［〈《「『【〔][^{_NEVER}{_PROSE}/]++[）］〉》」』】〕])"
+    rf"|(?P<words>(?<=[\w-])(?<=[!-~])(?=[{UNSPACED}])\w)"
+    rf"|(?P<stop>[{_NEVER}{_PROSE}]|\Z)|[()\[\]{{}}']|\|\||\*\*|~~|[,;]?{_SCHEME}",
 )
 _TRAILING = re.compile(r"[.,:;!?'‘’|\\(\[{،؛؟।．\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]")
+# Discord links all up to the next space but a final .,:;"')] and so takes in the sentence too. Its
+# reading is right where the path ends in a title: a wiki's, or words as a title is written.
+_TITLE = re.compile(
+    r"(?=[^?]*+$).*/(?:(?:wiki|title|w)/.*|[A-Z][a-z]++(?:_[^/]*+)?|(?:[^!-~]|%[C-F])[^/]*+)"
+)
+# What is complete, so that words after it are the sentence's.
+_COMPLETE = re.compile(
+    r"[^/?#]*\.[A-Za-z]{2,}(?::\d+)?"  # a host
+    r"|.*[?&][\w.-]++=[^&]*+"  # a value
+    r"|.*/(?:[^/]*\.(?:s?html?|php|aspx?|pdf|jpe?g|png)"  # a file
+    r"|(?=[^/]*?(?:\d|[a-z]-[a-z]|[a-z][A-Z]{2}))[\w-]{5,}+)"  # an id or a slug
+)
+# Where "iPhone手机" is one name.
+_FREE_TEXT = re.compile(
+    r"/(?:wiki|title|w|tags?|hashtag|search)/[^?]*+$|/item/[^/?]*+$|#[^=]*+$"
+    r"|[?&#](?:[qsk]|wd|kw|\w*(?:query|search|word|title|name|tag|text)s?)=[^&]*+$"
+)
+_GOES_ON = re.compile(rf"(?:(?!{_SCHEME})[\w%+-])*+(?:[/#]|[?&][\w.-]++=|\.[a-z]{{2}})")
 _OPENER = {")": "(", "]": "[", "}": "{"}
 
 
 def find_links(text: str, labels: bool = False) -> list[Found]:
-    """Every link, in order. In `[label](target)`, a link in the label counts only with `labels`."""
+    """Every link, in order. `labels` is for a document, whose reader judges the words after a
+    link by itself: a link in the label of `[label](target)` then counts too."""
     return _Scanner(text, labels).scan() if "://" in text else []
+
+
+def exchanged(text: str, found: Sequence[Found], links: Mapping[str, str]) -> str:
+    """A space follows a new link where a client would take what comes next into it."""
+    for link in reversed(found):
+        if (new := links.get(link.url, link.url)) != link.url:
+            rest = text[link.end :]
+            text = text[: link.start] + new + " " * bool(re.match(r"[!?]|[^\s!-~]", rest)) + rest
+    return text
 
 
 class _Scanner:
@@ -141,12 +176,20 @@ class _Scanner:
         """A closing mark ends a link if the text around it opened one. Others may belong to it."""
         depth: dict[str, int] = defaultdict(int)
         strays = set()  # closing brackets that nothing opened
-        wraps_another = False
+        wraps_another = in_title = has_words = False
         for match in _IN_BARE.finditer(self.text, host):
             mark = match[0]
             if match.lastgroup == "stop":
                 break
-            if mark in "([{":
+            if match.lastgroup == "in_title":
+                in_title = in_title or bool(_TITLE.fullmatch(self.text, host, match.start()))
+                if not in_title:
+                    break
+            elif match.lastgroup == "words":
+                if not has_words and self._sentence_goes_on(start, host, match.start()):
+                    break
+                has_words = True
+            elif mark in "([{":
                 depth[mark] += 1
             elif opener := _OPENER.get(mark):
                 if depth[opener]:
@@ -162,6 +205,15 @@ class _Scanner:
             elif self._closes(mark, start):
                 break
         return self._trim(host, match.start(), strays)
+
+    def _sentence_goes_on(self, start: int, host: int, at: int) -> bool:
+        """Whether the words at `at`, in a script without spaces, follow the link or are in it."""
+        link, before = self.text[host:at], self.text[start - 1 : start]
+        if self.keeps_labels or len(link) > _LONGEST_JUDGED or not link.isascii():
+            return False
+        if _FREE_TEXT.search(link) or _GOES_ON.match(self.text, at):
+            return False
+        return bool(_COMPLETE.fullmatch(link) or re.match(f"[{UNSPACED}]", before))
 
     def _closes(self, mark: str, start: int) -> bool:
         if mark == "||":
@@ -180,4 +232,5 @@ class _Scanner:
             elif end - 1 not in strays and not _TRAILING.match(last):
                 break
             end -= 1
-        return end
+        marks = _EXCLAMATIONS.match(self.text, end)
+        return marks.end() if marks and _TITLE.fullmatch(self.text, host, end) else end

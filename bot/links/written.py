@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bot.links.scan import find_links
+from bot.links.scan import UNSPACED, find_links
 
 AMPERSAND = r"&(?:amp;)*+(?:#0*38;|#[xX]0*26;)?|\\u0026(?:amp;)?|\\&"
 _EQUALS = r"&#0*61;|&#[xX]0*3[dD];|\\u003[dD]"
@@ -28,15 +28,13 @@ _ENTITY = re.compile(r"&(?:amp;)++(?:#\w++;)?|&#?\w++;")
 _HOST = re.compile(r"[^/]*+/\\?/[^/?#,;|]*+")
 _NEXT_PAIR = re.compile(r"[^&]*+&[\w%.\[\]-]++=", re.ASCII)
 _LAST_VALUE = re.compile(r"(?s:.*)[?&#/][^?&#/=]++=")
-# Scripts with no spaces between words, or between a word and its particle.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef"
 _DASH_OR_SYMBOL = (
     "\u00a1\u00b7\u00bf\u060c\u061b\u061f\u06d4\u0964\u2012-\u2bff\U0001f000-\U0001faff"
 )
 # A value may hold any of these, and so may the text that follows a link without a space.
-_MAY_BE_COLUMNS = rf"[,|]|(?<!__);(?![\w-]++=)|[!-~][{_UNSPACED}{_DASH_OR_SYMBOL}]"
+_MAY_BE_COLUMNS = rf"[,|]|(?<!__);(?![\w-]++=)|[!-~][{UNSPACED}{_DASH_OR_SYMBOL}]"
 _MAY_BE_PROSE = (
-    rf"[{_UNSPACED}{_DASH_OR_SYMBOL}'\[]|(?<!=)(?<!=t)\(|\.\.\.|[a-z]--[a-z]++$"
+    rf"[{UNSPACED}{_DASH_OR_SYMBOL}'\[]|(?<!=)(?<!=t)\(|\.\.\.|[a-z]--[a-z]++$"
     r"|[a-z][.:!?][A-Z][a-z]*+$|=[^:]*+:[a-z]++$|[A-Za-z\d][\u0370-\u0dff]"
 )
 _TEMPLATE = r"\{|\$[A-Za-z_(\d]|%[sv(]|%d(?![0-9a-fA-F])|=:[a-z]"
@@ -126,7 +124,7 @@ def _without_prose(text: str, before: str, after: str) -> str:
     last = None if text.isascii() else _LAST_VALUE.match(text)
     if not last:
         return text
-    in_sentence = re.search(f"[{_UNSPACED}]", before + after)
-    starts = _DASH_OR_SYMBOL + (_UNSPACED if in_sentence else "")
+    in_sentence = re.search(f"[{UNSPACED}]", before + after)
+    starts = _DASH_OR_SYMBOL + (UNSPACED if in_sentence else "")
     value = re.match(rf"[!-~]++(?<=[A-Za-z0-9])(?=[{starts}])", text[last.end() :])
     return text[: last.end() + value.end()] if value and before not in _CLOSERS else text

@@ -106,7 +106,7 @@ async def test_the_filter_keeps_line_ends_and_a_byte_order_mark(dejalink):
 
 async def test_a_link_that_may_run_into_its_row_is_left_with_a_warning(dejalink):
     row = f"{TRACKED},Ana,42\n"
-    done = await dejalink.cli("clean", "--explain", "--keep-anchor", stdin=f"{row}{URL}#Top\n")
+    done = await dejalink.cli("clean", "--explain", stdin=f"{row}{URL}#Top\n")
     assert (done.returncode, done.stdout) == (0, f"{row}{URL}#Top\n")
     assert "Left as it is" in done.stderr
 

@@ -89,17 +89,13 @@ async def test_the_window_limits_links_and_headlines_stop_at_thirty_days(chat):
     assert "Same link as ana's post" in chat.answer(await chat.post("cy", LINK))
 
 
-async def test_a_dropped_anchor_is_offered_as_a_second_link(chat):
-    post = await chat.post("ana", f"{LINK}&utm_source=x#History")
-    assert chat.answer(post) == f"{LINK} · #History <{LINK}#History> · trackers removed · new here"
-
-
 @pytest.mark.parametrize(
     ("first", "second", "noticed"),
     [
         (f"{LINK}#one", f"{LINK}#two", False),
         (f"{LINK}#one", f"{LINK}#one", True),
         (f"{LINK}#one", LINK, True),
+        (f"{LINK}#:~:text=ebb", f"{LINK}#:~:text=flood", True),
         (LINK, f"> {LINK}", False),
         ("https://tenor.com/view/cat-gif-123", "https://tenor.com/view/cat-gif-123", False),
         ("https://meet.google.com/abc-defg-hij", "https://meet.google.com/abc-defg-hij", False),

@@ -30,9 +30,8 @@ def test_bytes_that_are_not_utf8_stay_escaped():
 
 async def test_the_label_is_readable_and_the_target_exact(chat):
     url, anchor = WIKI + quote("Война_и_мир"), quote("Сюжет_" + "\u200b" * 9)
-    link, section, *_ = chat.answer(await chat.post("ana", f"{url}?fbclid=1#{anchor}")).split(" · ")
-    assert link == f"ru.wikipedia.org/wiki/Война_и_мир <{url}>"
-    assert section == f"#Сюжет_{'%E2%80%8B' * 2}%E2… <{url}#{anchor}>"
+    link, *_ = chat.answer(await chat.post("ana", f"{url}?fbclid=1#{anchor}")).split(" · ")
+    assert link == f"ru.wikipedia.org/wiki/Война_и_мир#Сюжет_{'%E2%80%8B' * 9} <{url}#{anchor}>"
 
 
 async def test_a_host_is_never_decoded(chat):

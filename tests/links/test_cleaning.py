@@ -92,7 +92,7 @@ def test_says_what_was_removed_and_by_which_rule(rules):
 
 def test_case_port_encoding_anchor_and_highlight_are_not_removals(rules):
     cleaned = rules.clean("HTTPS://A.example.org:443/é#Top:~:text=moss")
-    assert cleaned == CleanedLink("https://a.example.org/%C3%A9", "Top", ())
+    assert cleaned == CleanedLink("https://a.example.org/%C3%A9", "Top:~:text=moss", ())
 
 
 def test_a_fragment_goes_along_to_the_target(rules):
@@ -105,8 +105,8 @@ def test_bytes_that_are_not_utf8_survive_a_wrapper(rules):
 
 
 ANCHORS = """
-History L10 L10-L20 issuecomment-1 section-2.1 Early_life_(1900) os.path.join getElementById
-%E6%AD%B4%E5%8F%B2 cite_note-5 p12345 3-installing-it fn:1 what's-new comments h2o
+History L10 L10-L20 issuecomment-1 section-2.1 Early_life getting-started
+%E6%AD%B4%E5%8F%B2 cite_note-5 fn:1 comments
 """
 
 
@@ -118,7 +118,7 @@ def test_a_plain_anchor_is_dropped_and_returned(rules, anchor):
 STATES = """
 / /inbox !topic page=2 12/51.5/-0.12 inbox/FMfcg @channel -1001234 4815162342 ff8800 xk29fj
 room:example.org 550e8400-e29b-41d4-a716-446655440000 aGVsbG8gd29ybGQ qwkdjfhsoeirutyalskdzz
-a,b,c %7B%22a%22%3A1%7D /search?q=a
+a,b,c %7B%22a%22%3A1%7D /search?q=a os.path.join p12345 h2o xkcdq tab-reviews eth_usd photo-3 Qw7Zt
 """
 
 
@@ -130,8 +130,8 @@ def test_a_fragment_with_state_is_kept(rules, state):
 @pytest.mark.parametrize(
     ("fragment", "left", "anchor"),
     [
-        (":~:text=a%20b", "", None),
-        ("/inbox:~:text=a", "#/inbox", None),
+        (":~:text=a%20b", "", ":~:text=a%20b"),
+        ("/inbox:~:text=a", "#/inbox", ":~:text=a"),
         ("/inbox?utm_source=a&id=4", "#/inbox?id=4", None),
         ("gid=4&fbclid=a", "#gid=4", None),
         ("History?utm_source=a", "", "History"),

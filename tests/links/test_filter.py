@@ -21,13 +21,9 @@ def test_a_text_loses_only_trackers_and_wrappers(rules, case):
     assert not any(outcome.error for outcome in outcomes)
 
 
-def test_a_list_of_links_gives_their_canonical_urls():
-    wrong = [url for url in URLS if clean_text(f"{url}\r\n") != f"{canonical_url(url)}\r\n"]
-    assert wrong == []
-
-
-def test_a_link_in_quotes_leads_where_its_canonical_url_does(rules):
-    filtered = [clean_text(f'<a href="{url}">')[9:-2] for url in URLS]
+@pytest.mark.parametrize(("before", "after"), [("", "\r\n"), ('<a href="', '">')])
+def test_a_filtered_link_leads_where_its_canonical_url_does(rules, before, after):
+    filtered = [clean_text(before + url + after)[len(before) : -len(after)] for url in URLS]
     assert list(map(canonical_url, filtered)) == list(map(canonical_url, URLS))
     assert [url for url in filtered if rules.clean(url).removed] == []
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.links.scan import find_links
+from bot.links.scan import exchanged, find_links
 
 A = "https://a.example/x?id=7"
 B = "http://b.example/y"
@@ -22,6 +22,7 @@ def urls(text):
         "{}...",
         "{}, and",
         "really {}?!",
+        "{}，很好（真的）",
         "<{}>",
         "({})",
         "(see {}).",
@@ -84,6 +85,35 @@ def test_what_surrounds_a_link_is_not_part_of_it(around, url):
 )
 def test_odd_characters_inside_a_link_stay(url):
     assert urls(f"snake_case, 2 * 3 and *this* {url} too") == [url]
+
+
+# The link ends at the "^".
+ENDS = """
+wiki.example/wiki/Oklahoma!^ wiki.example/wiki/K-On!!^, films.example/film/Airplane!^.
+wiki.example/wiki/苹果（公司）^ wiki.example/wiki/《红楼梦》人物^。
+baike.example/item/水星（行星）/12^
+wiki.example/wiki/ラブライブ！^ wiki.example/wiki/Tide?a=1^! a.example^! a.example/status/123^!
+a.example/the-ferry-is-back^! a.example/Rz9jG7U^（分享） a.example/b?id=7^（好）
+wiki.example/wiki/苹果^）
+a.example^很好 a.example/b?utm_source=x^很好看 a.example/b.html^を見て a.example/p/12345^에서
+a.example/aB3-dE5fG7_^ดีมาก a.example/the-ferry^这篇 wiki.example/wiki/Win32s编程^
+a.example/?q=iPhone手机^ a.example/blog/Vue3入门^ a.example/ubuntu20安装/^ a.example/a#step10安装^
+a.example/b?c=A股&id=7^ a.example/中文/x12345号^
+"""
+
+
+@pytest.mark.parametrize("text", ENDS.split())
+def test_a_title_keeps_its_marks_and_a_sentence_its_words(text):
+    assert urls("see https://" + text.replace("^", "")) == ["https://" + text.partition("^")[0]]
+
+
+def test_links_inside_a_sentence_without_spaces():
+    assert urls(f"看{B}和{A}吧") == [B, A]
+
+
+@pytest.mark.parametrize(("rest", "gap"), [("很好", " "), ("，好", " "), ("!", " "), (". So", "")])
+def test_a_new_link_does_not_run_into_what_follows(rest, gap):
+    assert exchanged(A + rest, find_links(A + rest), {A: B}) == B + gap + rest
 
 
 @pytest.mark.parametrize("around", ["<{}>", "[label]({})"])

@@ -94,9 +94,9 @@ def _worth_saying(context: AnswerContext, verdicts: Sequence[Verdict]) -> list[V
         if link.implied or context.post.repost_id:
             shows_link = False
         wanted = mode is not Mode.OFF and (shows_link or verdict.first)
-        earlier = spoken.get((link.url, link.anchor))
+        earlier = spoken.get((link.url, link.section))
         if wanted and (earlier is None or link.spoiler):
-            spoken[link.url, link.anchor] = verdict
+            spoken[link.url, link.section] = verdict
     return list(spoken.values())
 
 
@@ -165,14 +165,14 @@ def _block(context: AnswerContext, verdict: Verdict) -> Text | None:
     if link.implied:
         return (line(*dotted(*told), spoiler=secret),)
 
-    def around(address: Sequence[Span], why: Phrase | None = why) -> Text:
+    def around(address: Span, why: Phrase | None = why) -> Text:
         if secret == link.spoiler:
-            return (line(*dotted(*address, why, *told), spoiler=secret),)
-        return line(*dotted(*address, why)), line("↳ ", *dotted(*told), spoiler=True)
+            return (line(*dotted(address, why, *told), spoiler=secret),)
+        return line(*dotted(address, why)), line("↳ ", *dotted(*told), spoiler=True)
 
     # A link that is too long to give is only named, and only if there is a notice to give.
     block = with_address(link, around, context.fits)
-    return block or (around([shortened(link)], why=None) if first else None)
+    return block or (around(shortened(link), why=None) if first else None)
 
 
 def _cleaning(link: Sighting, rules: Rules) -> Phrase:
@@ -203,7 +203,7 @@ def _repeat(context: AnswerContext, verdict: Verdict, first: Match) -> list[Slot
 def _digest(context: AnswerContext, spoken: list[Verdict]) -> int:
     def facts(verdict: Verdict) -> list[object]:
         link, first = verdict.copy.sighting, verdict.first
-        told: list[object] = [link.url, link.anchor, link.spoiler, link.tidied]
+        told: list[object] = [link.url, link.section, link.spoiler, link.tidied]
         told.append(bool(verdict.matches))
         if first:
             post = first.earlier.post

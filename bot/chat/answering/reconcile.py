@@ -203,7 +203,7 @@ def _load(store: Store, core: Core, job: Job, visits: Visits, *, may_wait: bool)
     if prefs.channel_id != post.channel_id:
         return None  # its chat was upgraded; it is picked up again there
     copies = [copy for copy in every if not prefs.ignores(copy.sighting.url)]
-    copies = [copy for copy in copies if not is_secret(copy.sighting.url, core.rules)]
+    copies = [copy for copy in copies if not is_secret(copy.sighting.with_anchor, core.rules)]
     due = [copy for copy in every if wants_a_visit(copy.sighting, core.clock.now())]
     may_visit = {copy.id for copy in copies} if _may_fetch(prefs) else set()
     to_visit = [copy for copy in due if copy.id in may_visit]

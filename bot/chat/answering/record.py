@@ -220,7 +220,7 @@ def _revise(
 
 
 def _is_respelled(old: Sighting, new: Sighting) -> bool:
-    is_another_section = old.anchor and new.anchor and old.anchor != new.anchor
+    is_another_section = old.section and new.section and old.section != new.section
     return not (is_another_section or old.addresses.isdisjoint(new.addresses))
 
 

@@ -45,7 +45,7 @@ async def replace_original(
     channel, message_id = original.channel, post.message_id
     assert message_id, "a post without an id is never answered"
     name = foreign(post.author_name, style=Style.TITLE) if post.author_name else words.SOMEONE
-    clean = {s.posted_url: f"{s.url}#{s.anchor}" if s.anchor else s.url for s in answer.tidied}
+    clean = {s.posted_url: s.with_anchor for s in answer.tidied}
     stored_as = {link.url: storable(link.url, core.rules) for link in original.links[:MAX_LINKS]}
     links = {posted: clean[url] for posted, url in stored_as.items() if url and url in clean}
     byline = (voice.line(words.BYLINE(name=name)),)

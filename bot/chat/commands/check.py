@@ -63,7 +63,7 @@ async def check(call: Call) -> Message:
     copies = [] if link.strip() else await core.db.read(_copies_behind, command, prefs)
     copies = [copy for copy in copies if copy.post.posted_at >= call.reads_since]
     copies = copies or await _as_if_posted_now(core, command, prefs, visits, link)
-    copies = [copy for copy in copies if not is_secret(copy.sighting.url, core.rules)]
+    copies = [copy for copy in copies if not is_secret(copy.sighting.with_anchor, core.rules)]
     if not copies:
         raise Refusal(words.SECRET_LINK)
     channels = await channels_in_scope(core, call.platform, prefs, copies, 0)
@@ -87,12 +87,12 @@ async def check(call: Call) -> Message:
             details.insert(0, line(foreign(found.title, 200, Style.TITLE)))
         details += _history(verdict, command, channels, voice, now)
 
-        def around(address: Sequence[Span]) -> Text:
-            rows = (voice.line(*dotted(*address)), *details)
+        def around(address: Span) -> Text:
+            rows = (voice.line(address), *details)
             hidden = (replace(row, spoiler=row.spoiler or found.spoiler) for row in rows)
             return (*([] if verdict is verdicts[0] else [line()]), *hidden)
 
-        return with_address(found, around, fits) or around([shortened(found)])
+        return with_address(found, around, fits) or around(shortened(found))
 
     named = {match.earlier.post for v in verdicts for match in v.matches[:EARLIER_SHOWN]}
     return PostList(
@@ -202,9 +202,9 @@ async def clean(call: Call) -> Message:
 
 def clean_links(links: Sequence[Sighting], voice: Voice, fits: Fits) -> Text:
     def block(link: Sighting) -> Text:
-        def around(address: Sequence[Span]) -> Text:
-            return (voice.line(*dotted(*address), spoiler=link.spoiler),)
+        def around(address: Span) -> Text:
+            return (voice.line(address, spoiler=link.spoiler),)
 
-        return with_address(link, around, fits) or around([shortened(link)])
+        return with_address(link, around, fits) or around(shortened(link))
 
     return as_many_as_fit([block(link) for link in links], voice, fits)

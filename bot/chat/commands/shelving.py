@@ -87,11 +87,14 @@ def _shelve(
     with_own_links = {copy.post.id for copy in copies if not copy.sighting.implied}
     urls = {copy.sighting.url for copy in copies}
     left_out = {url for url in urls if prefs.ignores(url) or never_repeats(url)}
-    left_out |= {url for url in urls if is_secret(url, core.rules)}  # stored under other rules
+    given = {copy.sighting.with_anchor for copy in copies}
+    secret = {url for url in given if is_secret(url, core.rules)}  # stored under other rules
 
     def is_shelved(copy: StoredSighting) -> bool:
         is_double = copy.sighting.implied and copy.post.id in with_own_links
-        return not (is_double or copy.sighting.url in left_out)
+        return not (
+            is_double or copy.sighting.url in left_out or copy.sighting.with_anchor in secret
+        )
 
     stories = dedupe_stories(filter(is_shelved, copies), core.rules, headlines=prefs.headlines)
     if query.words:  # finding a spoiler by its words would tell what it hides

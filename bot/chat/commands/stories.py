@@ -148,10 +148,10 @@ def entry_forms(
         wording.VIA(sites=via) if sites != [site(link.url)] else None,
     ]
 
-    def form(address: Sequence[Span], title: int, summary: int, parts: int) -> Text:
+    def form(address: Span, title: int, summary: int, parts: int) -> Text:
         rows: tuple[Sequence[Slot | str], ...] = (
             [foreign(story.title, title, Style.TITLE)] if story.title and title else [],
-            dotted(*address),
+            [address],
             [foreign(page.summary, summary)] if page and page.summary and summary else [],
             dotted(*origin[:parts]),
         )
@@ -160,11 +160,11 @@ def entry_forms(
     yield form(spelled_out(link), 200, 160, 5)
     yield form(spelled_out(link), 140, 110, 5)
     yield form(spelled_out(link), 100, 70, 4)
-    labelled = [shortened(link, href=link.url)]
+    labelled = shortened(link, href=link.with_anchor)
     yield form(labelled, 100, 70, 4)
     yield form(labelled, 70, 0, 4)
-    yield form([shortened(link)], 70, 0, 4)  # the jump still leads to the link
-    yield form([shortened(link)], 0, 0, 1)
+    yield form(shortened(link), 70, 0, 4)  # the jump still leads to the link
+    yield form(shortened(link), 0, 0, 1)
 
 
 def _came_through(copy: StoredSighting) -> str:
