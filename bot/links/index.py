@@ -132,10 +132,8 @@ class Index:
         """`names` are those of the link's query."""
         host, path = link.host, link.path.lower()
         # Only the labels and names that some rule mentions count, so most links share a shortlist.
-        labels, known = (
-            self._keys.intersection(host.split(".")),
-            self._conditions.intersection(names),
-        )
+        labels = self._keys.intersection(host.split("."))
+        known = self._conditions.intersection(names)
         by_segment, held_back = self._shortlist(labels, known, len(names) > 1)
         place = host + path
         rules: tuple[Rule, ...] = ()
