@@ -6,23 +6,24 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from bot.links import mirrors
 from bot.stories import lists
-from bot.stories.sites import find_item, known_site
+from bot.stories.sites import find_item, is_hosting, known_site
 
 # A canonical URL is already serialised, so splitting it takes no parser.
 _URL = re.compile(
     r"([^:/?#]*://)?([^/?#]*@)?(\[[^/?#\]]*\]|[^:/?#]*)([^/?#]*)([^?#]*)\??([^#]*)#?(.*)", re.DOTALL
 )
 # In m.me and amp.com.au, the first label is the site itself.
-_EDITION = re.compile(
-    r"^(?:www\d?\.(?=.+\.))?(?:(?:m|mobile|amp)\.(?=.+\.)(?!(?:com?|org?|net?|ac|edu|gov?)\.\w\w$))?"
-)
+_WWW = re.compile(r"^www\d?\.(?=.+\.)")
+_EDITION = re.compile(r"(?:m|mobile|amp)\.(?!(?:com?|org?|net?|ac|edu|gov?)\.\w\w$)(.+\..*)")
 _MOBILE_WIKI = re.compile(r"\.m(?=\.wik[a-z]+\.org$)")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _SAME_UNESCAPED = re.compile(r"[\w.~!*'(),:@-]", re.ASCII)
 _SLASHES = re.compile(r"//+")
 _INDEX_FILE = re.compile(r"/(?:index\.(?:s?html?|php|aspx?|jsp)|[Dd]efault\.(?:aspx?|html?))$")
 _PAGE_ENDINGS = (".html", ".htm")
+_DATED_POST = re.compile(r"/(?:19|20)\d\d/\d\d(?:/\d\d)?/[^/\d][^/]*$")
 # Blogger asks for its mobile layout with `m`, also under a blog's own domain.
 _BLOGGER_POST = re.compile(r"/(?:\d{4}/\d\d|p)/[^/]+\.html")
 # With its unit, `t` cannot be a topic's number. On a media file, it needs none.
@@ -31,6 +32,10 @@ _MEDIA_FILES = (".mp3", ".mp4", ".m4a", ".ogg", ".opus", ".webm", ".mov", ".wav"
 # On /redeem, such a parameter is all that tells pages apart. After a slug, it only opens a paywall.
 _GIFT_TOKEN = re.compile(r"(?:gift(?:[-_]?(?:id|token|code|link))?|share[-_]?token)=.{8,}", re.I)
 _SLUG = re.compile(r"[a-z](?:-[a-z0-9]+){3}")
+_VOUCHER_PAGE = re.compile(
+    r"gift|redeem|redemption|voucher|coupon|/claim|gutschein|geschenk|cadeau|regalo|presente\b",
+    re.IGNORECASE,
+)
 # Archives take the original with or without its scheme, and some merge the two slashes.
 _ORIGINAL = re.compile(r"(?:https?:/+)?((?:[\w-]+\.)+[A-Za-z]{2,}(?::\d+)?(?:[/?].*)?)")
 
@@ -66,7 +71,7 @@ def split(url: str) -> Address:
 def address_key(url: str) -> str:
     """Equal for two spellings of one address, and never for two different pages."""
     address = split(url)
-    host = _site(address.host)
+    host = _platform(address)
     known = known_site(host)
     ignore = known.ignore | {"t"} if address.path.endswith(_MEDIA_FILES) else known.ignore
     path, parameters = _path(address), _parameters(address, ignore)
@@ -82,6 +87,20 @@ def address_key(url: str) -> str:
     return f"{key}#{fragment}" if fragment else key
 
 
+def unlisted_key(url: str) -> str:
+    """The address key, if nothing were known of the site or of file endings."""
+    address = split(url)
+    host = _site(address.host)
+    ignore = known_site(host).ignore
+    query, fragment = "&".join(_parameters(address, ignore)), _fragment(address, ignore)
+    page = f"{address.user}{host}{address.port}{_path(address)}?{query}".removesuffix("?")
+    return f"{page}#{fragment}".removesuffix("#")
+
+
+def gift_tokens(url: str) -> list[str]:
+    return list(filter(_GIFT_TOKEN.fullmatch, split(url).query.split("&")))
+
+
 @lru_cache(maxsize=256)  # matching asks about one link many times in a row
 def site(url: str) -> str:
     """The host, without `www.`, `m.` or `amp.`."""
@@ -92,7 +111,7 @@ def site(url: str) -> str:
 def item_id(url: str) -> tuple[str, str] | None:
     """The site and the id, where ids are known. A linked comment is an item of its own."""
     address = split(url)
-    known = known_site(_site(address.host))
+    known = known_site(_platform(address))
     issuer, item = find_item(known, _path(address), _parameters(address, known.ignore))
     return (issuer.name, item.id) if item else None
 
@@ -101,7 +120,7 @@ def item_id(url: str) -> tuple[str, str] | None:
 def spelled_alike(url: str) -> Address:
     """The parts of an address, each in the spelling that its key would have on any site."""
     address = split(url)
-    host = _site(address.host)
+    host = _platform(address)
     ignore = known_site(host).ignore
     query = "&".join(_parameters(address, ignore))
     return Address("", "", host, address.port, _path(address), query, _fragment(address, ignore))
@@ -122,7 +141,7 @@ def is_front_page(url: str) -> bool:
         return True
     address = split(url)
     item_parameters, paths = _front_pages()
-    pattern = lists.look_up(site(url), paths)
+    pattern = lists.look_up(_platform(address), paths)
     return (
         pattern is not None
         and re.fullmatch(pattern, _path(address)) is not None
@@ -174,13 +193,17 @@ def _archives() -> dict[str, str]:
 
 
 def own_domains(host: str) -> frozenset[str]:
-    """The host, with the short and sister domains of its site: youtu.be with youtube.com."""
+    """The host, with its site's short domains, sisters and mirrors."""
     return _own_domains().get(_site(host), frozenset()) | {host}
 
 
 @cache
 def _own_domains() -> dict[str, frozenset[str]]:
-    sites = (frozenset(line.split()) for line in lists.load("own_domains")["sites"])
+    lines = [*mirrors.by_platform(), *lists.load("own_domains")["sites"]]  # a later one overrules
+    sites = (
+        frozenset(own).union(*(mirrors.by_platform().get(domain, ()) for domain in own))
+        for own in map(str.split, lines)
+    )
     return {domain: domains for domains in sites for domain in domains}
 
 
@@ -190,7 +213,15 @@ def home_page(url: str) -> str:
 
 
 def _site(host: str) -> str:
-    return _MOBILE_WIKI.sub("", _EDITION.sub("", host.removesuffix("."), count=1))
+    host = _WWW.sub("", host.removesuffix("."))
+    edition = _EDITION.fullmatch(host)
+    return _MOBILE_WIKI.sub("", edition[1] if edition and not is_hosting(edition[1]) else host)
+
+
+def _platform(address: Address) -> str:
+    """The site whose page it shows. A mirror's home page is the mirror's own."""
+    host = _site(address.host)
+    return mirrors.platform_host(host) if address.path.strip("/") else host
 
 
 def _path(address: Address) -> str:
@@ -203,10 +234,11 @@ def _path(address: Address) -> str:
 
 
 def _without_ending(path: str) -> str:
-    """A slug is one page with or without `.html`. A single word may be a folder as well."""
+    """A slug is one page with or without `.html`. An undated word may be a folder as well."""
     name = path.rpartition("/")[2]
-    is_slug = name.endswith(_PAGE_ENDINGS) and ("-" in name or "_" in name)
-    return path.rpartition(".")[0] if is_slug else path
+    if name.endswith(_PAGE_ENDINGS) and ("-" in name or "_" in name or _DATED_POST.search(path)):
+        return path.rpartition(".")[0]
+    return path
 
 
 def _parameters(address: Address, ignore: frozenset[str]) -> list[str]:
@@ -216,15 +248,15 @@ def _parameters(address: Address, ignore: frozenset[str]) -> list[str]:
     pairs = _one_escaping(address.query).replace("+", "%20").split("&")
     if _BLOGGER_POST.fullmatch(address.path):
         pairs = [pair for pair in pairs if pair not in ("m=0", "m=1")]
-    if _SLUG.search(address.path):
+    if _SLUG.search(address.path) and not _VOUCHER_PAGE.search(address.path):
         pairs = [pair for pair in pairs if not _GIFT_TOKEN.fullmatch(pair)]
     return sorted((pair for pair in pairs if pair and not _ignored(pair, ignore)), key=_name)
 
 
 def _fragment(address: Address, ignore: frozenset[str]) -> str:
-    """Cleaning left it because it carries state. Only a start time or an empty route may go."""
+    """Cleaning left it because it carries state. Only what is ignored, or empty, may go."""
     fragment = address.fragment
-    if not fragment.strip("!/"):
+    if not fragment.strip("!/") or f"#{fragment}" in ignore:
         return ""
     is_one_pair = "=" in fragment and "&" not in fragment
     return "" if is_one_pair and _ignored(fragment, ignore) else fragment

@@ -6,10 +6,10 @@ import unicodedata
 from bot.links import CleanedLink, LinkError, Rules
 from bot.records import Sighting
 from bot.stories import lists
-from bot.stories.addresses import address_key, is_front_page, original_of
+from bot.stories.addresses import address_key, is_front_page, original_of, unlisted_key
 from bot.stories.titles import story_key
 
-CODE_VERSION = 3  # raise it with any change to this package that can change a key
+CODE_VERSION = 4  # raise it with any change to this package that can change a key
 
 
 def fingerprint() -> str:
@@ -29,6 +29,11 @@ def key_of_address(canonical_url: str) -> int:
     return digest(f"address {address_key(canonical_url)}")
 
 
+def keys_ever_of(canonical_url: str) -> set[int]:
+    """Its key, and the one that it had before its site or its mirror was listed."""
+    return {key_of_address(canonical_url), digest(f"address {unlisted_key(canonical_url)}")}
+
+
 def cleaned(url: str | None, rules: Rules) -> CleanedLink | None:
     try:
         return rules.clean(url) if url else None
@@ -46,10 +51,11 @@ def derive(sighting: Sighting, rules: Rules) -> Sighting | None:
     landing = _article(original_of(link.url), rules) or cleaned(sighting.landing_url, rules)
     headline = sighting.title and story_key(sighting.title, None, link.url)
     declared = _article(sighting.declared_url, rules) if headline else None
+    has_own_fragment = "#" in link.url and link.url != posted.url  # no anchor can follow it
     posted_key = key_of_address(posted.url)
     return sighting._replace(
         url=link.url,
-        anchor=posted.anchor or link.anchor,
+        anchor=link.anchor if has_own_fragment else posted.anchor or link.anchor,
         tidied=bool(posted.removed) or link.url != posted.url,
         posted_key=posted_key,
         address_key=posted_key if link is posted else key_of_address(link.url),

@@ -14,7 +14,13 @@ from bot.stories.address_pairs import (
     end_alike,
     is_moved,
 )
-from bot.stories.addresses import is_front_page, never_repeats, original_of, site
+from bot.stories.addresses import (
+    gift_tokens,
+    is_front_page,
+    never_repeats,
+    original_of,
+    spelled_alike,
+)
 from bot.stories.stock_titles import is_formula
 from bot.stories.titles import accents_differ
 
@@ -42,6 +48,10 @@ def same_story(a: StoredSighting, b: StoredSighting, rules: Rules) -> Reason | N
 def _same_link(a: StoredSighting, b: StoredSighting) -> bool:
     x, y = a.sighting, b.sighting
     if x.address_key == y.address_key:
+        # Two gift tokens that open pages with different titles are two vouchers.
+        if x.title and y.title and x.title != y.title:
+            mine, theirs = gift_tokens(x.url), gift_tokens(y.url)
+            return not (mine and theirs and mine != theirs)
         return True
     if ({x.address_key, x.landing_key} & {y.address_key, y.landing_key}) - {None}:
         # Two copies in an archive may show the page before and after it became something else.
@@ -86,7 +96,8 @@ def _names_its_site(copy: StoredSighting) -> bool:
 
 
 def _same_site(a: StoredSighting, b: StoredSighting, rules: Rules) -> bool:
-    return site(a.sighting.url) == site(b.sighting.url) and not rules.is_redirector(a.sighting.url)
+    one, other = a.sighting.url, b.sighting.url
+    return spelled_alike(one).host == spelled_alike(other).host and not rules.is_redirector(one)
 
 
 def unchecked(copy: StoredSighting, match: Match) -> list[StoredSighting]:
@@ -130,7 +141,7 @@ def is_repeat(copy: StoredSighting, match: Match) -> bool:
 
 def is_another_section(copy: StoredSighting, match: Match) -> bool:
     """Whether the two point at different anchors of one page."""
-    mine, theirs = copy.sighting.anchor, match.earlier.sighting.anchor
+    mine, theirs = copy.sighting.section, match.earlier.sighting.section
     return match.reason is Reason.LINK and bool(mine and theirs and mine != theirs)
 
 

@@ -81,7 +81,7 @@ def is_secret(url: str, rules: Rules) -> bool:
 def holds_secret(written: str, rules: Rules) -> bool:
     """Of a link as someone wrote it, or any word that may be one."""
     link = cleaned(written, rules)
-    return is_secret(link.url if link else written, rules)
+    return is_secret(link.with_anchor if link else written, rules)
 
 
 def storable(written: str | None, rules: Rules) -> str | None:
@@ -91,7 +91,7 @@ def storable(written: str | None, rules: Rules) -> str | None:
     """
     url = (written or "").replace("\0", "%00")  # as browsers read it; PostgreSQL cannot store a NUL
     link = cleaned(url, rules)
-    if link is None or is_secret(link.url, rules):
+    if link is None or is_secret(link.with_anchor, rules):
         return None
     if not link.removed:
         return url

@@ -63,6 +63,11 @@ def is_selector(parameter: str) -> bool:
     return name.lower().replace("-", "").replace("_", "") in _listed().selectors
 
 
+def is_hosting(domain: str) -> bool:
+    """Whether its subdomains are named by its members."""
+    return domain in _listed().hosting
+
+
 def _id_in_path(patterns: tuple[re.Pattern[str], ...], path: str) -> str:
     for pattern in patterns:
         if match := pattern.fullmatch(path):
@@ -102,6 +107,7 @@ class _Listed(NamedTuple):
     articles: dict[str, str]  # by host
     ignore: frozenset[str]
     selectors: frozenset[str]
+    hosting: frozenset[str]
     dois: tuple[re.Pattern[str], ...]
 
 
@@ -115,5 +121,6 @@ def _listed() -> _Listed:
         articles={host: path for file in articles for host, path in lists.by_host(file).items()},
         ignore=frozenset(everywhere["ignore"]),
         selectors=frozenset(everywhere["selectors"].split()),
+        hosting=frozenset(everywhere["hosting"].split()),
         dois=tuple(map(re.compile, everywhere["dois"])),
     )

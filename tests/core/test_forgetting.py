@@ -3,12 +3,13 @@
 import pytest
 
 from bot.chat.importing import Importer, Tally
-from bot.chat.privacy import forgetting, retention
+from bot.chat.privacy import forgetting, retention, tombstones
 from bot.history import rebuild
 from bot.links import load_rules
 from bot.model import Author, ChannelDeleted, HistoryHidden, Left, Moved, Reading, now
 from bot.ports import OWN_ID
 from bot.records import Member, Owner, StoredChat, Upgrade
+from bot.stories.keys import digest
 from tests.support.chat import BASIC_GROUP, DIRECT, ELSEWHERE, OTHER_ROOM, ROOM, THREAD, open_chat
 
 LINK = "https://news.example/tides"
@@ -253,6 +254,15 @@ async def test_a_forgotten_link_stays_out_under_other_rules(url, stricter, loose
         unseen = (chat.compose("ben", each, hours_ago=9, message_id=None) for each in spellings)
         assert await imported(chat, *unseen) == 0
         assert await imported(chat, chat.compose("ben", f"{LINK}?id=2&via=mail", hours_ago=9)) == 1
+
+
+@pytest.mark.parametrize("old_key", ["ddinstagram.com/reel/Cx1", "post.example/2031/05/knots.html"])
+async def test_a_link_stays_out_when_its_site_is_listed_later(chat, old_key):
+    for subject in tombstones.SOME_ADDRESS, tombstones.address(digest(f"address {old_key}")):
+        await chat.core.db.write(None, tombstones.put, ROOM, subject, chat.core.clock.now())
+    links = f"https://www.{old_key}?fbclid=1", f"https://{old_key.replace('.', '2.', 1)}"
+    for link, stored in zip(links, (0, 1), strict=True):
+        assert await imported(chat, chat.compose("ben", link, hours_ago=9)) == stored
 
 
 async def test_a_link_is_forgotten_while_its_keys_wait_to_be_rebuilt(url, stricter):

@@ -26,6 +26,8 @@ SPELLINGS = {
     "index files": "post.example/a/ post.example/a/index.php post.example/a/Default.aspx",
     "doubled slashes": "post.example/a/b post.example//a//b//",
     "a slug's ending": "post.example/night-ferry post.example/night-ferry.html",
+    "a dated word": "post.example/2031/05/knots post.example/2031/05/knots.htm",
+    "a platform's own edition": "ana.substack.com/p/a m.ana.substack.com/p/a",
     "blogger": "post.example/2031/05/ferry.html post.example/2031/05/ferry.html?m=1",
     "editions": "www.cnn.com/2031/a/index.html edition.cnn.com/2031/a lite.cnn.com/2031/a",
     "doi": """doi.org/10.1177/Ab.12 dx.doi.org/10.1177%2Fab.12 journal.example/doi/10.1177/ab.12
@@ -48,6 +50,7 @@ SPELLINGS = {
     "gift on any site": """post.example/night-ferry-is-back
         post.example/night-ferry-is-back?giftToken=Zk81mQp2x
         post.example/night-ferry-is-back?gift=Qa7-Lm20vv""",
+    "showcase pass": "a.example/b a.example/b?gaa_at=la&gaa_n=AQx&gaa_ts=72c1&gaa_sig=Vb3",
     "new york times": "nytimes.com/2031/a.html nytimes.com/2031/a.html?unlocked_article_code=1.k",
     "wall street journal": "wsj.com/a/b-12 www.wsj.com/a/b-12?st=k3&reflink=share",
     "bloomberg": "bloomberg.com/news/a bloomberg.com/news/a?accessToken=ey.J",
@@ -60,7 +63,7 @@ SPELLINGS = {
         youtube.com/v/Fy_7-kLm0Qa youtube.com/watch/?v=Fy_7-kLm0Qa""",
     "x": """x.com/ana/status/1801 twitter.com/Ana/status/1801?s=20 x.com/i/web/status/1801
         mobile.twitter.com/ana/statuses/1801 x.com/i/status/1801 x.com/ana/status/1801/photo/1
-        fxtwitter.com/ana/status/1801""",
+        fxtwitter.com/ana/status/1801 xcancel.com/ana/status/1801#m""",
     "reddit": """reddit.com/r/boats/comments/1ab2c/night_ferry/ redd.it/1ab2c
         old.reddit.com/r/Boats/comments/1ab2c reddit.com/comments/1ab2c/?sort=top
         np.reddit.com/r/boats/comments/1ab2c/other_words/ reddit.com/gallery/1ab2c""",
@@ -81,6 +84,19 @@ SPELLINGS = {
 LOOKALIKES = {
     "case of the path": "post.example/aB post.example/Ab",
     "subdomain": "post.example/a blog.post.example/a de.post.example/a",
+    "members named m": "m.tumblr.com/about amp.tumblr.com/about www.tumblr.com/about",
+    "more members": "mobile.github.io/a m.github.io/a www.amp.github.io/a github.io/a",
+    "a day's archive": "post.example/2031/05/23 post.example/2031/05/23.html",
+    "github's own pages": """github.com/codespaces/new?repo=1 github.com/codespaces/new?repo=2
+        github.com/issues/assigned?q=a github.com/issues/assigned?q=b
+        github.com/copilot/share?id=1 github.com/copilot/share?id=2""",
+    "an app's events": """apps.apple.com/app/id15 apps.apple.com/app/id15?eventid=1
+        apps.apple.com/app/id15?see-all=reviews store.steampowered.com/app/15
+        store.steampowered.com/app/15?emclan=7&emgid=1""",
+    "vouchers": """shop.example/a-voucher-just-for-you?giftCode=Zk81mQp2x
+        shop.example/a-voucher-just-for-you?giftCode=Qa7-Lm20vv
+        shop.example/gutschein/tee-fuer-ein-jahr?gift=Zk81mQp2x
+        shop.example/gutschein/tee-fuer-ein-jahr?gift=Qa7-Lm20vv""",
     "a site named m": "m.me/ana me/ana",
     "port": "post.example/a post.example:8443/a",
     "file names": "post.example/a post.example/a.html post.example/a/myindex.html",
@@ -175,7 +191,8 @@ def test_home_pages_profiles_channels_and_bots_are_front_pages(link):
 
 def test_a_site_owns_its_short_domains_both_ways():
     assert own_domains("youtu.be") == own_domains("youtube.com") >= {"youtu.be", "youtube.com"}
-    assert own_domains("www.reddit.com") == {"www.reddit.com", "reddit.com", "redd.it"}
+    assert own_domains("www.reddit.com") >= {"www.reddit.com", "redd.it", "rxddit.com"}
+    assert "bskx.app" in own_domains("bsky.app")
     assert "t.co" not in own_domains("x.com")
     assert own_domains("music.youtube.com") == {"music.youtube.com"}
     assert own_domains("post.example") == {"post.example"}

@@ -5,7 +5,7 @@ from itertools import combinations
 from bot.model import FOREVER, MINUTE, Channel
 from bot.records import Sighting, StoredPost, Tombstone
 from bot.store import Store
-from bot.stories.keys import digest, key_of_address
+from bot.stories.keys import digest, keys_ever_of
 
 EVERYTHING = "all"
 SOME_ADDRESS = "some address"  # keeps nothing out, but says that other spellings are worth a look
@@ -41,16 +41,17 @@ def spelling(url: str) -> str:
 
 
 def _under_other_rules(sighting: Sighting) -> set[str]:
-    """How it was written, and its addresses if one or two removed parameters had been kept."""
+    """How it was written, and its earlier keys, also with one or two removed parameters kept."""
     page, mark, fragment = sighting.url.partition("#")
     kept = page.partition("?")[2].split("&")
     posted = sighting.posted_url.partition("#")[0].partition("?")[2].split("&")
     removed = [each for each in posted if each and each not in kept][:PARAMETERS_TRIED]
     page += "&" if "?" in page else "?"
     return {spelling(sighting.posted_url), spelling(sighting.url)} | {
-        address(key_of_address(f"{page}{'&'.join(more)}{mark}{fragment}"))
-        for count in (1, 2)
+        address(key)
+        for count in (0, 1, 2)
         for more in combinations(removed, count)
+        for key in keys_ever_of(f"{page}{'&'.join(more)}{mark}{fragment}")
     }
 
 
