@@ -88,6 +88,7 @@ SHAPES: dict[str, Callable[[str], object]] = {
     "<label>": lambda value: not re.fullmatch(_ID, value),
     "<key>": _is_key,
     "<visit>": _is_visit,
+    "<hex12>": lambda value: re.fullmatch("[0-9a-f]{12}", value),
     "<hex32>": lambda value: re.fullmatch("[0-9a-f]{32}", value),
 }
 # Patterns for a path in lower case. One with a UUID is an app's, whatever its hyphens.
