@@ -12,13 +12,14 @@ HIGHLIGHT = ":~:"
 
 # Places that any page may have, even an app.
 _PLACE = (
-    r"(?i:about|comments|contact|content|download|faq|features|main|pricing|readme|respond|top)"
+    r"(?i:about|comments|contact|content|description|download|faq|features|installation|main"
+    r"|options|overview|pricing|readme|respond|synopsis|top|usage)"
     r"|(?:(?:issue)?comment|cite_note|footnote|heading|section)[-_][\w.-]+"
     r"|(?:fn|fnref|more|msg|post)[-:]?\d+|L\d+(?:-L\d+)?"
 )
 # Words with a vowel, or in another script. An id, a code, a file or "btc_eth" is none of this.
 _WORD = r"(?:(?=[A-Za-z]{0,3}[aeiouyAEIOU])[A-Za-z][a-z]{0,15}+|(?:%[89A-Fa-f]\w)++)"
-_HEADING = rf"(?!tabs?-){_WORD}(?:-{_WORD})*+|(?=[A-Z%]){_WORD}(?:_{_WORD})++"
+_HEADING = rf"(?!(?:tabs?|sku|variant)-){_WORD}(?:-{_WORD})*+|(?=[A-Z%]){_WORD}(?:_{_WORD})++"
 # As a host's first label or a path's last segment, these name an app, or a list that opens entries.
 _APP_WORDS = """app apps atlas blog board browse browser builder calc calculator catalog chart
 charts chat console dashboard demo demos designer draw edit editor embed emulator example examples
@@ -30,12 +31,17 @@ _APP_HOSTS = _APPS - {"blog", "news", "updates", "apps", "live", "radio", "examp
 
 
 def is_anchor(fragment: str, site_has_no_state: bool, link: ParsedLink) -> bool:
-    # In "?channels=#tea" and "?q=tea+#green", the fragment is part of the last value.
-    if fragment[0] in "/!" or "=" in fragment or link.query.endswith(("=", ",", "+", "%20")):
+    if fragment[0] in "/!" or "=" in fragment or _awaits_value(link.query):
         return False
     if site_has_no_state or re.fullmatch(_PLACE, fragment):
         return True
     return bool(re.fullmatch(_HEADING, fragment)) and not _may_be_app(link)
+
+
+def _awaits_value(query: str) -> bool:
+    """In "?channels=#tea" and "?q=#tea", the fragment is the last parameter's value."""
+    _, has_value, value = query.rpartition("&")[2].partition("=")
+    return bool(has_value) and (not value or value.endswith((",", "+", "%20")))
 
 
 def _may_be_app(link: ParsedLink) -> bool:
@@ -44,6 +50,6 @@ def _may_be_app(link: ParsedLink) -> bool:
     if segments[-1:] == ["index"]:
         segments.pop()
     if len(segments) <= link.host.endswith((".github.io", ".gitlab.io", ".codeberg.page")):
-        return True
+        return not link.host.startswith("docs.") and not link.query.startswith("p=")
     words = segments[-1].split("-")
     return (len(words) <= 3 and words[-1] in _APPS) or link.host.partition(".")[0] in _APP_HOSTS

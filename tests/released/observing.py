@@ -69,7 +69,8 @@ def facts(text):
     apart = said.replace("'", " ").replace(",", " ").split()
     hrefs = (span.href for span in spans if span.href)
     return {
-        "urls": sorted(span.text for span in spans if span.style is Style.URL),
+        # Those releases showed a link without its anchor.
+        "urls": sorted(span.text.partition("#")[0] for span in spans if span.style is Style.URL),
         "jumps": sorted(href for href in hrefs if ".example/" not in href and "bit.ly" not in href),
         "titles": sorted(span.text for span in spans if span.style is Style.TITLE),
         "mentions": [name for name in NAMES if name in apart] + [SUMMARY] * (SUMMARY in said),
