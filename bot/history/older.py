@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from bot.chat.preferences.inheritance import server_scope
+from bot.chat.privacy.tombstones import SOME_ADDRESS
 from bot.format2 import convert_note
 from bot.history import archive
 from bot.history.archive import AnyLine
@@ -65,6 +66,8 @@ class _FromVersion2:
             case archive.TombstoneLine():
                 yield line
                 yield from self._by_time(line)
+                if line.subject.startswith("address "):
+                    yield line.model_copy(update={"subject": SOME_ADDRESS})
             case archive.CursorLine():
                 yield from self._note(line)
             case _:

@@ -11,6 +11,7 @@ import psycopg
 import pytest
 
 from bot.chat.inbox.rows import decode
+from bot.chat.privacy.tombstones import SOME_ADDRESS
 from bot.model import FOREVER
 from storage.database import open_store
 from tests.released.fixtures import FORMAT1, FORMAT2, install
@@ -124,6 +125,13 @@ async def test_its_export_restores_what_its_database_upgrades_to(folder, old_url
     execute(old_url, "DELETE FROM note WHERE name = 'telegram backlog'")  # it was never exported
     upgraded, restored = await upgraded_and_restored(folder, old_url, tmp_path)
     assert restored == upgraded
+
+
+async def test_its_forgotten_links_are_looked_for_under_their_old_keys(folder, old_url, tmp_path):
+    for lines in await upgraded_and_restored(folder, old_url, tmp_path):
+        assert ("101", SOME_ADDRESS) in {
+            (e.get("channel"), e["subject"]) for e in lines if "subject" in e
+        }
 
 
 async def test_no_chat_that_it_served_goes_silent(folder, old_url):

@@ -20,6 +20,7 @@ def upgrade() -> None:
     _add_columns()
     _add_tables()
     _keep_tombstones_of_ids_below_one()
+    _note_where_links_were_forgotten()
     _make_ids_plain()
     _sort_out_channels()
     _convert_notes()
@@ -61,6 +62,18 @@ def _add_columns() -> None:
     # Each may be an opt-out that was lifted, which an older export must not bring back.
     lifted = "UPDATE tombstone SET made_at = until WHERE subject LIKE :who AND until < :forever"
     _run(lifted, who="author %", forever=2**62)
+
+
+def _note_where_links_were_forgotten() -> None:
+    """Only there is a link also looked for under the keys that it had before."""
+    _run(
+        """
+        INSERT INTO tombstone (platform, chat, channel, subject, until)
+        SELECT platform, chat, channel, 'some address', max(until) FROM tombstone
+        WHERE subject LIKE :address GROUP BY platform, chat, channel
+        """,
+        address="address %",
+    )
 
 
 def _add_table(name: str, key: list[str], *columns: sa.Column[Any]) -> None:
