@@ -39,8 +39,8 @@ async def test_a_link_in_another_script_is_readable_unless_that_would_mislead(pl
         room, await platform.post(room, "ana", exact.replace("#", "?utm_source=x#"))
     )
     shown = answer.text.replace("\u2060", "")
-    assert shown.startswith("ru.wikipedia.org/wiki/Война_и_мир_(роман) · #История_создания")
-    assert "%" not in answer.text and answer.links == [exact.partition("#")[0], exact]
+    assert shown.startswith("ru.wikipedia.org/wiki/Война_и_мир_(роман)#История_создания")
+    assert "%" not in answer.text and answer.links == [exact]
 
     for exact, stays in (
         ("https://xn--80ak6aa92e.example/a", "xn--80ak6aa92e"),
