@@ -19,11 +19,19 @@ from bot.environment import (
 )
 from bot.errors import UserError
 from bot.model import Finding
-from bot.ports import Platform
 
 Changes = dict[str, str | None]
 
 _MATRIX_ID = re.compile(r"@[!-9;-~]+:((?:[\w-]+\.)*[\w-]+|\[[\da-fA-F:.]+\])(:\d+)?", re.ASCII)
+_SIGNS_IN = {
+    "Telegram": "TELEGRAM_BOT_TOKEN",
+    "Discord": "DISCORD_BOT_TOKEN",
+    "Matrix": "MATRIX_USER",
+}
+_ENTER_ALONE = (
+    "Enter alone changes nothing.",
+    "Or press Enter alone, to try it here in a terminal chat.",
+)
 _WELCOME = """\
 To put dejalink in a group, give it an account on one of these:
 
@@ -39,12 +47,15 @@ def set_up(or_chat: bool) -> click.Command | None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UserError("setup needs a terminal. Without one, set the variables in .env.example.")
     click.echo(_WELCOME)
-    if or_chat:
-        click.echo("Or press Enter alone, to try it here in a terminal chat.\n")
+    before = read_environment()
+    known = [name for name, variable in _SIGNS_IN.items() if variable in before]
+    if known:
+        click.echo(f"Already set up: {', '.join(known)}. What you do not replace is kept.")
+    click.echo(f"Paste, then press Enter. {_ENTER_ALONE[or_chat]}\n")
     try:
         answer = ask("Paste the token or the id")
-        if or_chat and not answer:
-            return chat.command
+        if not answer:
+            return chat.command if or_chat else None
         changes = _working_account(answer)
     except (KeyboardInterrupt, EOFError):
         click.echo("\nStopped. No setting was changed.")
@@ -150,7 +161,7 @@ def _findings(platform: str, changes: Changes) -> list[Finding]:
 
 
 def _step_before_starting(changes: Changes) -> str | None:
-    from bot.cli.service import is_installed
+    from bot.cli.service import RESTART, is_installed, own_settings
     from bot.settings import load_settings
     from storage.sharing import is_running
 
@@ -160,10 +171,15 @@ def _step_before_starting(changes: Changes) -> str | None:
         if name in changes and value != changes[name]
     ]
     if is_installed():
-        steps.append(f"The bot is a service. Restart it: `{command_line('service', 'install')}`.")
+        steps += [
+            f"But the service has {name} from {file}, which wins. Remove it there."
+            for name, file in own_settings().items()
+            if name in changes
+        ]
+        steps.append(f"The bot is a service. Restart it: `{RESTART}`.")
     elif is_running(load_settings(read_environment()).database_url):
         steps.append(
-            "The bot is already running, with the old settings. "
+            "The bot is already running, and reads its settings only as it starts. "
             f"Stop it, then run `{command_line('run')}`."
         )
     elif steps:
