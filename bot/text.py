@@ -65,6 +65,10 @@ class Message:
         return [self.buttons[start : start + self.columns] for start in starts]
 
 
+# As a reply it adds no message, and in place of a pressed button's message it removes that.
+NOTHING = Message(())
+
+
 class Term(Enum):
     """The few words that an adapter shows by itself. `Inbox.terms` translates them."""
 
