@@ -29,3 +29,19 @@ NEWER = phrase("Newer")
 PREVIOUS = phrase("Previous")
 # Translators: A button that turns a page on in /stories top.
 NEXT = phrase("Next")
+
+# Translators: The start of the heading of a digest, which lists a day's most posted stories.
+DAILY_DIGEST = phrase("Daily digest")
+# Translators: The start of the heading of a digest, which lists a week's most posted stories.
+WEEKLY_DIGEST = phrase("Weekly digest")
+# Translators: Stands after "digest off" and a dot, and says what that does.
+DIGEST_OFF = phrase("I post no digest")
+# Translators: Stands after "digest daily" and a dot, and says what that does.
+DIGEST_DAILY = phrase("I post each day's top stories")
+# Translators: Stands after "digest weekly" and a dot, and says what that does.
+DIGEST_WEEKLY = phrase("I post each week's top stories")
+# Translators: Said when a digest is chosen. {command} has a day, a time and a time zone.
+DIGEST_TIME = phrase(
+    "Unless you name a time, it comes at 18:00 UTC, and a weekly one on Sunday. For example: "
+    "{command}"
+)

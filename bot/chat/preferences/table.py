@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from bot.chat.preferences import timetable
 from bot.model import DAY, FOREVER, HOUR
 from bot.ports import Ability
-from bot.wording import languages
+from bot.wording import languages, shelf
 from bot.wording import settings as words
 from bot.wording.phrases import Phrase, Typed
 
@@ -55,9 +56,10 @@ class Setting:
 
     def choice(self, value: str) -> Choice:
         """A value that is not listed means what the default means, as any window does."""
-        return self.choices.get(value) or self.choices[self.default]
+        return self.choices.get(value.partition(" ")[0]) or self.choices[self.default]
 
 
+_DIGEST_TIME = shelf.DIGEST_TIME(command=Typed("settings digest weekly fri 9:00 Europe/Berlin"))
 _ROWS = (
     Setting(
         "mode",
@@ -119,6 +121,16 @@ _ROWS = (
                 words.REPLACE_NEEDS(command=Typed("forget")),
             ),
         },
+    ),
+    Setting(
+        "digest",
+        "off",
+        {
+            "off": Choice(shelf.DIGEST_OFF),
+            "daily": Choice(shelf.DIGEST_DAILY, advice=_DIGEST_TIME),
+            "weekly": Choice(shelf.DIGEST_WEEKLY, advice=_DIGEST_TIME),
+        },
+        parser=timetable.parse,
     ),
     Setting(
         "language",
