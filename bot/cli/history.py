@@ -1,12 +1,37 @@
 """The commands that work on what is stored: stories, import, export and rebuild."""
 
+from pathlib import Path
+
 import click
 
+from bot.errors import UserError
 
-@click.command("stories", short_help="Show a channel's stories, each once.")
+_FORMATS = {".json": "json", ".atom": "atom", ".xml": "atom", ".html": "html", ".htm": "html"}
+_output = click.option(
+    "--output", "-o", default="-", metavar="FILE", help="Default: standard output."
+)
+
+
+@click.command("stories", short_help="Show a channel's stories, or write a feed or a page.")
 @click.argument("words", nargs=-1, metavar="[top] [24h|7d|forever] [WORD]...")
 @click.option("--channel", "name", metavar="NAME", help="Such as telegram:-1001234567890.")
-def stories(words: tuple[str, ...], name: str | None) -> None:
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "atom", "html"]),
+    help="Default: as FILE ends, else text.",
+)
+@_output
+@click.option("--authors", is_flag=True, help="Name the member who first posted each story.")
+@click.option("--pictures", is_flag=True, help="Have a page or feed load its pictures at once.")
+def stories(
+    words: tuple[str, ...],
+    name: str | None,
+    form: str | None,
+    output: str,
+    authors: bool,
+    pictures: bool,
+) -> None:
     """Show a channel's shelf: each story once.
 
     `top` puts the most posted first. Words search titles, summaries, authors and addresses.
@@ -14,12 +39,14 @@ def stories(words: tuple[str, ...], name: str | None) -> None:
     Without --channel: the only channel there is, or else the terminal's.
     """
     from adapters.terminal.platform import CHANNEL
-    from adapters.terminal.render import render
     from bot.chat.commands.shelving import read_shelf
-    from bot.chat.commands.stories import entry_forms, heading, parse, query_for
+    from bot.chat.commands.stories import parse, query_for
     from bot.chat.core import Core
     from bot.cli.opening import channel_named, channels_with_posts, list_names, with_snapshot
-    from bot.wording.voice import Voice
+    from bot.cli.output import refuse_a_database, writing_to
+    from bot.cli.shelf_files import shelf_file, without_names
+
+    chosen = form or _FORMATS.get(Path(output).suffix.lower(), "text")
 
     async def show(core: Core) -> None:
         if name:
@@ -27,18 +54,19 @@ def stories(words: tuple[str, ...], name: str | None) -> None:
         else:
             channels = await core.db.read(channels_with_posts)
         channel = channels[0].channel if len(channels) == 1 else CHANNEL
+        if len(channels) > 1 and (chosen, output) != ("text", "-"):
+            raise UserError(f"Choose a shelf. Add --channel with: {list_names(channels)}.")
         prefs, given = await core.db.read(core.preferences, channel), parse(" ".join(words))
         query = query_for(prefs, str(given.get("period")), str(given["words"]), "top" in given)
-        shelf, voice = await read_shelf(core, None, prefs, query), Voice()
-        (title,) = render((heading(query, shelf, voice),), hide_spoilers=True)
-        click.echo(f"{channel.name} · {title}")
-        for story in shelf.stories:
-            in_full = next(entry_forms(story, shelf, channel, voice, core.clock.now()))
-            click.echo("\n".join(["", *render(in_full, hide_spoilers=True)]))
+        shelf = await read_shelf(core, None, prefs, query)
+        shelf = shelf if authors else without_names(shelf)
+        with writing_to(output, "utf-8") as out:
+            out.write(shelf_file(chosen, shelf, query, prefs, core.clock.now(), pictures))
         if len(channels) > 1:
             click.echo(f"\nFor another shelf, add --channel with: {list_names(channels)}", err=True)
 
-    with_snapshot(show, missing_ok=True)
+    refuse_a_database(output)
+    with_snapshot(show, missing_ok=output == "-")  # a wrong path must not empty a file
 
 
 @click.command("import", short_help="Bring in a chat's history or a backup.")
@@ -73,7 +101,7 @@ def import_(files: tuple[str, ...], chats: tuple[str, ...], resolve: bool) -> No
     type=click.Choice(["jsonl", "csv"]),
     help="jsonl, which import restores, or csv.  [default: csv if FILE ends so, else jsonl]",
 )
-@click.option("--output", "-o", default="-", metavar="FILE", help="Default: standard output.")
+@_output
 def export(name: str | None, form: str | None, output: str) -> None:
     """Write out everything that is stored, or one channel."""
     from bot.chat.core import Core

@@ -30,6 +30,11 @@ PREVIOUS = phrase("Previous")
 # Translators: A button that turns a page on in /stories top.
 NEXT = phrase("Next")
 
+# Translators: A tick box on the shelf's web page.
+SHOW_PICTURES = phrase("Show pictures")
+# Translators: Under "Show pictures".
+PICTURES_TELL = phrase("They load from their own sites, which see your IP address.")
+
 # Translators: The start of the heading of a digest, which lists a day's most posted stories.
 DAILY_DIGEST = phrase("Daily digest")
 # Translators: The start of the heading of a digest, which lists a week's most posted stories.

@@ -194,6 +194,7 @@ class Script:
                     counts = SAMPLE_COUNTS[not sentence.text.startswith("Forgotten") :]
                     forms = (sentence(count=count) for count in counts)
                     self.platform.note(f"Plural forms for {counts}", voice.say(*forms))
+        self.platform.note("The web page", voice.say(shelf.SHOW_PICTURES, shelf.PICTURES_TELL))
         ages = (Age(minutes * MINUTE) for minutes in (0, 1, 120, 5 * 1440, 100_000, 600_000))
         self.platform.note("Ages", voice.say(*ages))
 
