@@ -100,6 +100,7 @@ class Post:
     permalink: str | None = None  # where the channel's `jump_prefix` and the id don't make one
     previews: tuple[Preview, ...] = ()
     album: str | None = None  # the messages that share it are one post
+    copy_of: str | None = None  # its author's message, which another bot deleted and sent again
     forwarded: bool = False
     broadcast: bool = False  # an answer would go out to every subscriber, so it gets none
     from_history: bool = False  # read back later, so nobody saw which links an edit added
@@ -122,6 +123,7 @@ class Command:
     message_id: str | None = None  # of the command, or of the message whose button was pressed
     admin: bool | None = None  # of this channel; with None, the core asks `Platform.is_admin`
     server_admin: bool | None = None  # None where the platform has no servers
+    moderator: bool | None = None  # may delete others' messages here; with None, if `admin`
     reply_to: str | None = None  # the message it answers, or was chosen on
     options: Mapping[str, str | bool] | None = None  # by name, from a platform's own form
     # As the platform marked them: those typed after the command, else those of `reply_to`.

@@ -53,6 +53,7 @@ class StoredPost(NamedTuple):
     check_at: int | None = None  # when next to ask its platform whether it still exists
     sending_at: int | None = None  # when a send for it began that may have arrived
     reads_since: int = 0  # its author cannot read what was posted before this
+    automated: bool = False  # by a bot or a webhook
 
     @property
     def order(self) -> tuple[int, int, int]:

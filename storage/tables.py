@@ -96,6 +96,7 @@ class PostRow(SQLModel, table=True):
     check_at: int | None = Field(sa_type=BigInteger)
     sending_at: int | None = Field(sa_type=BigInteger)
     reads_since: int = Field(sa_type=BigInteger)
+    automated: bool
 
 
 class SightingRow(SQLModel, table=True):

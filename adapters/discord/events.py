@@ -1,10 +1,11 @@
 """One shard's events, turned into the core's.
 
 discord.py starts a task for each event, in order. A handler calls `accept` before it waits for
-anything else, which keeps that order.
+anything else, which keeps that order. Only a webhook's copy of a post may be held back.
 """
 
 import logging
+from collections.abc import Iterable
 from contextlib import suppress
 
 import discord
@@ -12,6 +13,7 @@ import discord
 from adapters.discord import commands, internals
 from adapters.discord.access import AccessWatch
 from adapters.discord.catchup import CatchUp
+from adapters.discord.copies import Copies
 from adapters.discord.errors import translated
 from adapters.discord.history import ONE_POST
 from adapters.discord.messages import channel_of, is_described, is_post, mentions_bot, post_of
@@ -45,6 +47,7 @@ class Listener:
         self.catch_up = CatchUp(shard, inbox)
         self.access = AccessWatch(shard, inbox)
         self._inbox = inbox
+        self._copies = Copies()
         self._menu_labels = commands.labels(language)
         for name in vars(Listener):
             if name.startswith("on_"):
@@ -165,7 +168,7 @@ class Listener:
         post = self._post(message)
         is_for_the_bot = post.channel.private or mentions_bot(self.shard, message)
         if post.links:
-            await self._accept(post)
+            await self._accept(message, post)
         elif is_for_the_bot and not post.automated and self._can_send(post.channel):
             await self._inbox.accept([commands.hint_for(post)])
 
@@ -174,7 +177,7 @@ class Listener:
             # A pin or a preview brings back a post of any age, which has not come in late.
             post = self._post(event.message, from_history=event.message.edited_at is None)
             if post.links or post.edited_at:
-                await self._accept(post)
+                await self._accept(event.message, post)
             # A preview that was on its way when we hid it shows all the same.
             if post.previews and self.shard.hidden_previews.get(event.message_id):
                 self.shard.hidden_previews[event.message_id] -= 1
@@ -182,14 +185,19 @@ class Listener:
                     await internals.hide_embeds(self.shard, event.message)
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
-        channel = channel_at(event.guild_id, event.channel_id)
-        await self._inbox.accept([Deleted(channel, (str(event.message_id),))])
+        await self._deleted(channel_at(event.guild_id, event.channel_id), [event.message_id])
 
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
-        channel = channel_at(event.guild_id, event.channel_id)
-        await self._inbox.accept([Deleted(channel, tuple(map(str, sorted(event.message_ids))))])
+        await self._deleted(channel_at(event.guild_id, event.channel_id), event.message_ids)
 
-    async def _accept(self, post: Post) -> None:
+    async def _deleted(self, channel: Channel, message_ids: Iterable[int]) -> None:
+        event = Deleted(channel, tuple(map(str, sorted(message_ids))))
+        self._copies.deleted(channel.id, event.message_ids)
+        await self._inbox.accept([event])
+
+    async def _accept(self, message: discord.Message, heard: Post) -> None:
+        if not (post := await self._copies.attributed(message, heard)):
+            return
         if is_described(post.channel):
             await self._inbox.accept([post])
         else:

@@ -7,7 +7,7 @@ import discord
 
 from adapters.discord.access import all_see_history
 from adapters.discord.permissions import sees_history
-from adapters.discord.posts import channel_at, hidden_link, links_in, links_in_embed
+from adapters.discord.posts import author_at, channel_at, hidden_link, links_in, links_in_embed
 from adapters.discord.shard import Shard
 from bot.model import Author, Channel, Post, PostedLink, Preview
 
@@ -43,7 +43,7 @@ def is_described(channel: Channel) -> bool:
 
 
 def author_of(user: discord.User | discord.Member) -> Author:
-    return Author(str(user.id), user.display_name)
+    return author_at(user.id, user.display_name, user.discriminator, user.bot)
 
 
 def is_post(client: discord.Client, message: discord.Message) -> bool:

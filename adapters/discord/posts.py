@@ -1,12 +1,13 @@
 """What live messages and exported ones share, so that both give the same records."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from bot.links.scan import Found, exchanged, find_links
-from bot.model import Channel, PostedLink
+from bot.model import Author, Channel, PostedLink
 
 PLATFORM = "discord"
 
@@ -29,6 +30,16 @@ def channel_at(
         jump_prefix=f"https://discord.com/channels/{guild_id or '@me'}/{channel_id}/",
         title=title,
         public_thread=public_thread,
+    )
+
+
+def author_at(user_id: int, name: str, discriminator: object, is_bot: bool) -> Author:
+    """Each name on a webhook is an author. It is hashed, since an id outlasts erasing."""
+    if not (is_bot and discriminator == "0000"):  # what Discord gives a webhook
+        return Author(str(user_id), name)
+    return Author(
+        f"{user_id}-{hashlib.blake2b(name.encode(errors='replace'), digest_size=6).hexdigest()}",
+        name,
     )
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from typing import Any, BinaryIO
 
-from adapters.discord.posts import channel_at, links_in, links_in_embed
+from adapters.discord.posts import author_at, channel_at, links_in, links_in_embed
 from adapters.exports.jsonstream import Stream
-from bot.model import Author, Channel, Post, PostedLink, Preview, UserError
+from bot.model import Channel, Post, PostedLink, Preview, UserError
 
 # The exporter writes a number for a type that it has no name for; 20 and 23 answer a command.
 _REPLIES = {"Reply", "19", "20", "23", "ChatInputCommand", "ContextMenuCommand"}
@@ -106,6 +106,7 @@ def _post(message: Any, channel: Channel) -> Post:
     kind = str(message.get("type"))
     author = message["author"]
     automated = bool(author.get("isBot"))
+    name = str(author.get("nickname") or author.get("name") or "")
     links = _links(message, written_embeds=automated)
     if forwarded := message.get("forwardedMessage"):
         # Its author is not given, so its embeds may be a bot's, and give no titles.
@@ -116,7 +117,7 @@ def _post(message: Any, channel: Channel) -> Post:
     return Post(
         channel,
         _message_id(number),
-        Author(str(_id(author["id"])), str(author.get("nickname") or author.get("name") or "")),
+        author_at(_id(author["id"]), name, author.get("discriminator"), automated),
         _time(message["timestamp"]),
         tuple(links),
         edited_at=_time(edited) if edited else None,

@@ -172,6 +172,7 @@ class PostLine(BaseModel):
     check_at: Time | None = None
     sending_at: Time | None = None
     reads_since: Time = 0
+    automated: bool = False
     sightings: list[SightingFacts] = []
     listed_in: list[ListedIn] | None = None
 

@@ -52,6 +52,7 @@ POST = StoredPost(
     check_at=4000,
     sending_at=4500,
     reads_since=600,
+    automated=True,
     revision=4,
 )
 SIGHTING = Sighting(

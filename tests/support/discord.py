@@ -29,7 +29,7 @@ class Discord(Servers, Platform):
     features = frozenset(
         {"buttons", "history", "threads apart", "deletions", "joining", "reactions", "scope"}
         | {"permissions", "forwards", "feeds", "replace", "previews", "forums"}
-        | {"menus", "suggestions", "languages", "hindrances"}
+        | {"menus", "suggestions", "languages", "hindrances", "webhooks"}
     )
 
     def __init__(self):
@@ -112,6 +112,18 @@ class Discord(Servers, Platform):
             "button": {"components": [{"type": 1, "components": [button]}]},
         }[within]
         return await self.post(room, "feed", "", reply_to=reply_to, bot=True, **fields)
+
+    async def webhook(self, room, name, text, **fields):
+        """A channel has one here. Its messages share its id, whatever name each is sent under."""
+        hook = str(room.id + 1)
+        author = {
+            "id": hook,
+            "username": name,
+            "discriminator": "0000",
+            "avatar": None,
+            "bot": True,
+        }
+        return await self.post(room, name, text, author=author, webhook_id=hook, **fields)
 
     async def edit(self, room, message_id, text):
         await self.update(room, message_id, content=text, edited_timestamp=timestamp())

@@ -165,6 +165,9 @@ class Platform(ABC):
     async def feed(self, room, url, *, within="embed", reply_to=None) -> int:
         """feeds: a bot's post whose link stands only in an "embed" or a "button"."""
 
+    async def webhook(self, room, name, text) -> int:
+        """webhooks: a post that a program sends under any name."""
+
     async def let_moderate(self, room):
         """replace: allow the bot to delete members' posts and to hide their previews."""
 

@@ -187,7 +187,7 @@ class Reconciler:
         has_other_links = stored.post.links_skipped or any(
             url not in known and storable(url, rules) not in known for url in links
         )
-        if has_other_links or original.automated or original.forwarded:
+        if has_other_links or original.automated or original.copy_of or original.forwarded:
             abilities &= ~Ability.HIDE_PREVIEW
         return abilities
 

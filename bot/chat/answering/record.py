@@ -10,8 +10,10 @@ from bot.chat.answering.sightings import MAX_LINKS, sightings_in
 from bot.chat.core import Core
 from bot.chat.joining import reads_since
 from bot.chat.preferences import Mode, Preferences
+from bot.chat.privacy import tombstones
+from bot.chat.privacy.forgetting import forget_post
 from bot.chat.privacy.tombstones import not_forgotten
-from bot.model import LAST_DATE, Channel, Post
+from bot.model import LAST_DATE, Author, Channel, Post
 from bot.records import Sighting, StoredPost, StoredSighting, as_number
 from bot.store import Store
 from bot.stories.keys import derive
@@ -39,8 +41,12 @@ def record(store: Store, core: Core, post: Post) -> Recorded | None:
     off = _is_off(prefs, post)
     new = new_post(post, prefs)
     known = known_post(store, new, ()) if prefs.channel_id else None
-    if known and post.from_history:  # we saw it before, and so can tell what an edit added
+    if known:  # so we can tell what an edit added, and whose a webhook's copy is
         post = replace(post, from_history=False)
+        if post.automated and known.author_id and not known.automated:
+            post = replace(post, author=Author(known.author_id, known.author_name), automated=False)
+    elif post.copy_of and not off:
+        _supersede(store, core, prefs, new, post.copy_of)
     sightings = admit(store, core, post, prefs) if known or not off else None
     if sightings is None:
         return None
@@ -56,6 +62,17 @@ def record(store: Store, core: Core, post: Post) -> Recorded | None:
     others = make_later_pending(store, core, prefs.channel, copies, in_other_channels=False)
     to_visit = [copy for copy in copies if prefs.fetch and not copy.sighting.implied]
     return Recorded(stored.id, others, copies, to_visit)
+
+
+def _supersede(
+    store: Store, core: Core, prefs: Preferences, copy: StoredPost, original_id: str
+) -> None:
+    """Whether it is stored or not, history must not bring a copy back as the webhook's own."""
+    subject = tombstones.copied(copy.message_id)
+    tombstones.put(store, prefs.channel, subject, tombstones.just_after(copy))
+    # It is still there if it was we who deleted it, for a repost.
+    if (original := store.posts.find(copy.channel_id, original_id)) and original.author_id:
+        forget_post(store, core, prefs.channel, original)
 
 
 def may_store(store: Store, core: Core, post: Post) -> bool:
@@ -113,6 +130,7 @@ def new_post(post: Post, prefs: Preferences) -> StoredPost:
         sequence=_arrival() if sequence is None else sequence,
         permalink=post.permalink,
         album=post.album,
+        automated=post.automated,
     )
 
 

@@ -5,10 +5,11 @@ from itertools import combinations
 from bot.model import FOREVER, MINUTE, Channel
 from bot.records import Sighting, StoredPost, Tombstone
 from bot.store import Store
+from bot.stories.addresses import split
 from bot.stories.keys import digest, keys_ever_of
 
 EVERYTHING = "all"
-SOME_ADDRESS = "some address"  # keeps nothing out, but says that other spellings are worth a look
+SOME_ADDRESS = "some address"  # keeps nothing out, but says to look for spellings and sites
 PARAMETERS_TRIED = 8
 
 
@@ -18,6 +19,11 @@ def author(author_id: str) -> str:
 
 def message(message_id: str | None) -> str:
     return f"post {message_id}"
+
+
+def copied(message_id: str | None) -> str:
+    """Keeps a member's post that a webhook sent again from being stored as the webhook's."""
+    return f"post {message_id} copied"
 
 
 def moment(post: StoredPost) -> str:
@@ -38,6 +44,17 @@ def address(key: int) -> str:
 def spelling(url: str) -> str:
     """Unlike an address key, this outlasts a change of rules."""
     return f"spelling {digest(url)}"
+
+
+def site(domain: str) -> str:
+    return f"site {digest(domain)}"
+
+
+def domains_of(sighting: Sighting) -> set[str]:
+    """Its host as it was written and where it led, and each domain above those."""
+    urls = filter(None, (sighting.posted_url, sighting.url, sighting.landing_url))
+    hosts = [split(url.lower()).host.rstrip(".").split(".") for url in urls]
+    return {".".join(labels[start:]) for labels in hosts for start in range(len(labels) - 1)}
 
 
 def _under_other_rules(sighting: Sighting) -> set[str]:
@@ -92,8 +109,12 @@ def not_forgotten(
     whole = {EVERYTHING, author(post.author_id), message(post.message_id), whole_post(post)}
     if post.message_id is None:
         whole.add(moment(post))
+    if post.automated:
+        whole.add(copied(post.message_id))
     each = [{*map(address, s.addresses), link_in_post(post, s)} for s in sightings]
     if (found := covering(whole.union([SOME_ADDRESS], *each))) & whole:
         return None
     kept = [s for s, subjects in zip(sightings, each, strict=True) if found.isdisjoint(subjects)]
-    return [s for s in kept if not (SOME_ADDRESS in found and covering(_under_other_rules(s)))]
+    if SOME_ADDRESS not in found:
+        return kept
+    return [s for s in kept if not covering({*_under_other_rules(s), *map(site, domains_of(s))})]

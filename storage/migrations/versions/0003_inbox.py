@@ -55,6 +55,7 @@ def _add_columns() -> None:
     op.add_column("post", sa.Column("check_at", sa.BigInteger))
     op.add_column("post", sa.Column("sending_at", sa.BigInteger))
     op.add_column("post", _required("reads_since", sa.BigInteger, server_default="0"))
+    op.add_column("post", _required("automated", sa.Boolean, server_default=sa.false()))
     op.add_column("channel", _required("encrypted", sa.Boolean, server_default=sa.false()))
     _index_where_set("post_check", "post", "check_at")
     _index_where_set("post_planned", "post", "channel_id", "check_at")
