@@ -58,11 +58,13 @@ class Message:
     text: Text
     buttons: tuple[Button, ...] = ()
     columns: int = 3  # buttons in a row; the core never makes more than five rows of five
+    top: int = 0  # so many of the first buttons make a row of their own
 
     @property
     def rows(self) -> list[tuple[Button, ...]]:
-        starts = range(0, len(self.buttons), self.columns)
-        return [self.buttons[start : start + self.columns] for start in starts]
+        starts = range(self.top, len(self.buttons), self.columns)
+        rows = self.buttons[: self.top], *(self.buttons[at : at + self.columns] for at in starts)
+        return [row for row in rows if row]
 
 
 # As a reply it adds no message, and in place of a pressed button's message it removes that.

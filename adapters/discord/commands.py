@@ -55,6 +55,7 @@ def command_of(
         argument="",
         at=time_of(interaction.id),
         admin=channel.private or permissions.manages_channel(powers),
+        moderator=channel.private or powers.manage_messages,
         server_admin=None if channel.private else permissions.manages_server(powers),
         ephemeral=True,
         sees_history=channel.private or permissions.sees_history(powers, interaction.channel),
@@ -65,7 +66,9 @@ def command_of(
         return replace(command, name="help")
     if "custom_id" in data:
         name, argument = Button.command_in(data["custom_id"])
-        return replace(command, name=name, argument=argument.strip(), pressed=True)
+        command = replace(command, name=name, argument=argument.strip(), pressed=True)
+        is_public = interaction.message and not interaction.message.flags.ephemeral
+        return replace(command, ephemeral=not is_public)
     if target := data.get("target_id"):
         message = internals.message_from(interaction.client, data["resolved"]["messages"][target])
         name = menu_labels.get(data["name"], "")
@@ -110,6 +113,14 @@ async def defer(interaction: discord.Interaction) -> None:
         await interaction.response.defer(ephemeral=True, thinking=not _replaces(interaction))
 
 
+async def dismiss(interaction: discord.Interaction) -> None:
+    """Discord shows an error unless there is a response, so one is begun and deleted."""
+    if not interaction.response.is_done():
+        await defer(interaction)
+    with translated():
+        await interaction.delete_original_response()
+
+
 async def reply(
     shard: Shard, command: Command, interaction: discord.Interaction, message: Message
 ) -> str:
@@ -151,8 +162,8 @@ async def toast(interaction: discord.Interaction, message: Message) -> None:
 
 
 def _replaces(interaction: discord.Interaction) -> bool:
-    """A button on a message that all can see, such as the greeting, opens a private one."""
-    return bool(interaction.message and interaction.message.flags.ephemeral)
+    """The reply to a press takes the place of the button's message."""
+    return interaction.message is not None
 
 
 # Declaring, in every language that Discord and the core both have

@@ -8,9 +8,14 @@ from bot.wording.phrases import phrase
 # story is an article, a video or any other page. The bot says "I": if you can, in a form that has
 # no gender.
 WHAT_I_DO = phrase("I take the trackers off links, and say when a story was already posted here.")
+ONLY_TRACKERS = phrase("I take the trackers off links.")
+ONLY_REPEATS = phrase("I point out stories that were already posted here.")
 SILENCE = phrase("If I say nothing, the link was clean and new.")
 WHAT_I_STORE = phrase(
     "I visit links and store them, with who posted them and when. I never store message text."
+)
+STORE_WITHOUT_VISITS = phrase(
+    "I store links, with who posted them and when. I visit none, and never store message text."
 )
 # Translators: {forget} is /forget me always, and {help} is /help.
 OPT_OUT_AND_HELP = phrase("To opt out, send {forget}. For more, send {help}.")

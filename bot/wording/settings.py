@@ -23,6 +23,57 @@ BACK = phrase("Back")
 SHOW_SERVER = phrase("Whole server")
 # Translators: A button that returns from the server's settings.
 SHOW_CHANNEL = phrase("This channel")
+# Translators: A button that removes the settings from the screen.
+CLOSE = phrase("Close")
+
+# Translators: The slots are the three names below, or the commands that choose them.
+PRESETS = phrase(
+    "Admins can choose {normal}, {quiet} (only reactions to repeats, and a weekly digest) or "
+    "{private} (only cleaning, and no visits)."
+)
+
+# Translators: The buttons' labels, by what they type: a preset, a setting, or a setting's value.
+# Two or three stand side by side on a phone, so keep them short.
+LABELS = {
+    "normal": phrase("Normal"),
+    "quiet": phrase("Quiet"),
+    "private": phrase("Private"),
+    "mode": phrase("When I answer"),
+    "auto": phrase("When useful"),
+    "always": phrase("Every link"),
+    "repeats": phrase("Only repeats"),
+    "clean": phrase("Only cleaning"),
+    "notice": phrase("Reply or react"),
+    "reply": phrase("Reply"),
+    "react": phrase("React"),
+    "window": phrase("How far back"),
+    "24h": phrase("A day"),
+    "7d": phrase("A week"),
+    "30d": phrase("A month"),
+    "52w": phrase("A year"),
+    "forever": phrase("No limit"),
+    "scope": phrase("Where to compare"),
+    "channel": phrase("Only here"),
+    "server": phrase("Across channels"),
+    "headlines": phrase("Match headlines"),
+    "fetch": phrase("Visit links"),
+    "bots": phrase("Bots' links"),
+    "record": phrase("Only count"),
+    "answer": phrase("Answer too"),
+    "skip": phrase("Skip"),
+    "original": phrase("Members' posts"),
+    "keep": phrase("Leave alone"),
+    "no-preview": phrase("Hide preview"),
+    "replace": phrase("Repost clean"),
+    "digest": phrase("Digest"),
+    "daily": phrase("Daily"),
+    "weekly": phrase("Weekly"),
+    "language": phrase("Language"),
+    "ignore": phrase("Ignored sites"),
+    "on": phrase("On"),
+    "off": phrase("Off"),
+    "default": phrase("Reset"),
+}
 
 ONLY_ADMINS = phrase("Only an admin can change these settings.")
 # Translators: {names} is a list such as "mode, window and fetch".

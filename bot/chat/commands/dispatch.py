@@ -27,7 +27,7 @@ from bot.runtime.limits import Limit, acting_for, current_chat
 from bot.runtime.retry import retry
 from bot.runtime.tasks import Tasks, contained
 from bot.store import Store
-from bot.text import Message
+from bot.text import NOTHING, Message
 from bot.wording import commands as words
 from bot.wording.phrases import Phrase, Refusal
 from bot.wording.voice import Voice
@@ -102,7 +102,7 @@ class Dispatcher:
         async def send() -> None:
             prefs = await self._core.db.read(self._core.preferences, channel)
             voice = Voice(prefs["language"], self._platform.command_prefix)
-            greeting = introductions.greeting(prefs, voice, await self._platform.caveats(channel))
+            greeting = await introductions.greeting(prefs, voice, self._platform)
             await self._send(Target(channel), greeting, secrets.token_hex(8))
 
         self._tasks.start(contained(send(), "greet a chat"))
@@ -177,6 +177,9 @@ class Dispatcher:
         if acknowledging := self._acknowledging.get(id(command)):
             acknowledging.is_ready.set()
             await acknowledging.task
+        if result == NOTHING:
+            await retry(partial(self._platform.dismiss, command), clock=self._core.clock)
+            return
         toast = command.pressed and isinstance(result, Phrase)
         if isinstance(result, Phrase):
             prefs = await self._core.db.read(self._core.preferences, command.channel)
@@ -188,10 +191,8 @@ class Dispatcher:
             Target(command.channel, command=command, toast=toast), result, nonce
         )
         if isinstance(result, lists.PostList):
-            sent_id = command.message_id if command.pressed and command.message_id else sent_id
-            is_public = command.channel.private or not command.ephemeral
             channel, request = command.channel, "" if command.spoiler else result.request
-            place = channel.platform, channel.chat, channel.id, sent_id if is_public else ""
+            place = channel.platform, channel.chat, channel.id, sent_id
             sent = SentList(*place, self._core.clock.now(), request, command.author.id)
             await self._core.db.write_progress(channel, self.note_list, sent, result)
 

@@ -1,14 +1,18 @@
 """The greeting, /start, /help, and the hint for someone who only calls the bot."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.chat.answering.record import new_post
 from bot.chat.commands.call import Call, voice_for
+from bot.chat.commands.panel import about_presets, preset_buttons
+from bot.chat.commands.settings import settings
 from bot.chat.joining import arrive
 from bot.chat.preferences import Mode, Preferences
+from bot.chat.preferences.table import PRESET
 from bot.chat.privacy.tombstones import not_forgotten
 from bot.model import Post
-from bot.ports import Caveat
+from bot.ports import Ability, Platform
 from bot.text import Button, Message, foreign, line
 from bot.wording import introductions as words
 from bot.wording.answers import QUOTED
@@ -17,34 +21,60 @@ from bot.wording.phrases import Listing, Phrase, Typed
 from bot.wording.voice import Voice
 
 
-def greeting(prefs: Preferences, voice: Voice, caveats: Sequence[Caveat]) -> Message:
+async def greeting(prefs: Preferences, voice: Voice, platform: Platform) -> Message:
+    """It offers a group the presets, and one person a way to add the bot to a group."""
     about_silence = {
         Mode.AUTO: [words.SILENCE],
         Mode.OFF: [SWITCHED_OFF(command=Typed("settings mode auto"))],
     }
-    return voice.say(
-        words.SEND_A_LINK if prefs.channel.private else words.WHAT_I_DO,
-        *([words.ADD_ME] if prefs.channel.private else about_silence.get(prefs.mode, [])),
-        words.WHAT_I_STORE,
+    is_private = prefs.channel.private
+    text = voice.say(
+        words.SEND_A_LINK if is_private else _what_i_do(prefs),
+        *([words.ADD_ME] if is_private else about_silence.get(prefs.mode, [])),
+        _what_i_store(prefs),
         words.OPT_OUT_AND_HELP(forget=Typed("forget me always"), help=Typed("help")),
-        *(words.CAVEATS[caveat] for caveat in caveats),
-    )
+        *(words.CAVEATS[caveat] for caveat in await platform.caveats(prefs.channel)),
+    ).text
+    if is_private:
+        add = Button(voice.plain(words.ADD_TO_GROUP), "start", "", platform.invite_url)
+        return Message(text, (add,) if add.url else ())
+    offer = voice.line(about_presets(buttons=Ability.BUTTONS in platform.abilities))
+    return Message((*text, offer), tuple(preset_buttons(prefs, voice, PRESET)))
+
+
+def _what_i_do(prefs: Preferences) -> Phrase:
+    halves = {Mode.CLEAN: words.ONLY_TRACKERS, Mode.REPEATS: words.ONLY_REPEATS}
+    return halves.get(prefs.mode, words.WHAT_I_DO)
+
+
+def _what_i_store(prefs: Preferences) -> Phrase:
+    return words.WHAT_I_STORE if prefs.fetch else words.STORE_WITHOUT_VISITS
 
 
 async def start(call: Call) -> Message:
     channel = call.command.channel
     await call.core.db.write(channel, arrive, channel, call.command.language)
-    prefs = await call.core.db.read(call.core.preferences, channel)
-    voice = voice_for(call.command, prefs, call.platform)
-    text = greeting(prefs, voice, await call.platform.caveats(channel)).text
-    if not channel.private:
-        return Message(text)
-    add = Button(voice.plain(words.ADD_TO_GROUP), "start", "", call.platform.invite_url)
-    return Message(text, (add,) if add.url else ())
+    return await _greeting_now(call)
+
+
+async def choose_preset(call: Call) -> Message:
+    """The greeting speaks for a whole server, so its buttons set that server's defaults.
+
+    It comes back as it now holds, above what was set.
+    """
+    options = {"server": True, "name": PRESET, "value": call.command.argument}
+    saved = await settings(replace(call, options=options))
+    again = await _greeting_now(call)
+    return replace(again, text=(*again.text, line(), *saved.text))
+
+
+async def _greeting_now(call: Call) -> Message:
+    prefs = await call.core.db.read(call.core.preferences, call.command.channel)
+    return await greeting(prefs, voice_for(call.command, prefs, call.platform), call.platform)
 
 
 async def hint(call: Call) -> Message:
-    what = words.SEND_A_LINK if call.command.channel.private else words.WHAT_I_DO
+    what = words.SEND_A_LINK if call.command.channel.private else _what_i_do(call.prefs)
     return call.voice.say(what, words.FOR_MORE(help=Typed("help")))
 
 
@@ -54,7 +84,7 @@ async def why_silent(call: Call) -> list[Phrase]:
     causes = [words.CAVEATS[caveat] for caveat in await call.platform.caveats(command.channel)]
     if prefs.mode is Mode.OFF:
         causes.append(SWITCHED_OFF(command=Typed("settings mode auto")))
-    if ignored := ", ".join(sorted(entry for entry, on in prefs.ignore_list.items() if on)):
+    if ignored := prefs.entries(ignored=True):
         causes.append(words.IGNORING(sites=foreign(ignored, 300)))
     post = Post(command.channel, None, command.author, command.at, ())
     if await call.core.db.read(not_forgotten, prefs.channel, new_post(post, prefs), []) is None:
@@ -63,22 +93,23 @@ async def why_silent(call: Call) -> list[Phrase]:
 
 
 def help_page(
-    voice: Voice,
+    call: Call,
     commands: Sequence[tuple[str, Phrase]],
     on_message: Sequence[Phrase],
     causes_of_silence: Sequence[Phrase],
 ) -> Message:
+    voice = call.voice
     entries = Listing([QUOTED(text=entry) for entry in on_message])
     erasing = words.ERASE_AND_OPT_OUT(forget=Typed("forget me"), opt_out=Typed("forget me always"))
     warnings = [voice.line(cause) for cause in causes_of_silence]
     return Message(
         (
-            voice.line(words.WHAT_I_DO),
+            voice.line(_what_i_do(call.prefs)),
             line(),
             *(voice.line(Typed(usage, has_blanks=True), " · ", about) for usage, about in commands),
             *([voice.line(words.MESSAGE_MENU(entries=entries))] if on_message else []),
             line(),
-            voice.line(words.WHAT_I_STORE),
+            voice.line(_what_i_store(call.prefs)),
             voice.line(erasing),
             *(row for warning in warnings for row in (line(), warning)),
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from bot.chat.commands import backfill, check, forget, introductions, settings, stories
 from bot.chat.commands.call import Call, Options
@@ -9,7 +10,8 @@ from bot.model import Command
 from bot.ports import Ability
 from bot.text import Message
 from bot.wording import commands as words
-from bot.wording.phrases import Phrase
+from bot.wording.introductions import FOR_MORE
+from bot.wording.phrases import Phrase, Typed
 from bot.wording.voice import labels_in
 
 
@@ -60,9 +62,15 @@ async def _help(call: Call) -> Message:
     on_message = [
         c.on_message for c in offered if c.on_message and Ability.MESSAGE_MENU in abilities
     ]
-    return introductions.help_page(
-        call.voice, listed, on_message, await introductions.why_silent(call)
-    )
+    return introductions.help_page(call, listed, on_message, await introductions.why_silent(call))
+
+
+async def _unknown(call: Call) -> Message:
+    names = [c.name for c in _offered(call.platform.abilities) if c.about]
+    advice = FOR_MORE(help=Typed("help"))
+    if meant := get_close_matches(call.command.name, names, n=1):
+        advice = words.DID_YOU_MEAN(command=Typed(meant[0]))
+    return Message((call.voice.line(words.NO_SUCH_COMMAND, " ", advice),))
 
 
 _SERVER = Option("server", words.OPTION_SERVER, switch=True)
@@ -130,6 +138,7 @@ _TYPED = (
 _UNTYPED = (
     Definition("clean", check.clean, on_message=words.MENU_CLEAN),
     Definition("hint", introductions.hint),
+    Definition("preset", introductions.choose_preset, for_admins=True, in_order=True),
 )
 
 COMMANDS = {command.name: command for command in _TYPED}
@@ -137,7 +146,7 @@ EVERY_COMMAND = {command.name: command for command in (*_TYPED, *_UNTYPED)}
 
 
 def definition_of(command: Command) -> Definition:
-    return EVERY_COMMAND.get(command.name) or EVERY_COMMAND["help"]
+    return EVERY_COMMAND.get(command.name) or Definition("unknown", _unknown)
 
 
 def _offered(abilities: Ability) -> list[Definition]:

@@ -11,14 +11,14 @@ from functools import cached_property
 from typing import Any
 
 from bot.chat.preferences.ignoring import MAX_ENTRIES, is_ignored
-from bot.chat.preferences.table import INHERIT, SETTINGS, Mode, period
+from bot.chat.preferences.table import INHERIT, PRESETS, SETTINGS, Mode, period
 from bot.model import FOREVER, Channel
 from bot.store import Store
 from bot.text import foreign
 from bot.wording import settings as words
 from bot.wording.phrases import Refusal
 
-IGNORE = "ignore"
+IGNORE, UNIGNORE = "ignore", "unignore"
 EARLIER_MODES = "earlier_modes"  # pairs of a time and the mode that was set until then
 GREETED = "greeted"
 MODES_REMEMBERED = 100
@@ -72,8 +72,10 @@ class Preferences:
         )
 
     def __getitem__(self, name: str) -> str:
-        default = self.defaults.get(name) or SETTINGS[name].default
-        return next((scope[name] for scope in self.scopes if name in scope), default)
+        return next((scope[name] for scope in self.scopes if name in scope), self.default(name))
+
+    def default(self, name: str) -> str:
+        return self.defaults.get(name) or SETTINGS[name].default
 
     def is_set(self, name: str) -> bool:
         """Here, or on a scope that it inherits from."""
@@ -98,6 +100,10 @@ class Preferences:
     @cached_property
     def ignore_list(self) -> dict[str, bool]:
         return _ignore_list(self.scopes)
+
+    def entries(self, *, ignored: bool) -> str:
+        """Those of the list that are ignored, or else those that are let back in."""
+        return ", ".join(sorted(entry for entry, on in self.ignore_list.items() if on == ignored))
 
     def ignores(self, url: str) -> bool:
         return is_ignored(url, self.ignore_list)
@@ -139,6 +145,14 @@ def change(store: Store, scope: Channel, name: str, value: str, at: int) -> None
             settings.pop(name, None)
         else:
             settings[name] = value
+
+
+def set_preset(store: Store, scope: Channel, preset: str, at: int) -> None:
+    for name, value in PRESETS[preset].items():
+        change(store, scope, name, value or INHERIT, at)
+        prefs = Preferences.load(store, scope)
+        if value is None and prefs[name] != prefs.default(name):  # a wider scope says otherwise
+            change(store, scope, name, prefs.default(name), at)
 
 
 def set_ignored(store: Store, scope: Channel, entries: Sequence[str], ignored: bool) -> None:

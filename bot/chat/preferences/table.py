@@ -13,9 +13,17 @@ from bot.wording import settings as words
 from bot.wording.phrases import Phrase, Typed
 
 INHERIT = "default"  # typed in place of a value
+PRESET = "preset"  # typed in place of a name
 
 _PERIOD = re.compile(r"([1-9][0-9]{0,4})([hdw])")
 _UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
+_SPELLED = {
+    "hour": (1, "h"),
+    "day": (1, "d"),
+    "week": (1, "w"),
+    "month": (30, "d"),
+    "year": (52, "w"),
+}
 
 
 class Mode(StrEnum):
@@ -34,12 +42,20 @@ def period(text: str) -> int | None:
     return int(found[1]) * _UNITS[found[2]] if found else None
 
 
+def _window(typed: str) -> str | None:
+    """Also takes a length in words, such as `1 week`."""
+    if found := re.fullmatch(rf"([0-9]{{1,5}}|an?|) *({'|'.join(_SPELLED)})s?", typed):
+        times, unit = _SPELLED[found[2]]
+        typed = f"{times * (int(found[1]) if found[1].isdigit() else 1)}{unit}"
+    typed = re.sub(" +(?=[hdw]$)", "", typed)
+    return typed if period(typed) else None
+
+
 @dataclass(frozen=True, slots=True)
 class Choice:
     meaning: Phrase
     needs: Ability | None = None
     advice: Phrase | None = None  # said when it is chosen
-    label: str | None = None  # on its button, if not the value itself
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +65,7 @@ class Setting:
     choices: Mapping[str, Choice]
     # Gives the value for what was typed, where that need not be one of the choices.
     parser: Callable[[str], str | None] | None = field(default=None, kw_only=True)
+    idle_in: tuple[Mode, ...] = field(default=(), kw_only=True)  # modes whose answers ignore it
 
     def parse(self, typed: str) -> str | None:
         typed = typed.lower()
@@ -79,12 +96,14 @@ _ROWS = (
             "reply": Choice(words.NOTICE_REPLY),
             "react": Choice(words.NOTICE_REACT, Ability.REACT, words.REACT_NEEDS),
         },
+        idle_in=(Mode.ALWAYS, Mode.CLEAN),
     ),
     Setting(
         "window",
         "30d",
         dict.fromkeys(("24h", "7d", "30d", "52w", "forever"), Choice(words.WINDOW)),
-        parser=lambda typed: typed if period(typed) else None,
+        parser=_window,
+        idle_in=(Mode.CLEAN,),
     ),
     Setting(
         "scope",
@@ -93,9 +112,13 @@ _ROWS = (
             "channel": Choice(words.SCOPE_CHANNEL),
             "server": Choice(words.SCOPE_SERVER, Ability.SCOPE),
         },
+        idle_in=(Mode.CLEAN,),
     ),
     Setting(
-        "headlines", "on", {"on": Choice(words.HEADLINES_ON), "off": Choice(words.HEADLINES_OFF)}
+        "headlines",
+        "on",
+        {"on": Choice(words.HEADLINES_ON), "off": Choice(words.HEADLINES_OFF)},
+        idle_in=(Mode.CLEAN,),
     ),
     Setting("fetch", "on", {"on": Choice(words.FETCH_ON), "off": Choice(words.FETCH_OFF)}),
     Setting(
@@ -121,6 +144,7 @@ _ROWS = (
                 words.REPLACE_NEEDS(command=Typed("forget")),
             ),
         },
+        idle_in=(Mode.REPEATS,),
     ),
     Setting(
         "digest",
@@ -135,8 +159,15 @@ _ROWS = (
     Setting(
         "language",
         languages.ENGLISH,
-        {tag: Choice(words.LANGUAGE, label=name) for tag, name in languages.NAMES.items()},
+        dict.fromkeys(languages.NAMES, Choice(words.LANGUAGE)),
         parser=languages.language_for,
     ),
 )
 SETTINGS = {setting.name: setting for setting in _ROWS}
+
+# None is the default where it is chosen, so that no preset turns visits on in an encrypted room.
+PRESETS: dict[str, dict[str, str | None]] = {
+    "normal": {"mode": Mode.AUTO, "notice": "reply", "fetch": None, "digest": "off"},
+    "quiet": {"mode": Mode.REPEATS, "notice": "react", "fetch": None, "digest": "weekly"},
+    "private": {"mode": Mode.CLEAN, "fetch": "off", "digest": "off"},
+}
