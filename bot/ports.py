@@ -139,6 +139,7 @@ class Platform(ABC):
     name: str
     abilities = Ability.NONE  # what the platform has at all; each flag names its methods
     command_prefix = "/"
+    command_suffix = ""  # names the bot, where a bare command may go to another
     invite_url: str | None = None  # opens the platform's "add this bot to a group"
     owners: Collection[str] = ()  # those whom the platform itself names as the bot's, by user id
     reports_deletions = True  # while the bot listens, so that `exists` seldom costs a call
@@ -157,7 +158,7 @@ class Platform(ABC):
 
     @abstractmethod
     async def send(self, to: Target, message: Message, nonce: str) -> str:
-        """Return its id, which is kept only for an answer. A repeated send has the same nonce."""
+        """Return the id of what now shows it, unless ephemeral. A retry has the same nonce."""
 
     @abstractmethod
     async def edit(self, channel: Channel, message_id: str, message: Message) -> None: ...
@@ -191,6 +192,13 @@ class Platform(ABC):
         """Asked only if a command depends on it, and does not say."""
         return channel.private
 
+    async def moderated(self, command: Command, known: Sequence[Channel]) -> Sequence[Channel]:
+        """The channels of its chat, known or not, where its author may delete others' messages.
+
+        The first that is known stands for all of the chat.
+        """
+        return known if (command.admin if command.moderator is None else command.moderator) else ()
+
     def owner_link(self, code: str, *, private: bool) -> str | None:
         """A link that sends `/start CODE`: in a group that it adds the bot to, or in private."""
         return None
@@ -208,6 +216,10 @@ class Platform(ABC):
 
     async def acknowledge(self, command: Command) -> None:
         """Its reply will take a while. Called at most once, and before that is sent."""
+        return
+
+    async def dismiss(self, command: Command) -> None:
+        """In place of a reply. If it was pressed, remove the button's message."""
         return
 
     async def exists(self, channel: Channel, probe: Probe) -> bool:

@@ -237,7 +237,9 @@ class Member(NamedTuple):
     joined_at: int
 
 
-class NextDigest(NamedTuple):
+class LastDigest(NamedTuple):
+    """A channel's next digest tells only of what came after this one was due."""
+
     platform: str
     chat: str
     channel: str
@@ -252,7 +254,7 @@ class SentList(NamedTuple):
     channel: str
     message_id: str
     sent_at: int
-    request: str  # the argument of /stories that makes it again; empty if it can't be
+    request: str  # what makes it again, as in `PostList`
     reader_id: str | None = None  # who asked for it
     due_at: int | None = None  # since when it may be out of date
 
@@ -267,4 +269,4 @@ class ListEntry(NamedTuple):
     post_id: int
 
 
-Fact = Upgrade | StoredChat | Owner | Member | NextDigest | SentList | ListEntry
+Fact = Upgrade | StoredChat | Owner | Member | LastDigest | SentList | ListEntry

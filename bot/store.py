@@ -36,6 +36,9 @@ class Channels(Protocol):
 
     def all(self, platform: str | None = None, chat: str | None = None) -> list[StoredChannel]: ...
 
+    def with_setting(self, platform: str, name: str) -> list[StoredChannel]:
+        """At least those on which it is set."""
+
     def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:
         """The other channels of its chat in which one of these keys was seen since then."""
 
@@ -72,7 +75,9 @@ class Posts(Protocol):
     ) -> list[StoredPost]:
         """Those posted up to `until`, in order of time, starting beyond `past`."""
 
-    def latest(self, channel_ids: Collection[int], since: int, limit: int) -> list[int]:
+    def latest(
+        self, channel_ids: Collection[int], since: int, limit: int, before: int = ...
+    ) -> list[int]:
         """Their row ids, newest first."""
 
     def add(self, post: StoredPost) -> StoredPost:

@@ -28,6 +28,9 @@ _WITH_KEY = select(channel).where(
         lookup.c.seen_at >= bindparam("since"),
     ),
 )
+_WITH_SETTING = select(channel).where(
+    channel.c.platform == bindparam("platform"), channel.c.settings.like(bindparam("pattern"))
+)
 _THIS = channel.c.id == bindparam("channel_id")
 _UPDATE = update(channel).where(_THIS)
 _DELETE = delete(channel).where(_THIS)
@@ -66,6 +69,10 @@ class SqlChannels:
         if chat is not None:
             query = query.where(channel.c.chat == chat)
         return [stored_channel(row) for row in self._session.rows(query)]
+
+    def with_setting(self, platform: str, name: str) -> list[StoredChannel]:
+        rows = self._session.rows(_WITH_SETTING, platform=platform, pattern=f'%"{name}":%')
+        return [stored_channel(row) for row in rows]
 
     def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:
         place = {"platform": beside.platform, "chat": beside.chat, "name": beside.id}

@@ -14,7 +14,7 @@ from sqlalchemy import (
     update,
 )
 
-from bot.records import Fact, ListEntry, Member, NextDigest, Owner, SentList, StoredChat, Upgrade
+from bot.records import Fact, LastDigest, ListEntry, Member, Owner, SentList, StoredChat, Upgrade
 from bot.store import F
 from storage.session import Session
 from storage.tables import list_entry, metadata, sent_list
@@ -24,7 +24,7 @@ _TABLES: dict[type, Table] = {
     StoredChat: metadata.tables["chat"],
     Owner: metadata.tables["owner"],
     Member: metadata.tables["member"],
-    NextDigest: metadata.tables["digest"],
+    LastDigest: metadata.tables["digest"],
     SentList: metadata.tables["sent_list"],
     ListEntry: metadata.tables["list_entry"],
 }

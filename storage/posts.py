@@ -57,6 +57,7 @@ _LATEST = (
     .where(
         post.c.channel_id.in_(bindparam("channels", expanding=True)),
         post.c.posted_at >= bindparam("since"),
+        post.c.posted_at < bindparam("before"),
     )
     .order_by(post.c.posted_at.desc())
     .limit(bindparam("limit"))
@@ -234,9 +235,13 @@ class SqlPosts:
         query = _batch(author_id is not None, newest_first)
         return self._all(query, channel=channel_id, limit=limit, **values)
 
-    def latest(self, channel_ids: Collection[int], since: int, limit: int) -> list[int]:
+    def latest(
+        self, channel_ids: Collection[int], since: int, limit: int, before: int = FOREVER
+    ) -> list[int]:
         channels = padded(list(channel_ids))
-        rows = self._session.rows(_LATEST, channels=channels, since=since, limit=limit)
+        rows = self._session.rows(
+            _LATEST, channels=channels, since=since, limit=limit, before=before
+        )
         return [row[0] for row in rows]
 
     def add(self, new: StoredPost) -> StoredPost:

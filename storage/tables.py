@@ -225,7 +225,6 @@ class MemberRow(SQLModel, table=True):
 
 class DigestRow(SQLModel, table=True):
     __tablename__ = "digest"
-    __table_args__ = (Index("digest_due", "due_at"),)
 
     platform: str = Field(primary_key=True)
     chat: str = Field(primary_key=True)

@@ -16,8 +16,8 @@ class PostList(Message):
 
     shown: tuple[tuple[Channel, StoredPost], ...]  # those whose links or authors it gives
     counted: tuple[StoredPost, ...] = ()  # those that it only draws on
-    # The argument of /stories that makes it again. Without one it is deleted instead, because what
-    # a member searched for or checked is message text, and is not kept.
+    # The argument of /stories, or the digest's period, that makes it again. Without one it is
+    # deleted instead: what a member searched for or checked is message text, and is not kept.
     request: str = ""
 
 

@@ -22,7 +22,7 @@ from pydantic import (
 from bot.chat.inbox import rows
 from bot.chat.preferences.table import SETTINGS, Mode
 from bot.model import FOREVER, LAST_DATE
-from bot.records import Fact, Form, Member, NextDigest, Owner, SentList, StoredChat, Upgrade
+from bot.records import Fact, Form, LastDigest, Member, Owner, SentList, StoredChat, Upgrade
 
 VERSION = 3
 
@@ -258,7 +258,7 @@ FACTS: dict[type[FactLine], type[Fact]] = {
     ChatLine: StoredChat,
     OwnerLine: Owner,
     MemberLine: Member,
-    DigestLine: NextDigest,
+    DigestLine: LastDigest,
     ListLine: SentList,
 }
 AnyLine = Header | ChannelLine | PostLine | TombstoneLine | FactLine | EventLine | CursorLine | End

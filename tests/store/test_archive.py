@@ -15,9 +15,9 @@ from bot.history.restoring import restore
 from bot.model import FOREVER, Channel, Deleted, Fetch, Page, UserError
 from bot.records import (
     Fact,
+    LastDigest,
     ListEntry,
     Member,
-    NextDigest,
     Owner,
     SentList,
     Sighting,
@@ -78,7 +78,7 @@ FACTS = (
     StoredChat("else", "house", False, "Гавань", 100, denied=True),
     Owner("else", "@ana:a.example"),
     Member("else", "house", "@ben:a.example", 200),
-    NextDigest("else", "house", CHANNEL.id, 300),
+    LastDigest("else", "house", CHANNEL.id, 300),
     SentList("else", "house", CHANNEL.id, "$list", 400, "7d tides", "@ben:a.example", 500),
     ListEntry("else", "house", CHANNEL.id, "$list", post_id=1),
 )

@@ -66,6 +66,14 @@ class Asker:
             await self._core.db.write_progress(channel, ask_soon, post, self._core.clock.now())
         return False
 
+    async def wait_for(self, channel: Channel, post: StoredPost) -> None:
+        """Ask at the usual pace, and raise `TryLater` if that brings no answer."""
+        if _can_ask(post):
+            async with self._at_once.slot():
+                await self._core.db.write_progress(channel, ask_soon, post, self._core.clock.now())
+                if not await self._check(channel, post.id):
+                    raise TryLater("a post could not be asked about")
+
     async def sweep(self, serves: Callable[[Channel], bool]) -> None:
         name, now = self._platform.name, self._core.clock.now()
         due = await self._core.db.read(lambda db: db.posts.checks_due(name, now, TAKEN_AT_ONCE))
@@ -86,17 +94,20 @@ class Asker:
         finally:
             self._asking.remove(chat)
 
-    async def _check(self, channel: Channel, post_id: int) -> None:
-        db, clock = self._core.db, self._core.clock
+    async def _check(self, channel: Channel, post_id: int) -> bool:
+        """Return whether the platform answered."""
+        db, clock, is_answered = self._core.db, self._core.clock, False
         if not (post := await db.write_progress(channel, _take, post_id, clock.now())):
-            return
+            return False
         with suppress(TryLater):
             if not await self._ask(channel, post):
                 is_shown = post.answer_id or post.repost_id
                 at = self.next_check(post) if is_shown else None
                 await db.write_progress(channel, lambda db: db.posts.annotate(post_id, check_at=at))
+            is_answered = True
         if not self._platform.reports_deletions:
             await clock.sleep(PAUSE)
+        return is_answered
 
     async def _ask(self, channel: Channel, post: StoredPost) -> bool:
         """An album is gone only once all of its items are."""

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import Any
 
 from bot.chat.answering.answer import Answer
 from bot.chat.answering.asking import Asker
@@ -93,6 +95,13 @@ class Deliverer:
                 await give_way.wait()
             # Shielded: a stop between sending an answer and storing its id would double it.
             return await asyncio.shield(step)
+
+    async def paced(self, channel: Channel, send: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Make a send that is no answer at the chat's rate. A stop waits for it too."""
+        rate = self._rate(channel)
+        async with rate.next_call(correction=True):
+            await asyncio.shield(self._under_way.start(send()))
+            rate.succeeded()
 
     async def finish(self) -> None:
         await self._under_way.stop(after=SECONDS_TO_FINISH)

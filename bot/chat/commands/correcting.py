@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from bot.chat import lists
 from bot.chat.answering.deliver import withdraw
+from bot.chat.commands import digest
 from bot.chat.commands.call import no_row
 from bot.chat.commands.dispatch import Dispatcher
 from bot.chat.core import Core
@@ -49,16 +50,22 @@ class ListCorrector:
 
     async def _show_again(self, channel: Channel, sent: SentList) -> lists.PostList | None:
         """None if it was deleted instead."""
-        reader = Author(sent.reader_id or "", "")
-        command = Command(channel, reader, "stories", sent.request, self._core.clock.now())
         can_edit = sent.request and not self._platform.keeps_first_text
-        result = await self._dispatcher.result_of(command, no_row) if can_edit else None
+        result = await self._made_again(channel, sent) if can_edit else None
         if isinstance(result, lists.PostList):
             await self._platform.edit(channel, sent.message_id, result)
             return result
         prefs = await self._core.db.read(self._core.preferences, channel)
         await withdraw(self._platform, channel, Voice(prefs["language"]), sent.message_id)
         return None
+
+    async def _made_again(self, channel: Channel, sent: SentList) -> object:
+        if sent.request.startswith(digest.REQUEST):
+            start, end = map(int, sent.request.split()[1:])
+            return await digest.digest_of(self._core, self._platform, channel, start, end)
+        reader = Author(sent.reader_id or "", "")
+        command = Command(channel, reader, "stories", sent.request, self._core.clock.now())
+        return await self._dispatcher.result_of(command, no_row)
 
 
 def _due(store: Store, platform: str) -> list[tuple[Channel, SentList]]:

@@ -21,6 +21,7 @@ from bot.stories.shelf import Story, dedupe_stories
 LINKS_SHELVED = 1000
 LINKS_SEARCHED = 10_000
 AT_ONCE = 250
+A_BOTS_HABIT = 3  # posts of one link, such as its leaderboard
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,7 @@ class Query:
     words: str = ""
     top: bool = False
     reads_since: int = 0  # the reader cannot read what was posted before this
+    until: int = FOREVER
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +41,20 @@ class Shelf:
 
 
 async def read_shelf(
-    core: Core, platform: Platform | None, prefs: Preferences, query: Query
+    core: Core,
+    platform: Platform | None,
+    prefs: Preferences,
+    query: Query,
+    threads: Channels | None = None,
 ) -> Shelf:
+    """The `threads` are read too, whatever the scope."""
     since = max(query.reads_since, core.clock.now() - (length_of(query.period) or FOREVER))
     channels = await channels_in_scope(core, platform, prefs, None, since)
+    channels = {**channels, **(threads or {})}
     limit = LINKS_SEARCHED if query.words else LINKS_SHELVED
-    post_ids = await core.db.read(lambda store: store.posts.latest(channels, since, limit))
+    post_ids = await core.db.read(
+        lambda store: store.posts.latest(channels, since, limit, query.until)
+    )
 
     has_words = finder(query.words)
     read: list[Skimmed] = []
@@ -97,8 +107,19 @@ def _shelve(
         )
 
     stories = dedupe_stories(filter(is_shelved, copies), core.rules, headlines=prefs.headlines)
+    stories = [story for story in stories if _is_a_story(story)]
     if query.words:  # finding a spoiler by its words would tell what it hides
         stories = [s for s in stories if not s.spoiler and any(c.id in found for c in s.copies)]
     if query.top:
         stories.sort(key=lambda story: (story.times_posted, story.first.order), reverse=True)
     return stories
+
+
+def _is_a_story(story: Story) -> bool:
+    """Not a forward with nothing to show but its address, nor what a bot alone keeps posting."""
+    posts = {copy.post for copy in story.copies}
+    is_bare = not story.title and all(copy.sighting.implied for copy in story.copies)
+    is_one_bots = len({p.author_id for p in posts}) == 1 and all(
+        post.muted and post.message_id and not post.imported for post in posts
+    )
+    return not (is_bare or (is_one_bots and len(posts) >= A_BOTS_HABIT))

@@ -27,6 +27,7 @@ STORIES_PER_PAGE = 10
 SITES_SHOWN = 7
 MAX_WORDS = 100  # characters
 LONGEST_BUTTON = 64  # bytes; a platform may leave out one that is longer
+_NAMED_PERIODS = {"today": "24h", "this week": "7d", "this month": "30d"}  # if nothing follows
 _QUOTES = '"“”„«»'
 
 
@@ -45,11 +46,14 @@ def parse(typed: str) -> dict[str, str | bool]:
         else:
             break
         words.pop(0)
+    if "period" not in options and (named := _NAMED_PERIODS.get(" ".join(words).lower())):
+        options["period"], words = named, []
     return options | {"words": " ".join(words)}
 
 
 def query_for(prefs: Preferences, period: str = "", words: str = "", top: bool = False) -> Query:
     words = printable(words, MAX_WORDS).rstrip("…").strip(_QUOTES + " ")
+    period = _NAMED_PERIODS.get(period.lower(), period)
     return Query(period if length_of(period) else prefs["window"], words, top)
 
 
@@ -83,13 +87,18 @@ async def stories(call: Call) -> Message:
         for story in (shown if top else reversed(shown))
     ]
     below = (Line(), footer) if pages > 1 else ()
+    page = Message(_fitted(heading(query, shelf, voice), entries, below, call.fits), buttons)
+    return post_list(page, shown, shelf, "" if query.words else _argument(query, number))
+
+
+def post_list(message: Message, shown: Sequence[Story], shelf: Shelf, request: str) -> PostList:
     named = {copy.post for story in shown for copy in (story.first, story.best)}
     return PostList(
-        _fitted(heading(query, shelf, voice), entries, below, call.fits),
-        buttons,
+        message.text,
+        message.buttons,
         shown=tuple((shelf.channels[post.channel_id], post) for post in named),
         counted=tuple(copy.post for story in shown for copy in story.copies),
-        request="" if query.words else _argument(query, number),
+        request=request,
     )
 
 
@@ -132,9 +141,15 @@ def _fitted(above: Line, entries: list[Iterator[Text]], below: Text, fits: Fits)
 
 
 def entry_forms(
-    story: Story, shelf: Shelf, shown_in: Channel, voice: Voice, now: int
+    story: Story,
+    shelf: Shelf,
+    shown_in: Channel,
+    voice: Voice,
+    now: int | None,
+    *,
+    summarised: bool = True,
 ) -> Iterator[Text]:
-    """A story in full, and then ever shorter."""
+    """A story in full, and then ever shorter. Without `now` it has no age."""
     first, link, page = story.first, story.best.sighting, story.best.page
     source = shelf.channels[first.post.channel_id]
     by_spelling = {copy.sighting.posted_url: copy for copy in story.copies}
@@ -143,7 +158,7 @@ def entry_forms(
     origin: list[Slot | None] = [
         whose(first.post, source),
         elsewhere(source, shown_in),
-        Age(now - first.seen_at),
+        Age(now - first.seen_at) if now else None,
         wording.POSTED(count=story.times_posted) if story.times_posted > 1 else None,
         wording.VIA(sites=via) if sites != [site(link.url)] else None,
     ]
@@ -152,7 +167,9 @@ def entry_forms(
         rows: tuple[Sequence[Slot | str], ...] = (
             [foreign(story.title, title, Style.TITLE)] if story.title and title else [],
             [address],
-            [foreign(page.summary, summary)] if page and page.summary and summary else [],
+            [foreign(page.summary, summary)]
+            if page and page.summary and summary and summarised
+            else [],
             dotted(*origin[:parts]),
         )
         return tuple(voice.line(*row, spoiler=story.spoiler) for row in rows if row)

@@ -9,6 +9,7 @@ from bot.chat.answering.schedule import Scheduler
 from bot.chat.answering.sightings import sightings_of
 from bot.chat.commands.check import looked_at_briefly
 from bot.chat.commands.correcting import ListCorrector
+from bot.chat.commands.digest import Digests
 from bot.chat.commands.dispatch import Dispatcher
 from bot.chat.core import Core
 from bot.chat.inbox.door import Door
@@ -49,6 +50,7 @@ class StoredInbox:
         self._scheduler = Scheduler(core, platform, self._in_turn, self.serves)
         self._dispatcher = Dispatcher(core, platform, self._in_turn, self._scheduler.asker)
         self._lists = ListCorrector(core, platform, self._dispatcher)
+        self._digests = Digests(core, platform, self._scheduler)
         self._handling = Handling(core, self._scheduler, self._dispatcher, self._in_turn)
         self._gate = Gate(core, platform.name, self._workers, self._handling.stored)
         self._periodic = Tasks()
@@ -132,6 +134,7 @@ class StoredInbox:
         await self._periodic.stop()
         await self._strangers.tasks.stop()
         await self._gate.stop()
+        await self._digests.tasks.stop()
         await self._scheduler.stop()  # before the workers, since a repost ends in its chat's turn
         await self._workers.stop()
         await self._dispatcher.stop()
@@ -143,6 +146,7 @@ class StoredInbox:
         await self._workers.sweep()
         await self._scheduler.asker.sweep(self._scheduler.is_ours)
         await self._lists.sweep(self._scheduler.is_ours)
+        await self._digests.sweep()
 
     def _admit(self, event: Event) -> bool:
         """Asked once for each event, as it arrives or is fetched."""

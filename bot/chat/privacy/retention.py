@@ -14,9 +14,9 @@ from bot.chat.privacy import tombstones
 from bot.chat.privacy.forgetting import batches
 from bot.model import DAY, FOREVER, HOUR, MINUTE, Channel, whole_chat
 from bot.records import (
+    LastDigest,
     ListEntry,
     Member,
-    NextDigest,
     SentList,
     StoredChannel,
     StoredChat,
@@ -37,7 +37,7 @@ async def drop_channel(core: Core, channel: Channel) -> None:
 
     def keep_out(store: Store, gone: Channel) -> None:
         tombstones.put(store, gone, tombstones.EVERYTHING, core.clock.now() + MINUTE)
-        for kind in NextDigest, SentList, ListEntry:
+        for kind in LastDigest, SentList, ListEntry:
             store.facts.delete(kind, platform=gone.platform, chat=gone.chat, channel=gone.id)
 
     in_chat = await core.db.read(lambda store: store.channels.all(channel.platform, channel.chat))
@@ -82,7 +82,7 @@ async def _tidy_chat(core: Core, chat: Channel, channels: list[StoredChannel]) -
 
 def _drop_all_but_channels(store: Store, chat: Channel) -> None:
     store.tombstones.delete_chat(chat.platform, chat.chat)
-    for kind in Upgrade, StoredChat, Member, NextDigest, SentList, ListEntry:
+    for kind in Upgrade, StoredChat, Member, LastDigest, SentList, ListEntry:
         store.facts.delete(kind, platform=chat.platform, chat=chat.chat)
 
 

@@ -105,7 +105,6 @@ def _add_tables() -> None:
     _add_table("owner", ["platform", "user_id"])
     _add_table("member", ["platform", "chat", "user_id"], _required("joined_at", sa.BigInteger))
     _add_table("digest", ["platform", "chat", "channel"], _required("due_at", sa.BigInteger))
-    op.create_index("digest_due", "digest", ["due_at"])
     message = ["platform", "chat", "channel", "message_id"]
     _add_table(
         "sent_list",
