@@ -38,14 +38,17 @@ OPTION_VALUE = phrase("Its new value")
 # Translators: Describes a field of /settings and /backfill in Discord. At most 100 characters.
 OPTION_SERVER = phrase("The whole server, not just this channel")
 # Translators: Describes a field of /forget in Discord. At most 100 characters. Keep "me", "me
-# always", "me resume" and "channel" in English: they are typed.
-OPTION_WHAT = phrase("me, me always, me resume, channel, or a link")
+# always", "me resume", "channel" and "author" in English: they are typed.
+OPTION_WHAT = phrase("me, me always, me resume, channel, author @…, example.com, or a link")
 
 # Any command
 
 FAILED = phrase("That did not work. Please try again.")
 # Translators: {count} is 30.
 TOO_MANY = phrase("That's over {count} commands a minute. Please wait a little.")
+NO_SUCH_COMMAND = phrase("I don't know that command.")
+# Translators: {command} is the one most like what was typed, such as /check.
+DID_YOU_MEAN = phrase("Did you mean {command}?")
 BUSY = phrase("I'm busy with other commands here. Please try again in a moment.")
 OUT_OF_DATE = phrase("This button is out of date. Type the command again.")
 # Translators: A button.
@@ -73,6 +76,8 @@ A_REDIRECT = phrase("{name} (redirect)")
 # Translators: {name} is what made the link an AMP copy of the page.
 AN_AMP_PART = phrase("{name} (AMP)")
 NOT_POSTED = phrase("Not posted here before.")
+# Translators: In /check and /settings, with "scope server".
+SOME_LEFT_OUT = phrase("I leave out any channel that even one member or role here cannot read.")
 # Translators: A list of the earlier posts follows.
 POSTED = counted("Posted {count} time before:", "Posted {count} times before:")
 # Translators: Counting stopped at {count}, which is 10 or more.
@@ -93,9 +98,15 @@ FORGET_ME_ALWAYS = phrase("does that, and stores no more of them")
 # posts.
 FORGET_ME_RESUME = phrase("lets me store them again")
 # Translators: Stands after "/forget LINK" and a dot, and says what that does.
-FORGET_LINK = phrase("admins: erases one link here")
+FORGET_LINK = phrase("moderators: erases one link here")
+# Translators: Stands after "/forget example.com" and a dot, and says what that does.
+FORGET_SITE = phrase("moderators: erases all that I stored of links to that site")
+# Translators: Stands after "/forget author" and a dot, and says what that does.
+FORGET_AUTHOR = phrase("moderators: in reply to a post, erases all that I stored from its author")
+# Translators: Stands after "/forget author @…" and a dot, and says what that does.
+FORGET_MEMBER = phrase("moderators: erases all that I stored of that member's posts")
 # Translators: Stands after "/forget channel" and a dot, and says what that does.
-FORGET_CHANNEL = phrase("admins: erases all that I stored here")
+FORGET_CHANNEL = phrase("moderators: erases all that I stored here")
 
 # Translators: The bot erased its own record. The message itself stays in the chat.
 FORGOTTEN = phrase("Forgotten.")
@@ -120,7 +131,17 @@ OPTED_IN = phrase("I'll record your links from now on.")
 STILL_ON_DISK = phrase("The database's files are in use, so I'll wipe the last traces a bit later.")
 NOT_STORED = phrase("Nothing is stored about that message.")
 # Translators: It is the bot's record of them that is erased, not the messages.
-ONLY_ADMINS_ERASE = phrase("Only an admin can erase other people's posts.")
+ONLY_MODERATORS = phrase("Only a moderator can erase other people's posts.")
+# Translators: {name} is a member's.
+POSTS_BY = phrase("Posts by {name} in the channels that you moderate: {count}.")
+# Translators: {site} is a domain, such as example.com.
+LINKS_TO = phrase("Links to {site} in the channels that you moderate: {count}.")
+# Translators: Follows a count of posts or of links. The messages themselves stay.
+CONFIRM_THOSE = phrase("This erases what I stored of them, for good.")
+# Translators: A button.
+ERASE_THOSE = phrase("Erase these records")
+# Translators: The bot erased its own record of them.
+FORGOTTEN_LINKS = phrase("Links forgotten: {count}.")
 CONFIRM_ERASING = phrase("This erases all that I stored for this channel, for good.")
 # Translators: {command} is /forget channel confirm.
 SEND_TO_CONFIRM = phrase("To go on, send {command}.")

@@ -92,3 +92,43 @@ async def test_deleting_a_thread_judges_again_only_what_told_of_it(server):
     before = await server.rows(revisions)
     await server.accept(ChannelDeleted(THREAD))
     assert await server.rows(revisions) == before
+
+
+async def test_a_thread_is_not_told_about_the_post_that_it_was_opened_on(server):
+    subject = await server.post("ana", LINK)
+    assert not server.answer(await server.post("ben", LINK, replace(THREAD, id=subject.message_id)))
+    assert "ana's post" in server.answer(await server.post("cy", LINK, THREAD))
+
+
+async def test_a_person_is_not_told_about_a_bots_post_in_another_channel(server):
+    await server.post("feed", LINK, NEWS, automated=True)
+    assert "feed's post" in await server.command("ana", f"/check {LINK}")
+    assert not server.answer(await server.post("ana", LINK))
+    assert "ana's post" in server.answer(await server.post("ben", LINK))
+    assert "feed's post" in server.answer(await server.post("cy", LINK, NEWS))
+
+
+async def test_a_forums_opening_posts_are_compared_by_default(chat):
+    async def opening(name, forum="forum"):
+        return await chat.post(name, LINK, replace(THREAD, id=name, parent=forum), message_id=name)
+
+    await chat.post("dan", LINK, replace(THREAD, parent="forum"))
+    await opening("eve", "another forum")
+    first, second = await opening("ana"), await opening("ben")
+    assert not chat.answer(first)
+    assert "ana's post" in chat.answer(second)
+    assert not chat.answer(await chat.post("cy", LINK, replace(THREAD, id="cy", parent="forum")))
+    assert "ana's post" in chat.answer(await chat.post("cy", LINK, first.channel))
+    await chat.delete(first.channel, first.message_id)
+    assert not chat.answer(second)
+
+
+async def test_check_and_settings_say_that_a_channel_is_left_out_and_not_which(server):
+    async def replies():
+        asked = f"/check {LINK}", "/check https://blog.example/new", "/settings", "/settings scope"
+        return [await server.command("admin", command) for command in asked]
+
+    await server.post("ana", LINK, NEWS)
+    assert not any("leave out" in reply for reply in await replies())
+    server.platform.restricted.add(NEWS.id)
+    assert all("even one member" in reply and "#news" not in reply for reply in await replies())

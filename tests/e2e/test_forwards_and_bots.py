@@ -81,3 +81,17 @@ async def test_a_link_fixers_reply_is_no_second_post(platform, bot, room):
     await bot.settled(2)
     assert answer.text == f"{tweet} · Same link as ana's post, moments ago"
     assert platform.sent == [answer]
+
+
+@pytest.mark.needs("webhooks")
+async def test_a_post_that_a_fixer_sends_again_is_answered_under_the_copy(platform, bot, room):
+    tweet = "https://x.com/harbour/status/1790000000000000001"
+    first = await platform.post(room, "ana", tweet, seconds_ago=7200)
+    original = await platform.post(room, "ben", tweet)
+    copy = await platform.webhook(room, "ben", tweet.replace("x.", "fxtwitter."))
+    await platform.delete(room, original)
+    await platform.post(room, "cem", URL)
+    await bot.settled(3)
+    assert platform.answers(room, original) == []
+    assert "2 stories" in (await platform.command(room, "cem", "/stories")).text
+    assert platform.jump(room, first) in (await platform.answer(room, copy)).links

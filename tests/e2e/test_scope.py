@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.discord_permissions import PERSON, VIEW
 from tests.support.discord_servers import FORUM
 from tests.support.platform import eventually
 
@@ -48,10 +49,26 @@ async def test_a_channel_that_fewer_can_read_is_never_told_of(platform, bot, roo
     await eventually(lambda: answer.text == f"{URL} · trackers removed · new here")
 
 
+@pytest.mark.needs("scope")
+async def test_a_feed_in_another_channel_is_not_held_against_a_person(platform, bot, room):
+    await widen(platform, room)
+    await platform.feed(platform.sibling(room, "news"), URL)
+    await platform.answer(room, await platform.post(room, "ben", TRACKED), "new here")
+
+
+@pytest.mark.needs("scope", "permissions")
+async def test_one_member_shut_out_of_a_channel_is_given_as_the_reason(platform, bot, room):
+    await widen(platform, room)
+    await platform.post(news := platform.sibling(room, "news"), "ana", URL)
+    platform.overwrite(news, int(platform.user("troll")["id"]), PERSON, deny=VIEW)
+    await bot.settled(1)
+    for command in f"/check {URL}", "/settings":
+        assert "even one member" in (await platform.command(room, "admin", command)).text
+
+
 @pytest.mark.needs("scope", "forums")
 async def test_a_duplicate_forum_post_is_caught(platform, bot, room):
     forum = platform.room(beside=room, kind=FORUM)
-    await widen(platform, room)
     one, other = (platform.thread(forum, name=name) for name in ("Tides", "Floods"))
     first = await platform.post(one, "ana", URL, id=str(one.id))
     answer = await platform.answer(other, await platform.post(other, "ben", URL, id=str(other.id)))

@@ -12,7 +12,6 @@ import tempfile
 from dataclasses import replace
 
 from bot.chat.commands import menu
-from bot.chat.inbox.strangers import NOTICE
 from bot.model import MINUTE, Author, Joined, Page, PostedLink, Reading
 from bot.ports import Ability, Caveat
 from bot.text import Button, Message, Span, Style, Term, code
@@ -103,7 +102,8 @@ class Script:
         private = replace(ROOM, id="private", chat="private", private=True)
         await self.ask(ana, "/start", private)
         await self.ask(ana, "/hint", private)
-        await self.ask(ana, "/help")
+        for typed in "/help", "/chekc", "/weather":
+            await self.ask(ana, typed)
         for link in f"{URL}?utm_source=a&fbclid=b", "https://bit.ly/tides", "a.example/new", "?":
             await self.ask(ivan, f"/check {link}")
         await self.ask(ana, "/check")
@@ -121,7 +121,7 @@ class Script:
         await self.chat.reply("quiet", "/forget me always", THREAD)
         await self.ask("quiet", "/help", THREAD)
         await self.chat.reply("admin", "/settings unignore hush.example", THREAD)
-        for_strangers = NOTICE, introductions.ONLY_CLEANS
+        for_strangers = introductions.PRIVATE_BOT(allow=Typed("allow")), introductions.ONLY_CLEANS
         self.platform.note("A chat that is not served", Voice(self.language).say(*for_strangers))
 
     async def settings(self):
@@ -140,6 +140,11 @@ class Script:
             await self.ask(ivan, f"/forget {what}")
         for what in "me always", "me always confirm", "me resume":
             await self.ask(ivan, f"/forget {what}", replace(ROOM, id="dm", chat="dm", private=True))
+        for what in "scam.example", "author nobody":
+            await self.ask("admin", f"/forget {what}")
+        await self.chat.post("spammer", "https://scam.example/win https://other.example/win")
+        for what in "scam.example", "scam.example confirm", "author spammer":
+            await self.ask("admin", f"/forget {what}")
         for what in URL, "channel", "channel cancel", "channel confirm":
             await self.ask("admin", f"/forget {what}")
         self.platform.abilities = Ability.NONE
@@ -171,6 +176,7 @@ class Script:
             answers.BYLINE(name=answers.SOMEONE),
             commands.AN_AMP_PART(name=Span("cdn.ampproject.org", Style.FOREIGN)),
             commands.SECRET_LINK,
+            commands.SOME_LEFT_OUT,
             commands.FAILED,
             commands.TOO_MANY(count=30),
             commands.BUSY,

@@ -1,22 +1,27 @@
 """What the bot should show for a post. It follows from stored facts alone, never from the clock."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from bot.chat.answering.scope import Channels
 from bot.chat.answering.sightings import MAX_LINKS, removals
-from bot.chat.answering.verdict import Channels, Verdict
+from bot.chat.answering.verdict import Verdict
 from bot.chat.layout import Fits, as_many_as_fit, dotted, elsewhere, notice, shortened, with_address
 from bot.chat.preferences import Mode, Preferences
 from bot.links import Rules
 from bot.records import Sighting, StoredPost, StoredSighting, as_number
+from bot.stories.addresses import site
 from bot.stories.keys import cleaned, digest
 from bot.stories.matching import Match, Reason
-from bot.text import Span, Text, foreign
+from bot.text import Span, Style, Text, foreign
 from bot.wording import answers as words
-from bot.wording.phrases import Phrase, Slot
+from bot.wording.phrases import Listing, Phrase, Slot
 from bot.wording.voice import Voice
+
+MOST_SPELLED_OUT = 3  # cleaned links in one answer; more are folded
 
 
 class Presentation(Enum):
@@ -50,22 +55,35 @@ class AnswerContext:
     voice: Voice
     fits: Fits
 
+    def cleans(self, link: Sighting) -> bool:
+        """Whether the answer is to hand out the link because it was cleaned."""
+        return link.tidied and not self.post.repost_id and self.prefs.mode is not Mode.REPEATS
+
 
 def answer_for(context: AnswerContext, verdicts: Sequence[Verdict]) -> Answer | None:
     """None if the bot should say nothing."""
-    post = context.post
-    blocks = [(v, block) for v in _worth_saying(context, verdicts) if (block := _block(context, v))]
+    post, voice = context.post, context.voice
+    spoken = _worth_saying(context, verdicts)
+    cleaned_links = sum(context.cleans(verdict.copy.sighting) for verdict in spoken)
+    folds = cleaned_links > MOST_SPELLED_OUT and context.prefs.mode is not Mode.ALWAYS
+    alone = sum(not verdict.copy.sighting.implied for verdict in verdicts) == 1
+    blocks = [(v, b) for v in spoken if (b := _block(context, v, folds=folds, alone=alone))]
     if not blocks:
         return None
     spoken = [verdict for verdict, _ in blocks]
-    footer = (
-        context.voice.say(words.LINKS_SKIPPED(count=MAX_LINKS)).text if post.links_skipped else ()
-    )
+
+    def is_folded(verdict: Verdict) -> bool:
+        return folds and not verdict.first and verdict.copy.sighting.tidied
+
+    def joined(some: Sequence[tuple[Verdict, Text]]) -> Text:
+        rows = tuple(row for verdict, block in some if not is_folded(verdict) for row in block)
+        return rows + _folded([v.copy.sighting for v, _ in some if is_folded(v)], voice)
+
+    footer = voice.say(words.LINKS_SKIPPED(count=MAX_LINKS)).text if post.links_skipped else ()
     text = blocks[0][1]  # which was made to fit
     if len(blocks) > 1:
-        text = as_many_as_fit(
-            [b for _, b in blocks], context.voice, lambda t: context.fits(t + footer)
-        )
+        blocks.sort(key=lambda pair: is_folded(pair[0]))  # so that no notice is cut for a link
+        text = as_many_as_fit(blocks, voice, lambda t: context.fits(t + footer), joined)
     repeats = [(verdict, verdict.first) for verdict in spoken if verdict.first]
     return Answer(
         text + footer,
@@ -80,6 +98,7 @@ def answer_for(context: AnswerContext, verdicts: Sequence[Verdict]) -> Answer | 
 
 def _worth_saying(context: AnswerContext, verdicts: Sequence[Verdict]) -> list[Verdict]:
     mode = context.prefs.mode
+    only_reacts = mode is Mode.REPEATS and context.prefs["notice"] == "react"
     # A forward that is a repeat says it for all the links in it.
     forwarded = {v.first.earlier.post.id for v in verdicts if v.first and v.copy.sighting.implied}
     spoken: dict[tuple[str, str | None], Verdict] = {}
@@ -88,10 +107,12 @@ def _worth_saying(context: AnswerContext, verdicts: Sequence[Verdict]) -> list[V
         said_already = not link.implied and any(
             match.earlier.post.id in forwarded for match in verdict.matches
         )
-        if said_already or (verdict.corrects and mode is not Mode.ALWAYS):
+        if said_already or (only_reacts and verdict.first and _is_secret(verdict, verdict.first)):
             verdict = replace(verdict, silent=True)
-        shows_link = link.tidied if mode in (Mode.AUTO, Mode.CLEAN) else mode is Mode.ALWAYS
-        if link.implied or context.post.repost_id:
+        # Silence would say that it was clean and new.
+        led_nowhere = link.visited and not link.may_be_signature and is_short(link, context.rules)
+        shows_link = mode is Mode.ALWAYS or link.tidied or led_nowhere
+        if link.implied or context.post.repost_id or mode is Mode.REPEATS:
             shows_link = False
         wanted = mode is not Mode.OFF and (shows_link or verdict.first)
         earlier = spoken.get((link.url, link.section))
@@ -104,8 +125,7 @@ def _presentation(
     context: AnswerContext, spoken: list[Verdict], verdicts: Sequence[Verdict]
 ) -> Presentation:
     prefs, links = context.prefs, [verdict.copy.sighting for verdict in spoken]
-    cleans = any(link.tidied for link in links) and not context.post.repost_id
-    if not cleans:
+    if not any(map(context.cleans, links)):
         # A reaction cannot be hidden, and with `always` every link is to be spelled out.
         all_open_repeats = all(v.first and not _is_secret(v, v.first) for v in spoken)
         reacts = prefs["notice"] == "react" and prefs.mode is not Mode.ALWAYS
@@ -155,24 +175,55 @@ def _is_secret(verdict: Verdict, first: Match) -> bool:
     return verdict.copy.sighting.spoiler or first.earlier.sighting.spoiler
 
 
-def _block(context: AnswerContext, verdict: Verdict) -> Text | None:
-    """One line: the link, why it is shown, and the verdict."""
+def _block(context: AnswerContext, verdict: Verdict, *, folds: bool, alone: bool) -> Text | None:
+    """One line. A cleaned link leads, and then come why and the verdict. Else the verdict leads."""
     link, first, line = verdict.copy.sighting, verdict.first, context.voice.line
-    why = _cleaning(link, context.rules) if link.tidied and not context.post.repost_id else None
-    is_new = not verdict.matches and context.prefs.mode is not Mode.CLEAN
-    told = _repeat(context, verdict, first) if first else [words.NEW_HERE] if is_new else []
+    why = _cleaning(link, context.rules) if context.cleans(link) else None
+    told: list[Slot | None] = []
+    if first:
+        told = _repeat(context, verdict, first)
+    elif is_short(link, context.rules):
+        told = [words.NOT_FOLLOWED]
+    elif not verdict.matches and context.prefs.mode is not Mode.CLEAN:
+        told = [words.NEW_HERE]
     secret = _is_secret(verdict, first) if first else link.spoiler
     if link.implied:
         return (line(*dotted(*told), spoiler=secret),)
 
+    label = None
+    if context.prefs.mode is not Mode.ALWAYS and (why is None or (folds and first)):
+        # Among several links, the label has to tell which one is meant.
+        name = context.voice.plain(words.OPEN_LINK) if alone else shortened(link).text
+        label = Span(name, Style.FOREIGN, link.with_anchor)
+
     def around(address: Span, why: Phrase | None = why) -> Text:
+        if label:
+            return (line(*dotted(*told, address, why), spoiler=secret),)
         if secret == link.spoiler:
             return (line(*dotted(address, why, *told), spoiler=secret),)
         return line(*dotted(address, why)), line("↳ ", *dotted(*told), spoiler=True)
 
     # A link that is too long to give is only named, and only if there is a notice to give.
-    block = with_address(link, around, context.fits)
+    block = with_address(link, around, context.fits, label)
     return block or (around(shortened(link), why=None) if first else None)
+
+
+def _folded(links: Sequence[Sighting], voice: Voice) -> Text:
+    """Each link behind the name of its site: one line, and another for spoilers."""
+    rows = []
+    for spoiler in sorted({link.spoiler for link in links}):
+        labels, times = [], Counter[str]()
+        for link in (link for link in links if link.spoiler == spoiler):
+            times[name := site(link.url)] += 1
+            text = f"{name} ({times[name]})" if times[name] > 1 else name
+            labels.append(Span(text, Style.FOREIGN, link.with_anchor))
+        rows.append(voice.line(words.LINKS_CLEANED(links=Listing(labels)), spoiler=spoiler))
+    return tuple(rows)
+
+
+def is_short(link: Sighting, rules: Rules) -> bool:
+    """Whether it is still a short link, so that nothing is known of where it leads."""
+    return not link.page_title and rules.is_shortener(link.url)
 
 
 def _cleaning(link: Sighting, rules: Rules) -> Phrase:

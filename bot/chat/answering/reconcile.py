@@ -20,9 +20,10 @@ from bot.chat.answering.answer import AnswerContext, answer_for
 from bot.chat.answering.asking import Asker
 from bot.chat.answering.deliver import Deliverer, Delivery, Outcome, settle
 from bot.chat.answering.pending import LATE
+from bot.chat.answering.scope import Channels, channels_in_scope, looks_elsewhere
 from bot.chat.answering.sightings import MAX_LINKS
 from bot.chat.answering.steps import Step, next_step
-from bot.chat.answering.verdict import Channels, Verdict, channels_in_scope, judge
+from bot.chat.answering.verdict import Verdict, judge
 from bot.chat.answering.visit import Visits, cancel_retries, wants_a_visit
 from bot.chat.core import Core
 from bot.chat.preferences import Mode, Preferences
@@ -210,7 +211,7 @@ def _load(store: Store, core: Core, job: Job, visits: Visits, *, may_wait: bool)
     not_to_retry = [copy for copy in due if copy.id not in may_visit and copy.sighting.retry_at]
     stored = _Stored(post, prefs, copies, to_visit, not_to_retry)
     # Across a server, only the event loop knows who may read what.
-    if (to_visit and may_wait) or prefs["scope"] == "server":
+    if (to_visit and may_wait) or looks_elsewhere(prefs, copies):
         return stored
     channels = {post.channel_id: prefs.channel}
     return stored._replace(verdicts=_judge(store, core, stored, channels, visits))

@@ -1,16 +1,14 @@
 """Reads from stored facts whether each link of a post repeats an earlier one. Changes nothing."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from bot.chat.core import Core
+from bot.chat.answering.scope import Channels, is_opened_on, is_told
 from bot.chat.preferences import Preferences
 from bot.links import Rules
-from bot.model import MINUTE, Channel
-from bot.ports import Ability, Platform
 from bot.records import StoredSighting
 from bot.store import Store
-from bot.stories.addresses import home_page, is_front_page
+from bot.stories.addresses import home_page, keeps_changing
 from bot.stories.matching import (
     HEADLINE_SPAN,
     SAME_DAY,
@@ -27,9 +25,6 @@ from bot.stories.matching import (
 # a post of fifty such links no more than one of five.
 MOST_COUNTED = 100
 MOST_COUNTED_IN_A_POST = 500
-SELF_CORRECTION = 10 * MINUTE
-
-Channels = Mapping[int, Channel]  # those that a post is compared with, by row id
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +32,6 @@ class Verdict:
     copy: StoredSighting
     matches: list[Match]  # the earliest first; none if it is new here
     silent: bool = False  # a repeat that gets no notice
-    corrects: bool = False  # its author has just posted it in another spelling
     awaited: Sequence[Match] = ()  # by headline, and so waiting for a look at a home page
     unchecked: Sequence[StoredSighting] = ()  # those whose home pages they wait for
     most_counted: int = MOST_COUNTED
@@ -46,29 +40,6 @@ class Verdict:
     def first(self) -> Match | None:
         """The post that a notice points at."""
         return self.matches[0] if self.matches and not self.silent else None
-
-
-async def channels_in_scope(
-    core: Core,
-    platform: Platform | None,
-    prefs: Preferences,
-    copies: Sequence[StoredSighting] | None,
-    since: int,
-) -> Channels:
-    """The channel itself and, with `scope server`, those whose posts may be told of in it.
-
-    Only the channels that share a key with the `copies`, if there are any, are looked at.
-    """
-    here = prefs.channel
-    found = {prefs.channel_id: here} if prefs.channel_id else {}
-    if prefs["scope"] == "server" and platform and Ability.SCOPE in platform.info(here).abilities:
-        if copies is None:
-            others = await core.db.read(lambda store: store.channels.all(here.platform, here.chat))
-        else:
-            keys = {key for copy in copies for key in copy.sighting.keys}
-            others = await core.db.read(lambda store: store.channels.with_keys(here, keys, since))
-        found |= {o.id: o.channel for o in others if platform.may_cite(o.channel, here)}
-    return found
 
 
 def judge(
@@ -106,9 +77,10 @@ def judge(
 
     def verdict(copy: StoredSighting) -> Verdict:
         if window is None:
-            span = min(prefs.window, SAME_DAY) if is_front_page(copy.sighting.url) else prefs.window
-            found = earlier(copy, span)
+            changes = keeps_changing(copy.sighting.url)
+            found = earlier(copy, min(prefs.window, SAME_DAY) if changes else prefs.window)
             found = [match for match in found if is_repeat(copy, match)]
+            found = [m for m in found if is_told(copy.post, m.earlier.post, prefs, channels)]
         else:
             found = earlier(copy, window)
         matches, awaited = [], []
@@ -120,21 +92,8 @@ def judge(
             elif holds_without_check(copy, match, rules):
                 matches.append(match)
         in_doubt = copy.sighting.may_be_signature and not copy.sighting.resolved_url
-        silent = bool(matches) and (in_doubt or is_deliberate(copy, matches))
-        corrects = _corrects(copy, matches)
-        return Verdict(copy, matches, silent, corrects, awaited, [*waiting.values()], most)
+        is_subject = any(is_opened_on(prefs, match.earlier.post) for match in matches)
+        silent = bool(matches) and (in_doubt or is_subject or is_deliberate(copy, matches))
+        return Verdict(copy, matches, silent, awaited, [*waiting.values()], most)
 
     return [verdict(copy) for copy in copies]
-
-
-def _corrects(copy: StoredSighting, matches: Sequence[Match]) -> bool:
-    """The very same link again is no correction: that is how admins test the bot."""
-    spellings = [
-        earlier.sighting.posted_url
-        for earlier, reason in matches
-        if reason is Reason.LINK
-        and earlier.post.author_id == copy.post.author_id
-        and copy.seen_at - earlier.seen_at <= SELF_CORRECTION
-    ]
-    link = copy.sighting
-    return bool(spellings) and link.posted_url not in spellings and not link.tidied

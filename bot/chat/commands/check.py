@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from bot.chat.answering.answer import is_short
+from bot.chat.answering.scope import Channels, channels_in_scope, leaves_some_out
 from bot.chat.answering.sightings import MAX_LINKS, removals, sightings_of
-from bot.chat.answering.verdict import Channels, Verdict, channels_in_scope, judge
+from bot.chat.answering.verdict import Verdict, judge
 from bot.chat.answering.visit import Visits
 from bot.chat.commands.call import Call
 from bot.chat.core import Core
@@ -17,6 +19,7 @@ from bot.chat.layout import (
     elsewhere,
     notice,
     shortened,
+    whose,
     with_address,
 )
 from bot.chat.lists import PostList
@@ -30,7 +33,9 @@ from bot.store import Store
 from bot.stories.keys import derive
 from bot.stories.matching import Match, holds_without_check, unchecked
 from bot.stories.secrecy import holds_secret, is_secret
+from bot.stories.shelf import dedupe_stories
 from bot.text import Line, Message, Span, Style, Text, code, foreign, line
+from bot.wording import answers
 from bot.wording import commands as words
 from bot.wording.phrases import Listing, Phrase, Refusal, Slot, Typed
 from bot.wording.voice import Voice
@@ -57,7 +62,7 @@ def links_typed(command: Command, typed: str, rules: Rules) -> list[Sighting]:
 
 
 async def check(call: Call) -> Message:
-    """A stored post is compared with those before it, and a link with all that there are."""
+    """A stored post is compared with those before and after it, and a link with all that there are."""
     core, command, prefs, voice = call.core, call.command, call.prefs, call.voice
     visits, link, fits = Visits(core), call.text("link"), call.fits
     copies = [] if link.strip() else await core.db.read(_copies_behind, command, prefs)
@@ -79,6 +84,7 @@ async def check(call: Call) -> Message:
     )
     verdicts = await asyncio.gather(*(_checked(core, v, prefs, visits) for v in verdicts))
     now = core.clock.now()
+    later = {copy.id: await core.db.read(_later, call, copy, channels) for copy in copies}
 
     def block(verdict: Verdict) -> Text:
         found = verdict.copy.sighting
@@ -86,6 +92,11 @@ async def check(call: Call) -> Message:
         if found.title:
             details.insert(0, line(foreign(found.title, 200, Style.TITLE)))
         details += _history(verdict, command, channels, voice, now)
+        if since := later[verdict.copy.id]:
+            posts = dict.fromkeys(copy.post for copy in since)
+            labels = [whose(p, channels[p.channel_id], command.author.id) for p in posts]
+            told = answers.POSTED_SINCE(posts=_first(labels, EARLIER_SHOWN))
+            details.append(voice.line(told, spoiler=any(c.sighting.spoiler for c in since)))
 
         def around(address: Span) -> Text:
             rows = (voice.line(address), *details)
@@ -95,8 +106,11 @@ async def check(call: Call) -> Message:
         return with_address(found, around, fits) or around(shortened(found))
 
     named = {match.earlier.post for v in verdicts for match in v.matches[:EARLIER_SHOWN]}
+    named |= {copy.post for since in later.values() for copy in since}
+    is_partial = await leaves_some_out(core, call.platform, prefs)
+    note = voice.say(words.SOME_LEFT_OUT).text if is_partial else ()
     return PostList(
-        as_many_as_fit([block(verdict) for verdict in verdicts], voice, fits),
+        as_many_as_fit([*map(block, verdicts)], voice, lambda text: fits(text + note)) + note,
         shown=tuple((channels[post.channel_id], post) for post in named),
         counted=tuple(copy.post for copy in copies if copy.post.id),
     )
@@ -111,6 +125,19 @@ def _copies_behind(store: Store, command: Command, prefs: Preferences) -> list[S
         if copy.sighting.spoiler or copy.sighting.posted_url not in links:
             links[copy.sighting.posted_url] = copy
     return list(links.values())
+
+
+def _later(
+    store: Store, call: Call, copy: StoredSighting, channels: Channels
+) -> list[StoredSighting]:
+    """The first few copies of a stored link's story that other posts brought after it."""
+    if not copy.post.id:
+        return []
+    keys, now = copy.sighting.keys, call.core.clock.now()
+    found = store.sightings.with_keys(channels, keys, copy.seen_at, now, 2 * EARLIER_SHOWN, copy.id)
+    found = [c for c in found if c.order > copy.order and c.post.posted_at >= call.reads_since]
+    story = dedupe_stories([copy, *found], call.core.rules, headlines=call.prefs.headlines)[0]
+    return [each for each in story.copies if each.post.id != copy.post.id]
 
 
 async def _as_if_posted_now(
@@ -154,11 +181,13 @@ def _removed(link: Sighting, rules: Rules) -> Phrase:
     kinds = {removal.what: removal.kind for removal in removals(link, rules)}
     sentences = {"tracker": words.A_TRACKER, "wrapper": words.A_REDIRECT, "amp": words.AN_AMP_PART}
     parts = [sentences[kind](name=foreign(what, 40)) for what, kind in kinds.items()]
-    shown: list[Slot] = [
-        *parts[:REMOVALS_SHOWN],
-        *([Span("…")] if len(parts) > REMOVALS_SHOWN else []),
-    ]
-    return words.REMOVED(parts=Listing(shown)) if parts else words.NOTHING_TO_REMOVE
+    if parts:
+        return words.REMOVED(parts=_first(parts, REMOVALS_SHOWN))
+    return answers.NOT_FOLLOWED if is_short(link, rules) else words.NOTHING_TO_REMOVE
+
+
+def _first(items: Sequence[Slot], most: int) -> Listing:
+    return Listing([*items[:most], Span("…")] if len(items) > most else items)
 
 
 def _history(

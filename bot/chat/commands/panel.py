@@ -13,6 +13,7 @@ from bot.ports import Ability
 from bot.text import Button, Line, Message, code, foreign
 from bot.wording import languages
 from bot.wording import settings as words
+from bot.wording.commands import SOME_LEFT_OUT
 from bot.wording.phrases import Phrase, Typed
 from bot.wording.voice import Voice
 
@@ -45,6 +46,7 @@ class Panel:
     voice: Voice
     abilities: Ability  # those that the bot has, or could be given, in such a chat
     server: bool
+    leaves_some_out: bool  # of the channels, under `scope server`
 
     def of_all(self, *above: Line) -> Message:
         names = [*filter(self._applies, SETTINGS), IGNORE]
@@ -127,6 +129,8 @@ class Panel:
             if name not in self.prefs.own:
                 parts += [" ", words.INHERITED if self.prefs.is_set(name) else words.BY_DEFAULT]
             yield self.voice.line(*parts)
+            if name == "scope" and self.leaves_some_out:
+                yield self.voice.line(SOME_LEFT_OUT)
             if name == IGNORE and (let_in := self.prefs.entries(ignored=False)):
                 yield self.voice.line(*dotted(code(UNIGNORE), foreign(let_in, 200)))
 

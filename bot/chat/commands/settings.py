@@ -1,5 +1,6 @@
 """/settings: shown to all, changed by admins, by typing or with the panel's buttons."""
 
+from bot.chat.answering.scope import leaves_some_out
 from bot.chat.commands.call import Call, voice_for
 from bot.chat.commands.panel import CLOSE, Panel
 from bot.chat.core import Core
@@ -63,7 +64,14 @@ async def settings(call: Call) -> Message:
 
     prefs = await core.db.read(core.preferences, scope)
     here = await core.db.read(core.preferences, command.channel) if server else prefs
-    panel = Panel(prefs, command, voice_for(command, here, platform), await _possible(call), server)
+    panel = Panel(
+        prefs,
+        command,
+        voice_for(command, here, platform),
+        await _possible(call),
+        server,
+        await leaves_some_out(core, platform, here),
+    )
     name = IGNORE if name == UNIGNORE else name
     if value:
         return panel.after_change(PRESETS[value] if name == PRESET else [name], advice)

@@ -5,7 +5,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from bot.chat.answering.verdict import Channels, channels_in_scope
+from bot.chat.answering.scope import Channels, channels_in_scope
 from bot.chat.core import Core
 from bot.chat.preferences import Preferences
 from bot.chat.preferences.table import period as length_of
