@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from bot.model import Channel
@@ -14,6 +15,7 @@ from bot.wording.phrases import Age, Linked, Phrase, Slot
 from bot.wording.voice import Voice
 
 Fits = Callable[[Text], bool]
+T = TypeVar("T")
 
 SHORTENED = 60  # characters in the label of a link that is too long to spell out
 
@@ -58,9 +60,11 @@ def spelled_out(sighting: Sighting) -> Span:
     return Span(label, Style.FOREIGN, url) if in_another_script else Span(url, Style.URL)
 
 
-def with_address(sighting: Sighting, around: Callable[[Span], Text], fits: Fits) -> Text | None:
+def with_address(
+    sighting: Sighting, around: Callable[[Span], Text], fits: Fits, label: Span | None = None
+) -> Text | None:
     """Build a block around the link. None if not even a label can lead to the whole of it."""
-    choices = spelled_out(sighting), shortened(sighting, href=sighting.with_anchor)
+    choices = label or spelled_out(sighting), shortened(sighting, href=sighting.with_anchor)
     room_for_a_footer = Line((Span("." * 120),))
     return next((b for b in map(around, choices) if fits((*b, room_for_a_footer))), None)
 
@@ -106,14 +110,18 @@ def notice(
     return sentence(post=post, age=Age(at - match.earlier.seen_at))
 
 
-def as_many_as_fit(blocks: Sequence[Text], voice: Voice, fits: Fits) -> Text:
+def _joined(blocks: Sequence[Any]) -> Text:
+    return tuple(row for block in blocks for row in block)
+
+
+def as_many_as_fit(
+    blocks: Sequence[T], voice: Voice, fits: Fits, joined: Callable[[Sequence[T]], Text] = _joined
+) -> Text:
     """Whole blocks only, and then a count of the rest."""
 
     def first(count: int) -> Text:
-        rest = (
-            [voice.line(words.AND_MORE(count=len(blocks) - count))] if count < len(blocks) else []
-        )
-        return (*_joined(blocks[:count]), *rest)
+        rest = len(blocks) - count
+        return joined(blocks[:count]) + (voice.say(words.AND_MORE(count=rest)).text if rest else ())
 
     if fits(everything := first(len(blocks))):
         return everything
@@ -122,7 +130,3 @@ def as_many_as_fit(blocks: Sequence[Text], voice: Voice, fits: Fits) -> Text:
         middle = (most + too_many) // 2
         most, too_many = (middle, too_many) if fits(first(middle)) else (most, middle)
     return first(most)
-
-
-def _joined(blocks: Iterable[Text]) -> Text:
-    return tuple(row for block in blocks for row in block)

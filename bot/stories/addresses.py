@@ -149,6 +149,16 @@ def is_front_page(url: str) -> bool:
     )
 
 
+def keeps_changing(url: str) -> bool:
+    """Whether it shows other things each day: a front page, a live blog or a stream."""
+    return is_front_page(url) or _live().search(split(url).path) is not None
+
+
+@cache
+def _live() -> re.Pattern[str]:
+    return re.compile(lists.load("front_pages")["live"], re.IGNORECASE)
+
+
 @cache
 def _front_pages() -> tuple[frozenset[str], dict[str, str]]:
     listed = lists.load("front_pages")
@@ -175,7 +185,7 @@ def _exempt_paths() -> dict[str, re.Pattern[str]]:
 
 def original_of(url: str) -> str | None:
     """For a copy in a web archive, the original's address, not yet cleaned, if this names it."""
-    start = lists.look_up(site(url), _archives())
+    start = lists.look_up(site(url), _archives("archives", "viewers"))
     if start is None:
         return None
     address = split(url)
@@ -187,9 +197,16 @@ def original_of(url: str) -> str | None:
     return f"https://{original[1].replace(':80/', '/', 1)}" if original else None
 
 
+def is_archived(url: str) -> bool:
+    """Whether it is a copy in a web archive, also one whose address does not name the original."""
+    start = lists.look_up(site(url), _archives("archives"))
+    return bool(start and (original_of(url) or re.match(start, split(url).path)))
+
+
 @cache
-def _archives() -> dict[str, str]:
-    return lists.by_host(lists.load("archives"))
+def _archives(*tables: str) -> dict[str, str]:
+    listed = lists.load("archives")
+    return lists.by_host({hosts: start for t in tables for hosts, start in listed[t].items()})
 
 
 def own_domains(host: str) -> frozenset[str]:

@@ -1,10 +1,11 @@
 """Whether two sightings are one story, and whether to say so."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
 from bot.links import Rules
+from bot.links.mirrors import is_preview_mirror
 from bot.model import DAY, HOUR
 from bot.records import Sighting, StoredSighting
 from bot.stories.address_pairs import (
@@ -16,17 +17,20 @@ from bot.stories.address_pairs import (
 )
 from bot.stories.addresses import (
     gift_tokens,
-    is_front_page,
+    is_archived,
+    keeps_changing,
     never_repeats,
     original_of,
     spelled_alike,
 )
+from bot.stories.secrecy import is_gift
 from bot.stories.stock_titles import is_formula
 from bot.stories.titles import accents_differ
 
 HEADLINE_SPAN = 30 * DAY
 # Daily and weekly columns reuse their titles, and a front page shows other stories each day.
 SAME_DAY = 20 * HOUR
+BETTER_COPY_SPAN = HOUR
 
 
 class Reason(Enum):
@@ -117,8 +121,9 @@ def earlier_matches(
 ) -> list[Match]:
     """One for each earlier post of the story, the earliest first."""
 
-    def strength(match: Match) -> tuple[bool, bool]:
-        return is_repeat(copy, match), match.reason is Reason.LINK
+    def strength(match: Match) -> tuple[bool, ...]:
+        link, by_link = match.earlier.sighting, match.reason is Reason.LINK
+        return is_repeat(copy, match), by_link, _opens_better(link.url), not link.tidied
 
     matches: dict[int, Match] = {}
     for other in sorted(candidates, key=lambda candidate: candidate.order):
@@ -132,11 +137,11 @@ def earlier_matches(
 
 
 def is_repeat(copy: StoredSighting, match: Match) -> bool:
-    """False for another section of the same page, and for a home page or profile on another day."""
+    """False for another section of the same page, and for a home or live page on another day."""
     if is_another_section(copy, match):
         return False
     apart = copy.seen_at - match.earlier.seen_at
-    return apart <= SAME_DAY or not is_front_page(copy.sighting.url)
+    return apart <= SAME_DAY or not keeps_changing(copy.sighting.url)
 
 
 def is_another_section(copy: StoredSighting, match: Match) -> bool:
@@ -145,7 +150,7 @@ def is_another_section(copy: StoredSighting, match: Match) -> bool:
     return match.reason is Reason.LINK and bool(mine and theirs and mine != theirs)
 
 
-def is_deliberate(copy: StoredSighting, matches: Iterable[Match]) -> bool:
+def is_deliberate(copy: StoredSighting, matches: Sequence[Match]) -> bool:
     """Whether the poster surely means to repeat it, so that a notice would only nag."""
     link, parent = copy.sighting, copy.post.reply_to
     in_reply = (parent in (m.earlier.post.shown_id, m.earlier.sighting.item_id) for m in matches)
@@ -153,4 +158,26 @@ def is_deliberate(copy: StoredSighting, matches: Iterable[Match]) -> bool:
         link.quoted
         or (never_repeats(link.url) and not link.implied)
         or (parent is not None and any(in_reply))
+        or _is_better_copy(copy, matches)
     )
+
+
+def _is_better_copy(copy: StoredSighting, matches: Iterable[Match]) -> bool:
+    """Of what was just posted: one that opens better, or the poster's own link made clean.
+
+    The very same link again is neither, and that is how admins test the bot.
+    """
+    recent = [m for m in matches if copy.seen_at - m.earlier.seen_at <= BETTER_COPY_SPAN]
+    if not recent:
+        return False
+    had_one = (_opens_better(match.earlier.sighting.url) for match in recent)
+    if _opens_better(copy.sighting.url) and not any(had_one):
+        return True
+    links = (earlier for earlier, reason in recent if reason is Reason.LINK)
+    own = [each.sighting for each in links if each.post.author_id == copy.post.author_id]
+    return bool(own) and all(link.tidied for link in own) and not copy.sighting.tidied
+
+
+def _opens_better(url: str) -> bool:
+    """Past a paywall, or with a preview that works."""
+    return is_gift(url) or is_archived(url) or is_preview_mirror(url)

@@ -78,6 +78,12 @@ def is_secret(url: str, rules: Rules) -> bool:
     return bool(pairs) and len(unexplained) == len(pairs) and rules.is_signed(url)
 
 
+def is_gift(url: str) -> bool:
+    """Whether it carries a token that lets anyone past a paywall."""
+    names = {name for name, value in _pairs(url) if value}
+    return bool(names and names & _public_names(url, ("gifts",)))
+
+
 def holds_secret(written: str, rules: Rules) -> bool:
     """Of a link as someone wrote it, or any word that may be one."""
     link = cleaned(written, rules)
@@ -173,9 +179,9 @@ def _is_listed(url: str, table: str) -> bool:
     return any(re.match(paths[host], path) for host in hosts if host in paths)
 
 
-def _public_names(url: str) -> frozenset[str]:
-    names, hosts = _listed("parameters"), (*lists.listed_as(site(url)), "*")
-    return frozenset(" ".join(names.get(host, "") for host in hosts).split())
+def _public_names(url: str, tables: tuple[str, ...] = ("gifts", "parameters")) -> frozenset[str]:
+    hosts = (*lists.listed_as(site(url)), "*")
+    return frozenset(" ".join(_listed(t).get(host, "") for t in tables for host in hosts).split())
 
 
 @cache

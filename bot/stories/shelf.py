@@ -9,6 +9,7 @@ from bot.links import Rules
 from bot.records import StoredSighting
 from bot.stories.addresses import original_of
 from bot.stories.matching import Match, Reason, holds_without_check, is_another_section, same_story
+from bot.stories.secrecy import is_gift
 
 # Keeps the work linear when very many links share a title and never match (a channel's streams).
 TRIES_PER_KEY = 25
@@ -78,10 +79,12 @@ def _best(copies: list[StoredSighting], rules: Rules) -> StoredSighting:
     """Of equals, the first."""
     urls = {copy.sighting.url for copy in copies}
     direct = {url for url in urls if not (rules.is_redirector(url) or original_of(url))}
+    gifts = set(filter(is_gift, direct))
 
-    def merit(copy: StoredSighting) -> tuple[bool, bool, bool, bool]:
+    def merit(copy: StoredSighting) -> tuple[bool, ...]:
         page = copy.page
         return (
+            copy.sighting.url in gifts,
             page is not None,
             bool(page and page.picture),
             copy.sighting.url in direct,

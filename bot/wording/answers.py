@@ -1,4 +1,4 @@
-"""The answer to a post. Its parts stand on one line after the link, with dots between them."""
+"""The answer to a post. Its parts stand on one line, with dots between them."""
 
 from bot.wording.phrases import counted, phrase
 
@@ -10,6 +10,12 @@ SHORT_LINK_EXPANDED = phrase("short link expanded")
 REDIRECT_REMOVED = phrase("redirect removed")
 # Translators: Why the bot answered: the link was to an AMP copy of the page.
 AMP_REMOVED = phrase("AMP removed")
+# Translators: The bot could not find out where a link from a service such as bit.ly leads.
+NOT_FOLLOWED = phrase("short link not followed")
+# Translators: Ends a repeat notice, after a dot. Tapping it opens the link that was posted.
+OPEN_LINK = phrase("open the link")
+# Translators: The answer to a post with many links. {links} lists their sites, each one tappable.
+LINKS_CLEANED = phrase("Links cleaned: {links}")
 
 # Translators: The link was not posted in this chat before.
 NEW_HERE = phrase("new here")
@@ -41,6 +47,9 @@ QUOTED = phrase("“{text}”")
 POSTED_BEFORE = counted("posted {count} time before", "posted {count} times before")
 # Translators: Counting stopped at {count}, which is 10 or more.
 POSTED_MANY_BEFORE = phrase("posted {count}+ times before")
+# Translators: Ends /check on a post whose link others posted later. {posts} is a list such as
+# "Ben's post, your post".
+POSTED_SINCE = phrase("Posted again since: {posts}")
 
 # Translators: The last line, where more links did not fit into the message.
 AND_MORE = counted("… and {count} more", "… and {count} more")

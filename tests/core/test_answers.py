@@ -49,7 +49,8 @@ async def test_a_repeat_says_why_who_when_and_how_often(any_chat):
     second = await chat.post("ben", WIRE)
     third = await chat.post("ana", f"{LINK}&fbclid=1")
     assert chat.answer(second) == (
-        f"{WIRE} · Same headline as ana's post <jump/1>, 3 hours ago · “{HEADLINE.upper()}”"
+        f"Same headline as ana's post <jump/1>, 3 hours ago · “{HEADLINE.upper()}”"
+        f" · open the link <{WIRE}>"
     )
     assert chat.answer(third) == (
         f"{LINK} · trackers removed · Same link as your post <jump/1>, 3 hours ago"
@@ -61,7 +62,7 @@ async def test_counting_stops_at_a_hundred(chat):
     for _ in range(120):
         await chat.post("ana", LINK, hours_ago=1, wait=False)
     post = await chat.post("ben", LINK)
-    assert chat.answer(post).endswith("<jump/1>, 1 hour ago · posted 100+ times before")
+    assert "<jump/1>, 1 hour ago · posted 100+ times before · " in chat.answer(post)
 
 
 @pytest.mark.parametrize(
@@ -129,12 +130,14 @@ async def test_bots_and_late_posts_are_recorded_and_not_answered(chat):
 
 async def test_either_side_of_a_repeat_keeps_its_spoiler(chat):
     await chat.post("ana", f"||{LINK}|| {WIRE}")
-    assert chat.answer(await chat.post("ben", LINK)) == (
-        f"{LINK}\n||↳ Same link as ana's post <jump/1>, moments ago||"
+    assert chat.answer(await chat.post("ben", f"{LINK}&fbclid=1")) == (
+        f"{LINK} · trackers removed\n||↳ Same link as ana's post <jump/1>, moments ago||"
     )
     assert chat.answer(await chat.post("ben", f"||{WIRE}||")) == (
-        f"||{WIRE} · Same link as ana's post <jump/1>, moments ago||"
+        f"||Same link as ana's post <jump/1>, moments ago · open the link <{WIRE}>||"
     )
+    plain = chat.answer(await chat.post("cy", LINK))
+    assert plain.startswith("||Same link") and plain.count("||") == 2
 
 
 async def test_without_message_links_the_answer_replies_to_the_earlier_post(chat):
@@ -152,6 +155,7 @@ async def test_one_link_twice_in_a_post_is_no_repeat(chat):
 
 
 async def test_many_links_get_one_answer_of_whole_links(chat):
+    await chat.command("admin", "/settings mode always")
     links = [f"https://news.example/{n:03}/{'x' * 80}" for n in range(60)]
     post = await chat.post("ana", " ".join(f"{link}?utm_source=x" for link in links))
     *shown, rest, limit = chat.answer(post).splitlines()
@@ -167,7 +171,7 @@ async def test_a_link_is_never_shown_cut(chat):
     await chat.post("ana", f"{long} {refused}")
     post = await chat.post("ben", f"{long} {refused}")
     assert await chat.count("sighting") == 2
-    name, notice = chat.answer(post).split(" · ")
+    notice, name = chat.answer(post).split(" · ")
     assert name == f"news.example/tides?id=7&q={'x' * 45}…"
     assert notice.startswith("Same link as ana's post")
     assert chat.answer(await chat.post("ana", f"{long}y&utm_source=x")) is None
@@ -191,7 +195,7 @@ async def test_a_shortener_that_now_leads_elsewhere_is_no_repeat(chat):
 async def test_where_a_link_leads_is_a_key_and_not_the_link(chat):
     chat.web.readings[LINK] = Reading(landing_url=WIRE)
     await chat.post("ana", WIRE)
-    assert chat.answer(await chat.post("ben", LINK)).startswith(f"{LINK} · Same link")
+    assert chat.answer(await chat.post("ben", LINK)).endswith(f"ago · open the link <{LINK}>")
 
 
 async def test_home_pages_are_read_only_when_a_match_is_at_stake(chat):

@@ -71,7 +71,7 @@ async def test_only_its_author_removes_a_repost_and_only_by_pointing_at_it(repla
     await chat.post("ana", TRACKED)
     await chat.post("ana", f"{OTHER}?fbclid=1")
     one, other = reposts(chat)
-    assert "Only an admin" in await chat.command("ben", "/forget", reply_to=one)
+    assert "Only a moderator" in await chat.command("ben", "/forget", reply_to=one)
     await chat.command("ana", "/forget", reply_to=one)
     await chat.command("ana", "/forget me")
     assert (list(reposts(chat)), await chat.count("post")) == ([other], 0)

@@ -1,4 +1,4 @@
-"""Less noise: corrections, albums, forwards, bots and reactions."""
+"""Less noise: albums, forwards, bots and reactions."""
 
 from dataclasses import replace
 
@@ -23,29 +23,6 @@ async def test_mode_clean_never_mentions_a_repeat(chat):
     await chat.command("admin", "/settings mode clean")
     answers = [chat.answer(await chat.post("ana", link)) for link in (TRACKED, TRACKED, LINK)]
     assert answers == [f"{LINK} · trackers removed", f"{LINK} · trackers removed", None]
-
-
-@pytest.mark.parametrize(
-    ("first", "author", "second", "minutes", "mode", "noticed"),
-    [
-        (TRACKED, "ana", LINK, 9, "auto", False),
-        (TRACKED, "ana", LINK, 9, "repeats", False),
-        (f"{TWEET}?s=20", "ana", TWEET.replace("x.com", "fxtwitter.com"), 1, "auto", False),
-        (TRACKED, "ana", LINK, 11, "auto", True),
-        (TRACKED, "ben", LINK, 1, "auto", True),
-        (TRACKED, "ana", LINK, 1, "always", True),
-        (TRACKED, "ana", f"{LINK}?fbclid=1", 1, "auto", True),
-        (LINK, "ana", LINK, 1, "auto", True),
-    ],
-)
-async def test_someone_who_corrects_their_link_gets_no_notice(
-    chat, first, author, second, minutes, mode, noticed
-):
-    await chat.command("admin", f"/settings mode {mode}")
-    await chat.post("ana", first)
-    chat.clock.advance(minutes * 60)
-    answer = chat.answer(await chat.post(author, second))
-    assert "Same link" in answer if noticed else answer is None
 
 
 async def album(chat, name, captions, **fields):

@@ -62,7 +62,7 @@ def links_typed(command: Command, typed: str, rules: Rules) -> list[Sighting]:
 
 
 async def check(call: Call) -> Message:
-    """A stored post is compared with those before and after it, and a link with all that there are."""
+    """A stored post is compared with those before and after it, and a link with all."""
     core, command, prefs, voice = call.core, call.command, call.prefs, call.voice
     visits, link, fits = Visits(core), call.text("link"), call.fits
     copies = [] if link.strip() else await core.db.read(_copies_behind, command, prefs)
