@@ -23,7 +23,7 @@ from adapters.discord.events import Listener
 from adapters.discord.gateway import Connection, TooFewShards
 from adapters.discord.history import History
 from adapters.discord.identifies import Identifies
-from adapters.discord.messages import Body
+from adapters.discord.messages import Body, channel_of
 from adapters.discord.permissions import granted
 from adapters.discord.posts import PLATFORM, with_links
 from adapters.discord.shard import Shard, shard_for
@@ -162,6 +162,17 @@ class DiscordPlatform(Platform):
             member = await guild.fetch_member(int(owner_id))
         return permissions.manages_server(member.guild_permissions)
 
+    async def moderated(self, command: Command, known: Sequence[Channel]) -> Sequence[Channel]:
+        here = [command.channel] if command.moderator else []
+        if not (guild := self._shard(command.channel).guild_of(command.channel.chat)):
+            return here
+        if not isinstance(member := getattr(command.handle, "user", None), discord.Member):
+            with translated():  # the command has outlived its process
+                member = await guild.fetch_member(int(command.author.id))
+        channels = *known, *(channel_of(c, guild.id) for c in (*guild.channels, *guild.threads))
+        others = (c for c in channels if c.id != command.channel.id)
+        return here + [c for c in others if permissions.moderates(member, c)]
+
     async def caveats(self, channel: Channel) -> Sequence[Caveat]:
         return permissions.caveats(self._shard(channel), channel)
 
@@ -184,6 +195,10 @@ class DiscordPlatform(Platform):
     async def acknowledge(self, command: Command) -> None:
         if isinstance(command.handle, discord.Interaction):
             await commands.defer(command.handle)
+
+    async def dismiss(self, command: Command) -> None:
+        if isinstance(command.handle, discord.Interaction):
+            await commands.dismiss(command.handle)
 
     async def send(self, to: Target, message: Message, nonce: str) -> str:
         shard, command = self._shard(to.channel), to.command

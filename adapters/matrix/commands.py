@@ -1,4 +1,7 @@
-"""Commands, which are messages that begin with the prefix or by mentioning the bot."""
+"""Commands, which are messages that begin with the prefix or by mentioning the bot.
+
+In a direct chat, a command's name alone is enough.
+"""
 
 import re
 
@@ -37,6 +40,8 @@ def command_in(room: Room, content: Json, is_reply: bool) -> tuple[str, str] | N
     if prefix := _PREFIXED.match(plain):
         name, argument = _split(plain[prefix.end() :])
         return name or "help", argument
+    if room.channel.private and (word := plain.lstrip("/!").lower()) in COMMANDS:
+        return word, ""  # with more words it may be a sentence, such as "check this out"
     if (rest := _addressed(room, content, plain)) is None:
         return None
     name, argument = _split(rest.strip().lstrip(":,"))
@@ -54,6 +59,7 @@ def command_of(room: Room, event: RoomEvent, name: str, argument: str) -> Comman
         event.at,
         message_id=event.id,
         admin=channel.private or room.is_admin(event.sender),
+        moderator=channel.private or room.may_redact_others(event.sender),
         reply_to=event.reply_to,
         links=links_in(event.content, event.reply_to is not None),
         ephemeral=channel.private,

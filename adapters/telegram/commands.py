@@ -18,6 +18,8 @@ from bot.text import Button
 ABILITIES = Ability.REACT | Ability.REPLACE | Ability.SCOPE | Ability.BUTTONS
 
 _OURS = {c.name for c in COMMANDS.values() if c.needs is None or c.needs in ABILITIES}
+# Telegram's apps send these to the bot alone. The shelf is for all to see.
+_EPHEMERAL = ("check", "settings", "forget", "help")
 _DECLARED = "menus"  # the cursor that holds a digest of what Telegram was last given
 
 
@@ -29,10 +31,10 @@ def typed_command(incoming: Incoming, typed: TypedCommand) -> Command | None:
     if has_code(typed):
         return command_for(incoming, "start", typed.argument)
     # The greeting of /start is written for a private chat.
-    unknown = typed.name not in COMMANDS or (typed.name == "start" and not channel.private)
-    name = "help" if unknown else typed.name
+    name = "help" if typed.name == "start" and not channel.private else typed.name
     # What follows a command that takes nothing is just someone's words, and goes no further.
-    return command_for(incoming, name, typed.argument if COMMANDS[name].options else "")
+    takes_words = name in COMMANDS and COMMANDS[name].options
+    return command_for(incoming, name, typed.argument if takes_words else "")
 
 
 def has_code(typed: TypedCommand) -> bool:
@@ -51,7 +53,7 @@ def command_for(incoming: Incoming, name: str, argument: str = "") -> Command:
         reply_to=incoming.reply_to,
         links=incoming.links_asked_about,
         anonymous="sender_chat" in incoming.raw,
-        ephemeral=incoming.channel.private,
+        ephemeral=incoming.ephemeral or incoming.channel.private,
         spoiler=incoming.has_spoiler,
         language=incoming.language,
     )
@@ -71,7 +73,7 @@ def pressed_command(query: Json) -> Command:
         at=now(),
         message_id=message.id,
         pressed=True,
-        ephemeral=message.channel.private,
+        ephemeral=message.ephemeral or message.channel.private,
         language=language_of(user),
         handle=str(query["id"]),
     )
@@ -93,8 +95,11 @@ async def declare_menus(api: Api, inbox: Inbox, default_language: str) -> None:
 
 @cache  # it reads the language's whole catalog
 def _menu_in(language: str) -> list[BotCommand]:
-    entries = menu(language, ABILITIES)
-    return [BotCommand(entry.name, entry.description) for entry in entries if entry.description]
+    return [
+        BotCommand(e.name, e.description, api_kwargs={"is_ephemeral": e.name in _EPHEMERAL})
+        for e in menu(language, ABILITIES)
+        if e.description
+    ]
 
 
 async def _declare(api: Api, code: str, commands: list[BotCommand]) -> None:

@@ -117,13 +117,13 @@ class Receiver:
     def _message(self, incoming: Incoming, edited: bool) -> Post | Command | None:
         raw = incoming.raw
         # A channel's direct messages look like one group, but each person sees only their own.
-        # Nor does the group see an ephemeral message.
-        is_unseen = raw["chat"].get("is_direct_messages") or "ephemeral_message_id" in raw
-        if is_unseen or incoming.author.id == str(self._own_id):
+        if raw["chat"].get("is_direct_messages") or incoming.author.id == str(self._own_id):
             return None
         # An edit runs no command, but it takes back the links of a post that became one.
         if not edited and (typed := incoming.command()):
             command = self._command(incoming, typed)
+        elif incoming.ephemeral:  # the group does not see it, so it is no post
+            return None
         elif edited or incoming.links:
             post = incoming.post()
             if title := self._renamed.get(post.channel.id):

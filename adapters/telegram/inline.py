@@ -8,8 +8,8 @@ from telegram import InlineQuery, InlineQueryResultArticle, InputTextMessageCont
 from adapters.telegram import render
 from adapters.telegram.api import Api, Json, port_errors
 from adapters.telegram.messages import language_of
-from adapters.telegram.naming import channel_for, web_address
-from bot.links.scan import find_links
+from adapters.telegram.naming import channel_for
+from bot.links.scan import find_links, with_schemes
 from bot.model import Channel, PostedLink
 from bot.ports import Inbox
 from bot.runtime.tasks import Tasks, report
@@ -55,11 +55,7 @@ def _typed_links(query: str) -> list[PostedLink]:
     words = query.split()
     if len(query) >= InlineQuery.MAX_QUERY_LENGTH and not query[-1].isspace():
         words.pop()  # Telegram has cut it, and half a link is a broken link
-    with_schemes = (
-        word if "://" in word else web_address(word) if "." in word.partition("/")[0] else None
-        for word in words
-    )
-    found = find_links(" ".join(filter(None, with_schemes)))
+    found = find_links(with_schemes(" ".join(words)))
     return [PostedLink(link.url) for link in found][: InlineQuery.MAX_RESULTS]
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from cachetools import LRUCache, TTLCache
@@ -103,7 +103,13 @@ def is_present(member: Json) -> bool:
     return not gone and member.get("is_member", True)
 
 
-async def is_admin(api: Api, chat_id: int, sender_id: int) -> bool:
+def may_delete(member: Json) -> bool:
+    return member["status"] == ChatMember.OWNER or bool(member.get("can_delete_messages"))
+
+
+async def is_admin(
+    api: Api, chat_id: int, sender_id: int, has_right: Callable[[Json], bool] = has_admin_status
+) -> bool:
     """Never cached, so that a demotion counts at once. False if Telegram will not say."""
     if sender_id == chat_id:  # a private chat, or an anonymous admin
         return True
@@ -113,10 +119,10 @@ async def is_admin(api: Api, chat_id: int, sender_id: int) -> bool:
         async with asyncio.timeout(LOOKUP_SECONDS):
             try:
                 member = await api.json("getChatMember", chat_id=chat_id, user_id=sender_id)
-                return has_admin_status(member)
+                return has_right(member)
             except TelegramError:  # it is only sure to work for a bot that is an admin itself
                 admins = await api.json("getChatAdministrators", chat_id=chat_id)
-                return any(admin["user"]["id"] == sender_id for admin in admins)
+                return any(has_right(admin) for admin in admins if admin["user"]["id"] == sender_id)
     except FAILURES as error:
         log.warning("Could not learn the admins of Telegram chat %s: %s.", chat_id, describe(error))
         return False

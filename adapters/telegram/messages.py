@@ -8,13 +8,14 @@ from adapters.telegram.api import Json
 from adapters.telegram.entities import Change, Formatted, bounds
 from adapters.telegram.naming import SUPERGROUP_BASE, channel_for, host_of, web_address
 from adapters.telegram.rich import rich_links
-from bot.model import HOUR, SECOND, Author, Channel, Post, PostedLink
+from bot.model import HOUR, SECOND, Author, Channel, Command, Post, PostedLink
 
 _QUOTES = ("blockquote", "expandable_blockquote")
 # A first reaction can arrive as an edit. After this long that is far likelier than a new link.
 _EDITED_WITHIN = 48 * HOUR
 # What a message from the bot could not carry over.
 _NOT_COPIED = ("forward_origin", "reply_markup", "external_reply", "reply_to_story")
+_EPHEMERAL = "e"  # such messages are numbered apart from the others
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,9 @@ class Incoming:
 
     def __init__(self, raw: Json) -> None:
         self.raw = raw
-        self.id = _text_id(raw["message_id"])
+        number = raw.get("ephemeral_message_id")
+        self.id = f"{_EPHEMERAL}{int(number)}" if number else _text_id(raw["message_id"])
+        self.ephemeral = "ephemeral_message_id" in raw  # one member and the bot see it
         self.at = int(raw["date"]) * SECOND
         self.chat_id = int(raw["chat"]["id"])
         self.forwarded = "forward_origin" in raw
@@ -157,6 +160,12 @@ class Incoming:
             source = channel_for(origin["chat"]["id"], username=origin["chat"].get("username"))
             if url := source.jump(_text_id(origin["message_id"])):
                 yield PostedLink(url, implied=True)
+
+
+def ephemeral_id(command: Command) -> int | None:
+    """Of its message, if that is an ephemeral one."""
+    _, is_ephemeral, number = (command.message_id or "").partition(_EPHEMERAL)
+    return int(number) if is_ephemeral else None
 
 
 def _text_id(message_id: int) -> str | None:

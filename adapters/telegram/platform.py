@@ -15,7 +15,7 @@ from adapters.telegram.arrivals import INVITED
 from adapters.telegram.commands import ABILITIES, declare_menus
 from adapters.telegram.doctor import diagnose
 from adapters.telegram.events import Receiver
-from adapters.telegram.messages import Incoming
+from adapters.telegram.messages import Incoming, ephemeral_id
 from adapters.telegram.naming import PLATFORM, chat_of, topic_of
 from adapters.telegram.polling import Poller
 from adapters.telegram.repost import copy_of
@@ -97,6 +97,10 @@ class TelegramPlatform(Platform):
                     await self._rights.learn(chat_of(channel))
         return admin
 
+    async def moderated(self, command: Command, known: Sequence[Channel]) -> Sequence[Channel]:
+        ids = chat_of(command.channel), int(command.author.id)
+        return known if await membership.is_admin(self._api, *ids, membership.may_delete) else ()
+
     def owner_link(self, code: str, *, private: bool) -> str | None:
         """An admin sees every message, whatever the privacy mode."""
         if not self._username:
@@ -109,8 +113,8 @@ class TelegramPlatform(Platform):
         return (Caveat.PRIVACY_MODE,) if blind else ()
 
     async def acknowledge(self, command: Command) -> None:
-        """Show "typing". A button spins by itself, and its one answer is kept for a toast."""
-        if not command.pressed:
+        """Show "typing", which all see. A button spins by itself."""
+        if not (command.pressed or ephemeral_id(command)):
             async with self._calling(command.channel) as chat_id:
                 topic = topic_of(command.channel)
                 await self._api.bot.send_chat_action(chat_id, ChatAction.TYPING, topic)
@@ -140,18 +144,27 @@ class TelegramPlatform(Platform):
         return Fetched(await self._newcomers.hidden_from(fetch))
 
     async def send(self, to: Target, message: Message, nonce: str) -> str:
-        if not (to.command and to.command.pressed):
-            content = render.message(message)
-            # In privacy mode a bare command reaches only the bot that last wrote in the group.
-            allow = f"<code>/allow@{self._username}</code>"
-            content["text"] = content["text"].replace("<code>/allow</code>", allow)
-            return await self._send(to.channel, reply_parameters=_reply_target(to), **content)
-        try:
-            if to.command.message_id and not to.toast:
-                await self.edit(to.channel, to.command.message_id, message)
-        finally:
-            await self._answer_press(to.command, render.toast(message.text) if to.toast else None)
-        return ""
+        command, content = to.command, render.message(message)
+        if command and command.pressed:
+            toast = render.toast(message.text) if to.toast else None
+            async with self._answering_press(command, toast):
+                if ephemeral_id(command) and not toast:
+                    await self._change_ephemeral("editEphemeralMessageText", command, **content)
+                elif command.message_id and not toast:
+                    await self.edit(to.channel, command.message_id, message)
+                    return command.message_id
+            return ""
+        if command and ephemeral_id(command):
+            return await self._reply_to_ephemeral(command, content)
+        return await self._send(to.channel, reply_parameters=_reply_target(to), **content)
+
+    async def dismiss(self, command: Command) -> None:
+        if command.pressed and command.message_id:
+            async with self._answering_press(command):
+                if ephemeral_id(command):
+                    await self._change_ephemeral("deleteEphemeralMessage", command)
+                else:
+                    await self.delete(command.channel, command.message_id)
 
     async def edit(self, channel: Channel, message_id: str, message: Message) -> None:
         content = render.message(message) | {"message_id": int(message_id)}
@@ -194,6 +207,8 @@ class TelegramPlatform(Platform):
             raise try_later(error) from None
         log.info("Signed in to Telegram as @%s (%s).", me.username, me.id)
         self._username = me.username or ""
+        # In privacy mode a bare command reaches only the bot that last wrote in the group.
+        self.command_suffix = f"@{me.username}"
         if membership.in_privacy_mode(me) and self._settings.allowed_chats is not None:
             log.warning("Telegram: %s", membership.PRIVACY_MODE)
         if me.username and me.can_join_groups is not False:
@@ -209,20 +224,56 @@ class TelegramPlatform(Platform):
         try:
             async with self._calling(channel) as chat_id:
                 sent = await self._api.json("sendMessage", chat_id=chat_id, **where, **content)
-                message_id = str(int(sent["message_id"]))
+                message_id = int(sent["message_id"])
         except TryLater as error:
             cause = type(error.__cause__)
             if cause in (RetryAfter, NotSent) or (cause is NetworkError and again_after_5xx):
                 raise
             raise InDoubt(str(error)) from error
-        self._questions.add_witness(chat_id, message_id)
-        return message_id
+        if not message_id:  # it is ephemeral
+            return ""
+        self._questions.add_witness(chat_id, str(message_id))
+        return str(message_id)
 
-    async def _answer_press(self, press: Command, toast: str | None) -> None:
-        """Stops the button's spinner. A failure is let go: a press expires within seconds."""
-        if isinstance(press.handle, str):
-            with suppress(*FAILURES):
-                await self._api.bot.answer_callback_query(press.handle, toast)
+    async def _reply_to_ephemeral(self, command: Command, content: Json) -> str:
+        """Any bot may reply in kind for 15 seconds, and an admin may write to a member later too.
+
+        The next way is tried only if nothing can have arrived, so there are never two replies.
+        """
+        receiver = {"receiver_user_id": int(command.author.id)}
+        # A server of version 10.2 reads the receiver outside, and ignores what it does not know.
+        alone = content | receiver | {"ephemeral_message_parameters": receiver}
+        for target in {"ephemeral_message_id": ephemeral_id(command)}, None:
+            try:
+                return await self._send(
+                    command.channel, again_after_5xx=False, reply_parameters=target, **alone
+                )
+            except InDoubt:
+                raise
+            except Refused:
+                continue
+        if command.name == "check" and command.argument:
+            raise Refused("too late to reply alone, about a link that the group has not seen")
+        return await self._send(command.channel, **content)
+
+    async def _change_ephemeral(self, method: str, press: Command, **content: Any) -> None:
+        """Only its receiver can press its buttons."""
+        content |= {"receiver_user_id": int(press.author.id)}
+        content |= {"ephemeral_message_id": ephemeral_id(press)}
+        async with self._calling(press.channel, harmless="not modified") as chat_id:
+            await self._api.json(method, chat_id=chat_id, **content)
+
+    @asynccontextmanager
+    async def _answering_press(
+        self, press: Command, toast: str | None = None
+    ) -> AsyncIterator[None]:
+        """Stops the button's spinner afterwards. A failure is let go: a press soon expires."""
+        try:
+            yield
+        finally:
+            if isinstance(press.handle, str):
+                with suppress(*FAILURES):
+                    await self._api.bot.answer_callback_query(press.handle, toast)
 
     @asynccontextmanager
     async def _calling(self, channel: Channel, harmless: str | None = None) -> AsyncIterator[int]:

@@ -9,14 +9,14 @@ from concurrent.futures import Future
 from typing import TextIO
 
 from adapters.terminal.render import render
-from bot.links.scan import find_links
+from bot.links.scan import find_links, with_schemes
 from bot.model import Author, Channel, Command, Post, PostedLink, now
 from bot.ports import Inbox, Platform, Refused, Target
 from bot.text import Message, Term, printable
 
 CHANNEL = Channel("terminal", "chat", chat="chat", private=True)
 ME = "me"
-_SPEAKER = re.compile(r"(?!\s*/)([^:]{1,64}):(?!//)(.*)", re.S)  # neither a command nor `https:`
+_SPEAKER = re.compile(r"([^:/]{1,64}):(?!//)(.*)", re.S)  # neither a command nor a link
 _COMMAND = re.compile(r"\s*/([a-z]+)(?:\s+(.*))?", re.I | re.S)
 
 
@@ -76,7 +76,8 @@ def _event(line: str) -> Post | Command:
     author = Author(name, name)
     if typed := _COMMAND.fullmatch(text.rstrip()):
         return Command(CHANNEL, author, typed[1].lower(), typed[2] or "", now(), admin=True)
-    links = (PostedLink(f.url, f.spoiler, f.quoted) for f in find_links(text) if not f.code)
+    found = find_links(with_schemes(text))
+    links = (PostedLink(f.url, f.spoiler, f.quoted) for f in found if not f.code)
     return Post(CHANNEL, _new_id(), author, now(), tuple(links), undated=True)
 
 

@@ -58,6 +58,10 @@ _FREE_TEXT = re.compile(
     r"|[?&#](?:[qsk]|wd|kw|\w*(?:query|search|word|title|name|tag|text)s?)=[^&]*+$"
 )
 _GOES_ON = re.compile(rf"(?:(?!{_SCHEME})[\w%+-])*+(?:[/#]|[?&][\w.-]++=|\.[a-z]{{2}})")
+# Before a word that is more than a name such as main.py: it has "www.", a path or a query.
+_LACKS_SCHEME = re.compile(
+    r"(?<!\S)[(<|]*+(?=www\.\w|(?:[\w-]++\.)++[^\W\d][\w-]++(?:/|\?\w))", re.IGNORECASE
+)
 _OPENER = {")": "(", "]": "[", "}": "{"}
 
 
@@ -65,6 +69,11 @@ def find_links(text: str, labels: bool = False) -> list[Found]:
     """Every link, in order. `labels` is for a document, whose reader judges the words after a
     link by itself: a link in the label of `[label](target)` then counts too."""
     return _Scanner(text, labels).scan() if "://" in text else []
+
+
+def with_schemes(text: str) -> str:
+    """For text in which no platform has marked the links: youtu.be/ID is one too."""
+    return _LACKS_SCHEME.sub(r"\g<0>https://", text)
 
 
 def exchanged(text: str, found: Sequence[Found], links: Mapping[str, str]) -> str:

@@ -27,9 +27,17 @@ async def test_answers_are_utf_8_in_any_locale(dejalink):
     assert "Same link as Аня's post" in done.stdout
 
 
+async def test_a_link_needs_no_scheme(dejalink):
+    lines = "ana: look (v.example/ID?fbclid=a)\nv.example/ID?fbclid=b:c\nis it main.py?\n"
+    printed = (await dejalink.cli("chat", stdin=lines)).stdout
+    assert "https://v.example/ID " in printed
+    assert "ana's post" in printed
+    assert dejalink.query("SELECT author_name FROM post") == [("ana",), ("me",)]
+
+
 async def test_commands(dejalink):
     lines = f"{EXCHANGE}/stories\nana: /forget me\n/check {URL}\n/nonsense\n/quit\n{URL}\n"
     printed = (await dejalink.cli("chat", stdin=lines)).stdout
-    for expected in ("posted 2 times", "1 post of yours", "Same link as ben", "/help · "):
+    for expected in ("posted 2 times", "1 post of yours", "Same link as ben", "send /help"):
         assert expected in printed
     assert dejalink.query("SELECT author_name FROM post") == [("ben",)]

@@ -7,6 +7,7 @@ from tests.support.chat import ELSEWHERE, ROOM, Asker, open_chat
 from tests.support.platform import eventually
 
 LINK = "https://news.example/tides"
+UNKNOWN = "I don't know that command."
 
 
 async def reply_to(asker):
@@ -34,7 +35,7 @@ async def test_a_members_press_on_an_admins_button_disturbs_nothing(chat):
         "/settings",
     ):
         ((kind, text),) = await reply_to(await chat.ask("ben", pressed, pressed=True))
-        assert (kind, text[:13]) == ("toast", "Only an admin")
+        assert (kind, text[:6]) == ("toast", "Only a")
     cancelled = await chat.ask("admin", "/forget channel cancel", pressed=True)
     assert await reply_to(cancelled) == [("replace", "Nothing was erased.")]
     assert await chat.count("post") == 1
@@ -43,6 +44,11 @@ async def test_a_members_press_on_an_admins_button_disturbs_nothing(chat):
 async def test_an_unknown_button_is_out_of_date(chat):
     ((kind, text),) = await reply_to(await chat.ask("ben", "/gone", pressed=True))
     assert kind == "toast" and "out of date" in text
+
+
+async def test_a_mistyped_command_gets_one_line(chat):
+    assert await chat.command("ben", "/setings") == f"{UNKNOWN} Did you mean /settings?"
+    assert await chat.command("ben", "/weather") == f"{UNKNOWN} For more, send /help."
 
 
 async def test_a_command_that_raises_gets_a_reply(chat):

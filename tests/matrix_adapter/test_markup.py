@@ -127,6 +127,14 @@ def test_commands(content, command):
     assert command_in(room, content, is_reply=False) == command
 
 
+def test_in_a_direct_chat_a_commands_name_alone_is_enough():
+    room = Room("!room", BOT, direct=True, members={BOT: "Link bot", "@ana:x": "Ana"})
+    found = [
+        command_in(room, text(said), False) for said in ("Help", "/stories", "forget it", "hi")
+    ]
+    assert found == [("help", ""), ("stories", ""), None, None]
+
+
 def command(content, name="check"):
     event = {"event_id": "$e", "sender": "@ana:x", "type": "m.room.message", "content": content}
     return command_of(Room("!room", BOT), parse(event), name, "")

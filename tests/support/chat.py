@@ -26,6 +26,7 @@ from bot.model import (
 )
 from bot.ports import Ability, ChannelInfo, Fetched, Gone, Platform
 from bot.runtime.database import Database
+from bot.text import NOTHING
 from storage.database import open_store
 from tests.support.clock import MovableClock
 
@@ -116,11 +117,15 @@ class FakePlatform(Platform):
                 to.command.message_id if to.command.pressed else next(self._reply_ids),
             )
             self.lists[asker.id] = plain(message.text)
-            return asker.id
+            return "" if to.command.ephemeral and not to.channel.private else asker.id
         if to.reply_to:
             return await self.answer(to, message.text, nonce)
         self.greetings.append(plain(message.text))
         return ""
+
+    async def dismiss(self, command):
+        (asker := command.handle or Asker()).calls.append(("dismiss", ""))
+        asker.message = NOTHING
 
     async def answer(self, to, text, nonce):
         await self._call()

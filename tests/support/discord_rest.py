@@ -100,6 +100,7 @@ class Rest:
             ("POST", "/webhooks/{application}/{token}", self.follow_up),
             ("POST", "/interactions/{id}/{token}/callback", self.callback),
             ("PATCH", "/webhooks/{application}/{token}/messages/@original", self.edit_original),
+            ("DELETE", "/webhooks/{application}/{token}/messages/@original", self.delete_original),
         ]:
             yield web.route(method, f"/api/v10{path}", self._guarded(handler))
 
@@ -337,6 +338,12 @@ class Rest:
 
     def edit_original(self, body, application, token):
         return self._answer(self._begun(token), body)
+
+    def delete_original(self, _, application, token):
+        interaction = self._begun(token)
+        if interaction.sent:  # or else it was still "thinking"
+            interaction.sent.deleted = True
+        interaction.answered = True
 
     def follow_up(self, body, application, token):
         interaction = self._begun(token)

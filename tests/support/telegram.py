@@ -229,8 +229,22 @@ class Telegram(BotApi, Platform):
             room, await self.post(room, person, text, reply_to=reply_to, **fields)
         )
 
+    async def from_menu(self, room, person, text, *, reply_to=None, seconds_ago=0, language=None):
+        """As an app that knows ephemeral commands sends one. `command` is an app that does not."""
+        await eventually(lambda: self.menus)
+        if text.split()[0][1:] not in self.ephemeral_commands or room.chat_id > 0:
+            await self.post(room, person, text, reply_to=reply_to, seconds_ago=seconds_ago)
+            return
+        message = self._keep_ephemeral(room, {"from": self.user(person, language=language)}, BOT)
+        message["date"] -= seconds_ago
+        _write(message, text)
+        if reply_to:
+            message["reply_to_message"] = self.chats[room.chat_id].messages[reply_to]
+        self.push({"message": dict(message)}, room.chat_id)
+
     async def press(self, sent, person, label, language=None):
-        message = self.chats[sent.room.chat_id].messages[sent.id]
+        chat = self.chats[sent.room.chat_id]
+        message = chat.ephemeral[sent.id[1] - 1] if sent.private else chat.messages[sent.id]
         return await self.tap_button(message, person, sent.buttons[label], language) or sent
 
     async def tap_button(self, message, person, data, language=None):
@@ -300,6 +314,9 @@ class Telegram(BotApi, Platform):
         await self.post(room, person, None, new_chat_members=[BOT], **sender)
         await self.post(room, person, f"/start@{BOT['username']} {code}", **sender)
         return room
+
+    async def appoint(self, room, person, may_delete=True):
+        self.chats[room.chat_id].administrators[person] = may_delete
 
     async def let_moderate(self, room):
         self.set_bot_status(room, "administrator", may_delete=True)

@@ -1,6 +1,7 @@
 """The bot's side of the stand-in Telegram: a strict Bot API server on loopback.
 
-Its checks and error texts follow Client.cpp in tdlib/telegram-bot-api.
+Its checks and error texts follow Client.cpp in tdlib/telegram-bot-api. Ephemeral messages follow
+the documentation of version 10.3, which gives no error texts, so those are made up.
 """
 
 import asyncio
@@ -35,6 +36,7 @@ class BotApi(Chats):
         self.webhook = {}  # the parameters of setWebhook
         self.allowed_updates = ()  # as last given
         self.menus = {}  # language code, or "": {command: description}
+        self.ephemeral_commands = set()  # as the menus declare them
         self.starts = 0  # how many bot processes have begun to listen
 
         # Switches for tests.
@@ -151,6 +153,7 @@ class BotApi(Chats):
             refuse_unless(re.fullmatch("[a-z0-9_]{1,32}", entry["command"]), "BOT_COMMAND_INVALID")
             refuse_unless(0 < len(entry["description"]) <= 256, "description is invalid")
         self.menus[language_code] = {entry["command"]: entry["description"] for entry in commands}
+        self.ephemeral_commands = {e["command"] for e in commands if e.get("is_ephemeral")}
         return True
 
     async def _api_get_chat_member(self, chat_id, user_id):
@@ -158,8 +161,10 @@ class BotApi(Chats):
         if user_id == BOT["id"]:
             return self._own_membership(chat)
         user = self.users[user_id]
-        status = "creator" if user["first_name"] == "admin" else "member"
-        return {"status": status, "user": user, "is_anonymous": False}
+        member = {"status": "member", "user": user, "is_anonymous": False}
+        if (may_delete := chat.administrators.get(user["first_name"])) is not None:
+            return member | {"status": "administrator", "can_delete_messages": may_delete}
+        return member | {"status": "creator"} if user["first_name"] == "admin" else member
 
     def _own_membership(self, chat):
         member = {"status": chat.bot_status, "user": BOT}
@@ -171,4 +176,4 @@ class BotApi(Chats):
         self._chat(chat_id)
         refuse_unless(chat_id < 0, "there are no administrators in the private chat")
         members = [await self._api_get_chat_member(chat_id, user_id) for user_id in self.users]
-        return [member for member in members if member["status"] == "creator"]
+        return [member for member in members if member["status"] != "member"]

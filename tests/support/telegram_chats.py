@@ -23,6 +23,7 @@ class Chat:
     info: dict
     bot_status: str = "member"
     bot_may_delete: bool = False
+    administrators: dict = field(default_factory=dict)  # by name: whether they may delete
     allows_reactions: bool = True
     hides_history: bool = False
     moved_to: int | None = None
@@ -30,6 +31,7 @@ class Chat:
     messages: dict = field(default_factory=dict)  # by id, as the Bot API shows them
     cached: set = field(default_factory=set)  # deleted ids that the server has not yet dropped
     reactions: dict = field(default_factory=dict)  # the bot's, by message id
+    ephemeral: list = field(default_factory=list)  # such messages: their ids count from 1
     ids: itertools.count = field(default_factory=lambda: itertools.count(2))
 
 
@@ -47,6 +49,7 @@ class Chats:
     def __init__(self):
         self.sent = []
         self.chats = {}
+        self.version = 10, 3  # of the Bot API
         self._by_id = {}
         self._last_shown = {}
         self._presses = {}  # callback query id: its room, until it is answered
@@ -114,24 +117,76 @@ class Chats:
         message_thread_id=None,
         reply_parameters=None,
         disable_notification=False,
+        ephemeral_message_parameters=None,
+        receiver_user_id=None,
         **content,
     ):
         chat = self._chat(chat_id)
         if message_thread_id:
             opening = chat.messages.get(message_thread_id, {})
             refuse_unless("forum_topic_created" in opening, "message thread not found")
-        reply_to = reply_parameters and reply_parameters["message_id"]
+        room = Room(chat_id, message_thread_id)
+        shown, entities = _shown(**content)
+        fields = {"from": BOT, "text": shown["text"], "entities": entities}
+        if self.version >= (10, 3):  # a server ignores the parameters of other versions
+            receiver_user_id = (ephemeral_message_parameters or {}).get("receiver_user_id")
+        if receiver_user_id:
+            asked = (reply_parameters or {}).get("ephemeral_message_id")
+            self._check_ephemeral(chat, receiver_user_id, asked)
+            message = self._keep_ephemeral(room, fields, self.users[receiver_user_id])
+            key = "ephemeral", message["ephemeral_message_id"]
+            self._show(Sent(key, room, None, silent=disable_notification, private=True, **shown))
+            return message
+        reply_to = reply_parameters and reply_parameters.get("message_id")
+        refuse_unless(reply_to or not reply_parameters, "the reply must be ephemeral too")
         if reply_parameters and reply_to not in chat.messages:
             allowed = reply_parameters.get("allow_sending_without_reply")
             refuse_unless(allowed or reply_to in chat.cached, "message to be replied not found")
             reply_to = None
-        room = Room(chat_id, message_thread_id)
-        shown, entities = _shown(**content)
         sent = Sent(next(chat.ids), room, reply_to, silent=disable_notification, **shown)
-        self.sent.append(sent)
-        self._by_id[chat_id, sent.id] = sent
+        self._show(sent)
         self._last_shown[chat_id, sent.id] = shown
-        return self._keep(room, sent.id, {"from": BOT, "text": shown["text"], "entities": entities})
+        return self._keep(room, sent.id, fields)
+
+    def _show(self, sent):
+        self.sent.append(sent)
+        self._by_id[sent.room.chat_id, sent.id] = sent
+
+    def _check_ephemeral(self, chat, receiver_id, replied_id):
+        """Only an admin may write other than in reply, which takes 15 seconds at most."""
+        refuse_unless(chat.info["type"] in ("group", "supergroup"), "not a group")
+        refuse_unless(receiver_id in self.users, "user not found")
+        if replied_id:
+            replied = chat.ephemeral[replied_id - 1]
+            is_fresh = replied["from"]["id"] == receiver_id and time.time() < replied["date"] + 15
+            refuse_unless(is_fresh, "message to be replied not found")
+        else:
+            refuse_unless(chat.bot_status == "administrator", "not enough rights")
+
+    def _keep_ephemeral(self, room, fields, receiver):
+        chat = self.chats[room.chat_id]
+        self._keep(room, 0, fields | {"receiver_user": receiver})
+        chat.ephemeral.append(message := chat.messages.pop(0))
+        message["ephemeral_message_id"] = len(chat.ephemeral)
+        return message
+
+    def _own_ephemeral(self, chat_id, receiver_id, number):
+        sent = self._by_id.get((chat_id, ("ephemeral", number)))
+        refuse_unless(sent and not sent.deleted, "message not found")
+        receiver = self._chat(chat_id).ephemeral[number - 1]["receiver_user"]
+        refuse_unless(receiver["id"] == receiver_id, "message not found")
+        return sent
+
+    async def _api_edit_ephemeral_message_text(
+        self, chat_id, receiver_user_id, ephemeral_message_id, **content
+    ):
+        sent = self._own_ephemeral(chat_id, receiver_user_id, ephemeral_message_id)
+        sent.show(**_shown(**content)[0], edits=sent.edits + 1)
+        return True
+
+    async def _api_delete_ephemeral_message(self, chat_id, receiver_user_id, ephemeral_message_id):
+        self._own_ephemeral(chat_id, receiver_user_id, ephemeral_message_id).deleted = True
+        return True
 
     async def _api_edit_message_text(self, chat_id, message_id, **content):
         chat = self._chat(chat_id)

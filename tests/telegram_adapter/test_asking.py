@@ -237,3 +237,9 @@ async def test_a_slow_look_up_holds_up_no_other_chat_and_hides_history(bot, tele
     release.set()
     assert "ana" not in (await telegram.answer(room, repeat)).text
     assert len(telegram.calls["getChat"]) == 1
+
+
+async def test_an_admin_who_may_not_delete_is_no_moderator(bot, telegram):
+    room = telegram.room()
+    await telegram.appoint(room, "mo", may_delete=False)
+    assert "Only a moderator" in (await telegram.command(room, "mo", "/forget a.example")).text

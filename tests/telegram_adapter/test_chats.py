@@ -71,9 +71,9 @@ async def test_a_reaction_to_an_old_post_does_not_make_it_new(bot, telegram):
     assert "months ago" in answer.text and not telegram.answers(room, old)
 
 
-async def test_an_ephemeral_message_is_neither_stored_nor_answered(bot, telegram):
+async def test_an_ephemeral_message_that_is_no_command_is_ignored(bot, telegram):
     room = telegram.room()
-    for text in (TRACKED, f"/check {TRACKED}"):
+    for text in (TRACKED, "@dejalink_bot"):
         await telegram.post(room, "ana", text, message_id=0, ephemeral_message_id=5)
     await bot.settled()
     assert not bot.count("sighting") and not telegram.sent
@@ -110,9 +110,9 @@ async def test_a_command_is_not_a_post_and_only_ours_are_answered(bot, telegram)
     helps = [
         await telegram.command(room, "ben", "/help"),
         await telegram.command(room, "ben", "/start@dejalink_bot true"),
-        await telegram.command(room, "ben", "/chekc@dejalink_bot"),
     ]
     assert len({sent.text for sent in helps}) == 1
+    assert "mean /check?" in (await telegram.command(room, "ben", "/chekc@dejalink_bot")).text
 
 
 async def test_check_in_reply_explains_the_post(bot, telegram):

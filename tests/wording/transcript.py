@@ -130,6 +130,9 @@ class Script:
         for argument in "", "server", *_SETTINGS.split(), *_CHANGES.split("; "):
             await self.ask("admin", f"/settings {argument}")
         await self.ask("admin", "/settings mode", THREAD)
+        for preset in "quiet", "private", "normal":
+            await self.ask("admin", f"/preset {preset}", pressed=True)
+        await self.ask("admin", "/settings server mode")
 
     async def forgetting(self):
         ana, ivan, _ = NAMES
@@ -142,7 +145,7 @@ class Script:
             await self.ask(ivan, f"/forget {what}", replace(ROOM, id="dm", chat="dm", private=True))
         for what in "scam.example", "author nobody":
             await self.ask("admin", f"/forget {what}")
-        await self.chat.post("spammer", "https://scam.example/win https://other.example/win")
+        await self.post("spammer", "https://scam.example/win https://other.example/win")
         for what in "scam.example", "scam.example confirm", "author spammer":
             await self.ask("admin", f"/forget {what}")
         for what in URL, "channel", "channel cancel", "channel confirm":

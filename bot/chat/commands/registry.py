@@ -114,7 +114,7 @@ _TYPED = (
         "forget",
         forget.forget,
         words.ABOUT_FORGET,
-        "[me|LINK|channel]",
+        "[me|LINK|author|channel]",
         (Option("what", words.OPTION_WHAT),),
         lambda typed: {"what": typed},
         words.MENU_FORGET,

@@ -118,7 +118,7 @@ class Strangers:
             log.info("Turned away %s.%s", name, " The owner can send /allow there." * tell)
             if tell:
                 voice = self._voice(event.language if isinstance(event, Joined) else None)
-                await self._send(Target(channel), lambda: voice.say(NOTICE))
+                await self._send(Target(channel), partial(self._notice, voice))
 
     async def _is_an_owners(self, event: Joined) -> bool:
         for owner in self._door.owners:
@@ -161,7 +161,7 @@ class Strangers:
 
         def words_for_it() -> Message | None:
             if not channel.private:
-                return voice.say(NOTICE)
+                return self._notice(voice)
             if not (found := sightings_of(links[:MAX_LINKS], self._core.rules)):
                 return voice.say(words.SEND_A_LINK, words.ONLY_CLEANS) if to.command else None
             text = clean_links(found, voice, partial(self._platform.fits, to))
@@ -178,9 +178,9 @@ class Strangers:
                         await self._platform.send(to, message, secrets.token_hex(8))
                 await self._core.clock.sleep(PAUSE)
 
+    def _notice(self, voice: Voice) -> Message:
+        return voice.say(words.PRIVATE_BOT(allow=Typed(f"allow{self._platform.command_suffix}")))
+
     def _voice(self, language: str | None) -> Voice:
         language = language_for(language) or self._core.default_language
         return Voice(language, self._platform.command_prefix)
-
-
-NOTICE = words.PRIVATE_BOT(allow=Typed("allow"))
