@@ -190,4 +190,4 @@ async def test_the_pages_toy_platform_works(tmp_path):
     platform = toy["Toy"]([("ana", "/settings fetch off"), ("ana", link), ("ben", link)])
     platform.is_admin = lambda *_: asyncio.sleep(0, True)
     await toy["play"](platform, {"DEJALINK_DATABASE_URL": f"sqlite:///{tmp_path}/toy.db"})
-    assert platform.shown["3-0"] == [f"{link} · Same link as ana's post, moments ago"]
+    assert platform.shown["3-0"] == ["Same link as ana's post, moments ago · open the link"]

@@ -63,7 +63,16 @@ class Model:
                 key=lambda pair: pair[0],
             )
             parts = [story, cleaning, "new here"]
-            if earlier:
+            own = [
+                SPELLINGS[link][1]
+                for other in self._from(standing.reads_from)
+                for link, at in other.links.items()
+                if SPELLINGS[link][0] == story and at < came
+                if other.post.author == standing.post.author
+            ]
+            if own and all(own) and not cleaning:  # their own link, made clean
+                parts = [story]
+            elif earlier:
                 first = earlier[0][1]
                 whose = "your" if first.author == standing.post.author else f"{first.author.name}'s"
                 jump = first.channel.jump(first.message_id)

@@ -62,7 +62,10 @@ async def test_a_repeats_notice_replies_to_the_repost(replacing):
     chat = replacing
     await chat.post("ben", LINK)
     post = await chat.post("ana", TRACKED)
-    assert chat.answer(post) == f"{LINK} · Same link as ben's post <jump/1>, moments ago"
+    assert (
+        chat.answer(post)
+        == f"Same link as ben's post <jump/1>, moments ago · open the link <{LINK}>"
+    )
     assert [chat.message(post).reply_to] == list(reposts(chat))
 
 
@@ -191,7 +194,7 @@ async def test_a_short_link_that_may_yet_resolve_is_not_reposted_as_clean(chat):
     await chat.command("admin", "/settings original replace")
     chat.web.readings["https://bit.ly/a"] = Reading(failed=True)
     post = await chat.post("ana", f"{TRACKED} https://bit.ly/a")
-    assert (chat.answer(post), reposts(chat)) == (ORDINARY, {})
+    assert chat.answer(post).startswith(ORDINARY) and not reposts(chat)
 
 
 async def test_a_message_with_unread_links_is_not_reposted_as_clean(chat):

@@ -43,7 +43,7 @@ async def test_an_album_is_one_post(any_chat):
         [OTHER, "trackers removed", "new here"],
     ]
     assert (len(chat.platform.messages), chat.message(first).edits) == (1, 0)
-    assert chat.answer(await chat.post("ben", LINK)).endswith("ana's post <jump/1>, moments ago")
+    assert "ana's post <jump/1>, moments ago · open" in chat.answer(await chat.post("ben", LINK))
 
     await chat.edit(third, "no link")
     assert chat.answer(first) == f"{LINK} · trackers removed · new here"
@@ -134,7 +134,7 @@ async def test_a_repeat_with_nothing_to_clean_gets_only_a_reaction(chat, reactin
     assert (chat.platform.reactions, chat.answer(repeat)) == ({repeat.message_id}, None)
     assert "Same link as ana's post" in chat.answer(tracked)
     explained = await chat.command("dan", "/check", reply_to=repeat.message_id)
-    assert explained.splitlines()[-2:] == [
+    assert explained.splitlines()[1:3] == [
         "Nothing to remove.",
         "Same link as ana's post <jump/1>, moments ago",
     ]
@@ -246,4 +246,4 @@ async def test_a_bot_that_expands_a_short_link_before_we_do_is_no_second_post(ch
     await chat.post("fixer", LINK, automated=True, reply_to=first.message_id, wait=False)
     page.set()
     await chat.settled()
-    assert chat.answer(await chat.post("ben", LINK)).endswith("ana's post <jump/1>, moments ago")
+    assert "ana's post <jump/1>, moments ago · open" in chat.answer(await chat.post("ben", LINK))

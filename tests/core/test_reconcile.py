@@ -193,7 +193,10 @@ async def test_an_answer_stops_saying_that_it_cleaned_what_the_author_has_cleane
     await chat.post("ana", LINK)
     post = await chat.post("ben", TRACKED)
     await chat.edit(post, LINK)
-    assert chat.answer(post) == f"{LINK} · Same link as ana's post <jump/1>, moments ago"
+    assert (
+        chat.answer(post)
+        == f"Same link as ana's post <jump/1>, moments ago · open the link <{LINK}>"
+    )
 
 
 @pytest.mark.parametrize(

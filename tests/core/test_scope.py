@@ -26,7 +26,9 @@ async def test_the_answer_check_and_the_shelf_name_the_other_channel(server):
     await server.post("dan", LINK, ELSEWHERE, hours_ago=2)
     await server.post("ana", LINK, NEWS, hours_ago=1)
     answer, *others = await everything_shown(server)
-    assert answer == f"{LINK} · Same link as ana's post <other/2>, 1 hour ago · in #news"
+    assert answer == (
+        f"Same link as ana's post <other/2>, 1 hour ago · in #news · open the link <{LINK}>"
+    )
     assert all("ana's post <other/2>" in text and "in #news" in text for text in others)
 
 

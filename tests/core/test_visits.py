@@ -34,11 +34,11 @@ async def test_a_failed_visit_is_made_again_later(any_chat):
     chat = any_chat
     chat.web.readings[SHORT] = FAILED
     post = await chat.post("ana", SHORT)
-    assert chat.answer(post) is None
+    assert "not followed" in chat.answer(post)
     chat.web.readings[SHORT] = Reading(LINK)
     chat.clock.advance(61)
-    answer = await eventually(lambda: chat.clock.advance(1) or chat.answer(post))
-    assert answer == f"{LINK} · short link expanded · new here"
+    await eventually(lambda: chat.clock.advance(1) or LINK in chat.answer(post))
+    assert chat.answer(post) == f"{LINK} · short link expanded · new here"
 
 
 async def make_retries(chat):

@@ -24,12 +24,12 @@ async def test_each_link_has_one_line_with_why_and_the_verdict(platform, bot, ro
     post = await platform.post(room, "ben", text)
     await bot.settled(6)
     answer, jump = await platform.answer(room, post), platform.jump(room, first)
-    assert answer.text.splitlines() == [
+    assert answer.text.replace("\u2060", "").splitlines() == [
         f"{ferries} · short link expanded · new here",
         f"{buoys} · trackers removed · Same link as ana's post, moments ago",
-        f"{wire} · Same headline as ana's post, moments ago · “{HEADLINE}”",
+        f"Same headline as ana's post, moments ago · “{HEADLINE}” · wire.example/2026/harbour",
     ]
-    assert answer.links == [ferries, buoys, jump, wire, jump]
+    assert answer.links == [ferries, buoys, jump, jump, wire]
 
 
 async def test_a_link_in_another_script_is_readable_unless_that_would_mislead(platform, room):
@@ -58,14 +58,45 @@ async def test_a_link_too_long_to_show_is_never_answered_without_it(platform, bo
     assert [sent.links for sent in platform.answers(room, post)] == ([[long]] if fits else [])
 
 
-async def test_correcting_oneself_gets_no_notice_but_the_same_link_again_does(platform, bot, room):
+async def test_a_better_copy_gets_no_notice_but_the_same_link_again_does(platform, bot, room):
     tweet = "https://x.com/harbour/status/1790000000000000001"
     tracked = await platform.post(room, "ana", f"{tweet}?s=20&t=abc")
     await platform.post(room, "ana", tweet)
-    await platform.post(room, "ana", tweet.replace("x.com", "fxtwitter.com"))
+    await platform.post(room, "ben", tweet.replace("x.com", "fxtwitter.com"))
     await bot.settled(3)
     assert [sent.reply_to for sent in platform.sent] == [tracked]
     await platform.answer(room, await platform.post(room, "ana", tweet), "Same link as your post")
+
+
+async def test_a_gift_link_gets_no_notice_and_takes_the_shelf(platform, bot, room):
+    plain = "https://news.example/tides-turn-early-again"
+    gift = f"{plain}?unlocked_article_code=1.Ab3"
+    await platform.post(room, "ana", plain)
+    await platform.post(room, "ben", gift)
+    await bot.settled(2)
+    assert platform.sent == []
+    links = (await platform.command(room, "cem", "/stories")).links
+    assert gift in links and plain not in links
+
+
+async def test_many_cleaned_links_fold_and_a_lost_short_link_is_named(platform, bot, room):
+    links = [f"https://news.example/{n}" for n in range(4)]
+    text = " ".join(f"[story]({link}?utm_source=x)" for link in links)
+    answer = await platform.answer(room, await platform.post(room, "ana", text))
+    assert answer.links == links and "https" not in answer.text and "\n" not in answer.text
+    lost = await platform.answer(room, await platform.post(room, "ana", "https://bit.ly/lost"))
+    assert lost.text == "short link not followed · open the link"
+    assert lost.links == ["https://bit.ly/lost"]
+
+
+@pytest.mark.needs("reactions")
+async def test_repeats_with_react_only_reacts(platform, bot, room):
+    await platform.command(room, "admin", "/settings mode repeats")
+    await platform.command(room, "admin", "/settings notice react")
+    posts = [await platform.post(room, name, f"{TRACKED}{name}") for name in ("ana", "ben")]
+    await bot.settled(2)
+    assert [len(platform.reactions(room, post)) for post in posts] == [0, 1]
+    assert [platform.answers(room, post) for post in posts] == [[], []]
 
 
 async def test_mode_clean_never_mentions_a_repeat(platform, bot, room):
@@ -88,7 +119,7 @@ async def test_notice_react_marks_a_plain_repeat_and_check_explains_it(platform,
     assert platform.answers(room, plain) == platform.reactions(room, tracked) == []
     await platform.answer(room, tracked, "Same link as ana's post")
     check = await platform.command(room, "dee", "/check", reply_to=plain)
-    assert check.links == [URL, platform.jump(room, first)]
+    assert check.links == [URL, platform.jump(room, first), platform.jump(room, tracked)]
 
     await platform.edit(room, plain, "https://news.example/other")
     await eventually(lambda: not platform.reactions(room, plain))
@@ -105,5 +136,5 @@ async def test_an_album_is_one_post(platform, bot, room):
     repeat = await platform.answer(room, await platform.post(room, "ben", URL))
     await bot.settled(4)
     assert answer.text == f"{URL} · trackers removed · new here"
-    assert repeat.text == f"{URL} · Same link as ana's post, moments ago"
+    assert repeat.text == "Same link as ana's post, moments ago · open the link"
     assert platform.sent == [answer, repeat]

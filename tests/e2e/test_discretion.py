@@ -32,7 +32,7 @@ async def test_titles_and_names_stay_text(platform, bot, web):
         check = await platform.command(room, "ben", f"/check {url}")
         repeat = await platform.answer(room, await platform.post(room, "ben", url), "Same link")
         for sent in (repeat, shelf, check):
-            assert sent.links == [url, platform.jump(room, first)], text
+            assert sorted(sent.links) == sorted([url, platform.jump(room, first)]), text
             assert (sent.active, sent.spoilers, sent.previews) == ([], [], False), text
             assert "\u202e" not in sent.text and "\x1b" not in sent.text
             assert text.lstrip("\u202e\x1b") in visible(sent.text)

@@ -21,7 +21,7 @@ async def test_it_greets_once_and_not_after_a_restart(platform, bot):
     opt_out = f"{platform.command_prefix}forget me always"
     for part in ("trackers", "clean and new", "visit links and store them", opt_out):
         assert part in greeting.text
-    assert len(greeting.text.splitlines()) == 4
+    assert len(greeting.text.splitlines()) == 5
 
     await bot.restart()
     answer = await platform.answer(room, await platform.post(room, "ana", f"{URL}&fbclid=x"))
@@ -78,7 +78,7 @@ async def test_an_admin_changes_the_language_by_its_own_name(platform, bot):
     await platform.command(room, "admin", "/settings language Русский")
     first = await platform.post(room, "Иван", URL)
     answer = await platform.answer(room, await platform.post(room, "ben", URL), "ссылка")
-    assert answer.links == [URL, platform.jump(room, first)]
+    assert answer.links == [platform.jump(room, first), URL]
 
 
 async def test_a_word_that_skips_translation_would_be_found(platform, bot):

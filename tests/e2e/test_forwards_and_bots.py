@@ -18,7 +18,7 @@ async def test_a_forwards_links_count_and_its_signature_does_not(platform, bot, 
     await bot.settled(1)
     assert len(platform.sent) == 1
     answer = await platform.answer(room, await platform.post(room, "cem", URL))
-    assert answer.links == [URL, platform.jump(room, first)]
+    assert answer.links == [platform.jump(room, first), URL]
 
 
 @pytest.mark.needs("channel forwards")
@@ -42,9 +42,9 @@ async def test_a_profile_posted_openly_repeats_only_on_the_same_day(platform, bo
     await bot.start()
     await platform.post(room, "ana", f"{profile} {URL}", seconds_ago=3 * 86_400)
     second = await platform.post(room, "ben", f"{profile} {URL}")
-    assert profile not in (await platform.answer(room, second, URL)).text
+    assert (await platform.answer(room, second, "Same link")).links[1:] == [URL]
     answer = await platform.answer(room, await platform.post(room, "cem", profile))
-    assert answer.links == [profile, platform.jump(room, second)]
+    assert answer.links == [platform.jump(room, second), profile]
 
 
 @pytest.mark.needs("feeds")
@@ -54,7 +54,7 @@ async def test_a_feeds_link_counts_though_it_is_not_in_the_text(platform, bot, r
     await bot.settled(1)
     assert platform.sent == []
     answer = await platform.answer(room, await platform.post(room, "ben", URL))
-    assert answer.links == [URL, platform.jump(room, feed)]
+    assert answer.links == [platform.jump(room, feed), URL]
 
 
 async def test_bots_can_be_answered_or_skipped(platform, bot, room):
@@ -79,7 +79,7 @@ async def test_a_link_fixers_reply_is_no_second_post(platform, bot, room):
     await platform.post(room, "fixer", tweet.replace("x.", "fxtwitter."), reply_to=first, bot=True)
     answer = await platform.answer(room, await platform.post(room, "ben", tweet))
     await bot.settled(2)
-    assert answer.text == f"{tweet} · Same link as ana's post, moments ago"
+    assert answer.text == "Same link as ana's post, moments ago · open the link"
     assert platform.sent == [answer]
 
 

@@ -30,7 +30,7 @@ async def test_a_repeat_jumps_to_a_post_imported_while_the_bot_runs(platform, bo
     assert done.stdout.startswith("Read 1 message: 1 link added, 1 tracker removed, 0 repeats")
     answer = await platform.answer(room, await platform.post(room, "ben", URL))
     assert "Same link as Аня's post" in answer.text
-    assert answer.links == [URL, platform.jump(room, old)]
+    assert answer.links == [platform.jump(room, old), URL]
     assert platform.sent == [answer]
 
 
@@ -46,6 +46,6 @@ async def test_a_repeat_jumps_to_a_post_restored_from_our_own_export(platform, b
     assert (await dejalink.cli("import", "all.jsonl")).returncode == 0
     await bot.start()
     answer = await platform.answer(room, await platform.post(room, "ben", URL))
-    assert answer.links == [URL, platform.jump(room, first)]
+    assert answer.links == [platform.jump(room, first), URL]
     assert len(platform.answers(room, first)) == 1
     assert "window forever" in (await platform.command(room, "ben", "/settings")).text

@@ -48,9 +48,9 @@ async def test_a_repost_keeps_the_words_and_counts_as_its_authors_post(platform,
     assert b"Confidential" not in stored
 
     repeat = await platform.answer(room, await platform.post(room, "ben", URL), "ana's post")
-    assert repeat.links == [URL, platform.jump(room, repost.id)]
+    assert repeat.links == [platform.jump(room, repost.id), URL]
     refusal = await platform.command(room, "ben", "/forget", reply_to=repost.id)
-    assert "Only an admin" in refusal.text
+    assert "Only a moderator" in refusal.text
     await platform.command(room, "ana", "/forget", reply_to=repost.id)
     await eventually(lambda: repost.deleted and repeat.deleted)
 

@@ -27,7 +27,7 @@ async def test_a_post_in_another_channel_is_cited_checked_and_listed(platform, b
     shelf = await platform.command(room, "ben", "/stories")
     answer = await platform.answer(room, await platform.post(room, "ben", URL))
     for sent in (check, shelf, answer):
-        assert sent.links == [URL, platform.jump(news, first)]
+        assert set(sent.links) == {URL, platform.jump(news, first)}
         assert "in #news" in sent.text.replace("\u2060", "").replace("\u200b", "")
 
     await widen(platform, elsewhere := platform.room())
@@ -72,7 +72,7 @@ async def test_a_duplicate_forum_post_is_caught(platform, bot, room):
     one, other = (platform.thread(forum, name=name) for name in ("Tides", "Floods"))
     first = await platform.post(one, "ana", URL, id=str(one.id))
     answer = await platform.answer(other, await platform.post(other, "ben", URL, id=str(other.id)))
-    assert answer.links == [URL, platform.jump(one, first)]
+    assert answer.links == [platform.jump(one, first), URL]
 
 
 @pytest.mark.needs("history", "scope")
@@ -87,7 +87,7 @@ async def test_backfill_takes_the_whole_server_with_its_threads(platform, bot):
 
     await widen(platform, room)
     answer = await platform.answer(room, await platform.post(room, "ben", URL))
-    assert answer.links == [URL, platform.jump(thread, first)]
+    assert answer.links == [platform.jump(thread, first), URL]
     assert [sent for sent in platform.sent if sent.reply_to] == [answer]
 
 

@@ -47,7 +47,7 @@ async def test_a_kick_starts_the_erasure_delay_and_a_return_ends_it(matrix, bot,
     matrix.invite_bot(room)
     await eventually(lambda: matrix.sent)
     answer = await matrix.answer(room, await matrix.post(room, "ben", URL))
-    assert answer.links == [URL, matrix.jump(room, first)]
+    assert answer.links == [matrix.jump(room, first), URL]
     assert (bot.count(REMOVED), bot.count("sighting")) == (0, 2)
 
 
@@ -66,7 +66,7 @@ async def test_an_upgraded_room_keeps_history_settings_and_opt_outs(matrix, bot,
 
     await matrix.post(new, "cem", "https://news.example/his?utm_source=x")
     answer = await matrix.answer(new, await matrix.post(new, "ben", URL))
-    assert answer.links == [URL, matrix.jump(room, first)]
+    assert answer.links == [matrix.jump(room, first), URL]
     assert (matrix.sent, bot.count("sighting"), bot.count(REMOVED)) == ([answer], 2, 0)
     assert "window forever" in (await matrix.command(new, "ben", "/settings")).text
 

@@ -19,7 +19,7 @@ async def test_a_threads_posts_count_in_their_room_and_are_answered_in_the_threa
     repeat = await matrix.post(thread, "ben", URL)
     await bot.start()
     answer = await matrix.answer(thread, repeat, "ana's post")
-    assert answer.links == [URL, matrix.jump(room, first)]
+    assert answer.links == [matrix.jump(room, first), URL]
     content = matrix.events[answer.id]["content"]
     assert (content["msgtype"], content["m.mentions"]) == ("m.notice", {})
     assert "2 times" in (await matrix.command(thread, "ben", "/stories")).text
@@ -101,7 +101,7 @@ async def test_a_post_backdated_by_another_server_is_not_first(matrix, bot, room
     matrix.relay.intercept = as_if_remote
     await bot.restart()
     forged = await matrix.post(room, "eve", URL, seconds_ago=3600)
-    assert (await matrix.answer(room, forged, "ana's post")).links[1] == matrix.jump(room, first)
+    assert (await matrix.answer(room, forged, "ana's post")).links[0] == matrix.jump(room, first)
     assert matrix.answers(room, first) == []
 
 
@@ -131,4 +131,4 @@ async def test_backfill_reads_history_that_was_never_answered(matrix, bot):
     await matrix.command(room, "admin", "/backfill")
     await bot.settled(1)
     answer = await matrix.answer(room, await matrix.post(room, "ben", URL))
-    assert answer.links == [URL, matrix.jump(room, first)]
+    assert answer.links == [matrix.jump(room, first), URL]

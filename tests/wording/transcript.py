@@ -64,7 +64,7 @@ class Script:
     async def post(self, name, text, *where, minutes_later=0, cause=None, **fields):
         self.chat.clock.advance(60 * minutes_later + 1)
         self.platform.cause = cause or f"{name}: {text}"
-        await self.chat.post(name, text, *where, **fields)
+        return await self.chat.post(name, text, *where, **fields)
 
     async def ask(self, name, text, *where, **fields):
         self.chat.clock.advance(1)
@@ -77,7 +77,7 @@ class Script:
         web.readings[URL] = Reading(page=Page(HEADLINE, summary=SUMMARY))
         web.page(copy, HEADLINE)
         web.readings["https://bit.ly/tides"] = replace(web.readings[URL], resolved_url=URL)
-        await self.post(layla, f"{URL}?utm_source=feed&fbclid=a1")
+        first = await self.post(layla, f"{URL}?utm_source=feed&fbclid=a1")
         await self.post(ivan, URL)
         await self.post(ana, "https://bit.ly/tides", minutes_later=21)
         await self.post(layla, f"https://www.google.com/url?q={URL}", minutes_later=160)
@@ -86,6 +86,9 @@ class Script:
         await self.post(ivan, "https://blog.example/ferries", minutes_later=5 * 60)
         await self.post("", "https://blog.example/buoys", author=Author("nameless", ""))
         await self.post(ana, "https://blog.example/buoys", minutes_later=1)
+        await self.post(ivan, "https://bit.ly/lost")
+        await self.post(ivan, " ".join(f"https://{s}.example/p?fbclid=1" for s in "abcd"))
+        await self.ask(ana, "/check", reply_to=first.message_id)
         for name in ana, ivan:
             forward = (PostedLink("https://t.me/harbour/7", implied=True),)
             cause = f"{name} forwards a channel's post"
