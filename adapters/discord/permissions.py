@@ -1,4 +1,4 @@
-"""What the bot asks to be allowed, what it is allowed, and who is an admin."""
+"""What the bot asks to be allowed, what it is allowed, and who is an admin or a moderator."""
 
 import logging
 from functools import cache
@@ -106,6 +106,18 @@ def caveats(shard: Shard, channel: Channel) -> list[Caveat]:
     if not permissions.read_message_history:
         found.append(Caveat.CANNOT_READ_HISTORY)
     return found
+
+
+def moderates(member: discord.Member, channel: Channel) -> bool:
+    if member.guild_permissions.administrator:
+        return True
+    place_id = channel.parent or channel.id
+    if not (place := place_id.isdecimal() and member.guild.get_channel(int(place_id))):
+        return False
+    has = place.permissions_for(member)
+    # Who is in a private thread is not known, but Manage Threads opens them all.
+    is_open = not channel.parent or channel.public_thread or has.manage_threads
+    return has.view_channel and has.manage_messages and is_open
 
 
 def manages_server(permissions: discord.Permissions) -> bool:

@@ -15,6 +15,7 @@ from tests.support.chat import BASIC_GROUP, DIRECT, ELSEWHERE, OTHER_ROOM, ROOM,
 LINK = "https://news.example/tides"
 OTHER = "https://news.example/ferries"
 TRACKED = f"{LINK}?utm_source=x"
+WIDE = ["author", "author ana confirm", "author ana cancel", "news.example", "news.example confirm"]
 
 
 async def imported(chat, *posts, **options):
@@ -30,18 +31,19 @@ async def imported(chat, *posts, **options):
 async def test_forgetting_a_post_drops_it_its_answer_and_citations(chat, through, asker):
     first, second = await chat.post("ana", TRACKED), await chat.post("ben", LINK)
     target = first.message_id if through == "post" else chat.answer_id(first)
-    assert await chat.command(asker, "/forget", reply_to=target) == "Forgotten."
+    said = await chat.command(asker, "/forget", reply_to=target)
+    assert said == ("Forgotten." if through == "post" else "")
     assert chat.answer(first) is chat.answer(second) is None
     await chat.edit(first, f"{TRACKED} {OTHER}")
     assert await imported(chat, first) == 0
     assert await chat.rows("SELECT author_id FROM post") == [("ben",)]
 
 
-@pytest.mark.parametrize("argument", ["", LINK, "channel", "channel confirm"])
-async def test_only_an_admin_erases_other_peoples_posts(chat, argument):
+@pytest.mark.parametrize("argument", ["", LINK, "channel", "channel confirm", *WIDE])
+async def test_only_a_moderator_erases_other_peoples_posts(chat, argument):
     post = await chat.post("ana", LINK)
     reply = await chat.command("ben", f"/forget {argument}", reply_to=post.message_id)
-    assert reply.startswith("Only an admin")
+    assert reply.startswith("Only a moderator")
     assert await chat.count("sighting") == 1
 
 

@@ -49,6 +49,8 @@ ERASING = {
     "always": lambda chat, _: chat.command("ana", "/forget me always"),
     "everywhere": lambda chat, _: chat.command("ana", "/forget me always confirm", DIRECT),
     "a link": lambda chat, _: chat.command("admin", f"/forget {LINK}"),
+    "an author": lambda chat, _: chat.command("admin", "/forget author ana confirm"),
+    "a site": lambda chat, _: chat.command("admin", "/forget news.example confirm"),
     "a channel": lambda chat, _: chat.command("admin", "/forget channel confirm"),
     "channel deleted": lambda chat, _: chat.deliver(ChannelDeleted(ROOM)),
     "joined again": lambda chat, _: chat.accept(HistoryHidden(ROOM, "cy", chat.clock.now())),

@@ -129,13 +129,13 @@ async def test_ten_long_stories_fit_one_page(discord, bot):
 
 async def test_the_panel_changes_in_place_and_a_refusal_leaves_it(discord, bot, room):
     panel = await discord.command(room, "admin", "/settings")
-    assert await discord.press(panel, "admin", "mode") is panel
+    assert await discord.press(panel, "admin", "When I answer") is panel
     before = panel.text
-    refusal = await discord.press(panel, "ana", "always")
+    refusal = await discord.press(panel, "ana", "Every link")
     assert (refusal is panel, refusal.private, panel.text) == (False, True, before)
-    await discord.press(panel, "admin", "always")
+    await discord.press(panel, "admin", "Every link")
     assert "mode always" in panel.text
-    await discord.press(panel, "admin", "language")
+    await discord.press(panel, "admin", "Language")
     assert len(panel.buttons) > len(LANGUAGES)
 
 
@@ -144,7 +144,9 @@ async def test_a_late_reply_to_a_press_still_goes_where_it_should(discord, bot, 
     monkeypatch.setattr("bot.chat.commands.dispatch.QUICK", 0.01)
     with bot.unable_to_store():
         await discord.post(room, "ana", URL)  # the presses wait behind it
-        presses = asyncio.gather(*(discord.press(panel, who, "always") for who in ("ana", "admin")))
+        presses = asyncio.gather(
+            *(discord.press(panel, who, "Every link") for who in ("ana", "admin"))
+        )
         await eventually(lambda: discord.rest.count("callback") == 3)
     assert [reply is panel for reply in await presses] == [False, True]
     assert (discord.rest.count("follow_up"), discord.rest.count("edit_original")) == (1, 1)
@@ -223,3 +225,22 @@ async def test_a_list_in_a_dm_leaves_nothing_to_correct(discord, bot, room):
     await bot.holds()
     await bot.settle(direct)
     assert bot.column("SELECT message_id FROM sent_list") == []
+
+
+async def test_a_moderator_reaches_only_the_channels_where_they_may_delete(discord, bot, room):
+    theirs, other, unseen = (discord.room(beside=room) for _ in range(3))
+    discord.restrict(unseen)
+    for place in room, theirs, unseen:
+        await discord.appoint(place, "mo")
+    threads = discord.thread(theirs), discord.thread(theirs, private=True), discord.thread(other)
+    for number, place in enumerate([room, theirs, other, unseen, *threads]):
+        await discord.post(place, "spam", f"https://scam.example/{number}")
+    await bot.settle(room)
+    assert "moderate: 3." in (await discord.command(room, "mo", "/forget scam.example")).text
+    assert "Only an admin" in (await discord.command(room, "mo", "/settings mode off")).text
+    # Manage Channels is not the right to delete messages.
+    refusal = await discord.command(room, "moderator", "/forget scam.example confirm")
+    assert "Only a moderator" in refusal.text
+    done = await discord.command(other, "mo", "/forget scam.example confirm")
+    assert "Links forgotten: 3." in done.text
+    assert "moderate: 4." in (await discord.command(room, "admin", "/forget scam.example")).text

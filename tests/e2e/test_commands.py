@@ -98,7 +98,7 @@ async def test_forget_a_post_as_its_author_or_an_admin(platform, bot, room):
     first_answer = await platform.answer(room, first)
     second_answer = await platform.answer(room, second, "ana's post")
 
-    assert "Only an admin" in (await platform.command(room, "ben", "/forget", reply_to=first)).text
+    assert "Only a mod" in (await platform.command(room, "ben", "/forget", reply_to=first)).text
     assert "Forgotten" in (await platform.command(room, "ana", "/forget", reply_to=first)).text
     await eventually(lambda: first_answer.deleted and second_answer.text == CLEANED)
 
@@ -116,7 +116,7 @@ async def test_forget_me_a_link_and_the_channel(platform, bot, room, dejalink):
     assert "1 post" in (await platform.command(room, "ana", "/forget me always")).text
     await platform.post(room, "ana", "https://news.example/hers-again")
     for command in ("/forget https://news.example/his", "/forget channel"):
-        assert "Only an admin" in (await platform.command(room, "cem", command)).text
+        assert "Only a moderator" in (await platform.command(room, "cem", command)).text
     await platform.command(room, "admin", "/forget https://news.example/his")
     assert dejalink.query("SELECT url FROM link") == [("https://news.example/theirs",)]
 

@@ -9,6 +9,7 @@ from tests.support.discord_permissions import (
     BAN_MEMBERS,
     HISTORY,
     MANAGE_CHANNELS,
+    MANAGE_MESSAGES,
     MANAGE_SERVER,
     VIEW,
     VIEW_AUDIT_LOG,
@@ -17,7 +18,7 @@ from tests.support.discord_rest import SUPPRESS_EMBEDS, Interaction, Rest
 from tests.support.discord_servers import Servers, locale_of, timestamp
 from tests.support.platform import Platform, eventually
 
-POWERS = {"admin": MANAGE_CHANNELS | MANAGE_SERVER, "moderator": MANAGE_CHANNELS}
+POWERS = {"admin": MANAGE_CHANNELS | MANAGE_SERVER | MANAGE_MESSAGES, "moderator": MANAGE_CHANNELS}
 COMMAND, PRESS, AUTOCOMPLETE = 2, 3, 4
 
 

@@ -145,6 +145,9 @@ class Servers:
         self.fields[room.guild]["mfa_level"] = 1
         self.announce(room, "GUILD_UPDATE", self.guild(room.guild))
 
+    async def appoint(self, room, person):
+        self.overwrite(room, int(self.user(person)["id"]), PERSON, allow=MANAGE_MESSAGES)
+
     async def let_moderate(self, room):
         self.set_role(room, own_role(room.guild), MANAGE_MESSAGES)
 

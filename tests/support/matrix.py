@@ -195,6 +195,11 @@ class Matrix(Platform):
         levels["users"][user] = level
         self.as_owner(room, "PUT", "state", "m.room.power_levels", body=levels)
 
+    async def appoint(self, room, person):
+        levels = self.as_owner(room, "GET", "state", "m.room.power_levels")
+        levels["users"][self.server.member(person)] = levels["redact"] = 25
+        self.as_owner(room, "PUT", "state", "m.room.power_levels", body=levels)
+
     async def let_moderate(self, room):
         self.set_power(room, self.user, 50)
 

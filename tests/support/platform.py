@@ -121,6 +121,9 @@ class Platform(ABC):
 
     async def ban(self, room, person, delete_posts=True): ...
 
+    async def appoint(self, room, person):
+        """Let that member delete others' messages there."""
+
     async def hide_history(self, room, person):
         """From now on, that member cannot read what was posted before."""
 

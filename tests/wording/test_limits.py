@@ -71,7 +71,7 @@ def test_menus_and_the_refusals_of_a_press_fit(language):
     assert all(discord.length(each.description or "") <= 100 for each in described)
     labels = [entry.on_message for entry in entries if entry.on_message]
     assert len(set(labels)) == len(labels) and max(map(discord.length, labels)) <= 32
-    refusals = commands.OUT_OF_DATE, commands.BUSY, commands.ONLY_ADMINS_ERASE, settings.ONLY_ADMINS
+    refusals = commands.OUT_OF_DATE, commands.BUSY, commands.ONLY_MODERATORS, settings.ONLY_ADMINS
     assert all(len(Voice(language).plain(refusal)) <= 200 for refusal in refusals)
 
 

@@ -1,18 +1,24 @@
-"""/forget: a post, one's own posts, a link, or a whole channel."""
+"""/forget: a post, one's own posts, a link, an author, a site or a channel."""
+
+import re
 
 from bot.chat.commands.call import Call
 from bot.chat.commands.check import links_typed
-from bot.chat.core import Core
-from bot.chat.preferences.inheritance import platform_scope
-from bot.chat.privacy import forgetting
+from bot.chat.preferences.inheritance import platform_scope, server_scope
+from bot.chat.privacy import forgetting, tombstones
 from bot.model import FOREVER, Channel, Command
 from bot.ports import Ability
+from bot.records import StoredChannel, StoredPost
 from bot.store import Store
-from bot.text import Button, Message
+from bot.stories.addresses import split
+from bot.stories.keys import cleaned
+from bot.text import NOTHING, Button, Message, foreign
 from bot.wording import commands as words
 from bot.wording.answers import QUOTED
 from bot.wording.phrases import Phrase, Refusal, Slot, Typed
-from bot.wording.voice import Voice
+
+BUTTON_BYTES = 64  # the most that a button can carry on Telegram
+_RESUME = Typed("forget me resume")
 
 
 def apply_opt_out(store: Store, command: Command) -> None:
@@ -22,70 +28,68 @@ def apply_opt_out(store: Store, command: Command) -> None:
 
 
 def is_about_opting_out(command: Command) -> bool:
-    forms = "me always", "me always confirm", "me always cancel", "me resume"
-    return _said(command) in forms
+    return _said(command)[0].lower() in ("me always", "me resume")
 
 
-def _said(command: Command) -> str:
-    typed = command.argument if command.options is None else str(command.options.get("what"))
-    return " ".join(typed.lower().split()) if command.name == "forget" else ""
+def _said(command: Command) -> tuple[str, str]:
+    """What to forget, and then "confirm", "cancel" or nothing."""
+    typed = command.argument if command.options is None else str(command.options.get("what", ""))
+    said = typed.split() if command.name == "forget" else []
+    step = said.pop().lower() if said[1:] and said[-1].lower() in ("confirm", "cancel") else ""
+    return " ".join(said), step
 
 
 def _opted_out_of(command: Command) -> Channel | None:
     """From a private chat it holds on the whole platform, so there it is confirmed first."""
-    channel, said = command.channel, _said(command)
-    if channel.private:
-        return platform_scope(channel.platform) if said == "me always confirm" else None
-    return channel if said == "me always" else None
+    channel, (what, step) = command.channel, _said(command)
+    if (what.lower(), step) != ("me always", "confirm" if channel.private else ""):
+        return None
+    return platform_scope(channel.platform) if channel.private else channel
 
 
 async def forget(call: Call) -> Message:
-    core, command, voice, abilities = call.core, call.command, call.voice, call.platform.abilities
-    channel, asker, what = command.channel, command.author.id, call.text("what")
-
-    async def done(*sentences: Phrase) -> Message:
-        await call.dequeue()  # its own row may name the link
-        return voice.say(*sentences, *([] if await core.db.scrub() else [words.STILL_ON_DISK]))
-
-    resume = Typed("forget me resume")
+    core, command = call.core, call.command
+    channel, asker, (what, step) = command.channel, command.author.id, _said(command)
     if place := _opted_out_of(command):
         erased = await forgetting.forget_author(core, place, asker, FOREVER, command.at)
         opted_out = words.OPTED_OUT if place.chat else words.OPTED_OUT_EVERYWHERE
-        return await done(words.FORGOTTEN_YOURS(count=erased), opted_out(command=resume))
+        return await _done(call, words.FORGOTTEN_YOURS(count=erased), opted_out(command=_RESUME))
     match what.lower().split():
         case [] if command.reply_to is not None:
-            await core.db.write(channel, _forget_post, core, command)
-            return await done(words.FORGOTTEN)
-        case ["me"]:
+            was_answer = await core.db.write(channel, _forget_post, call)
+            return await _done(call, *([] if was_answer else [words.FORGOTTEN]))  # it visibly goes
+        case ["me"] if not step:
             erased = await forgetting.forget_author(core, channel, asker, command.at, command.at)
-            return await done(words.FORGOTTEN_YOURS(count=erased))
-        case ["me", "always"]:
-            return _confirmation(
-                call, "me always", words.CONFIRM_EVERYWHERE, words.ERASE_EVERYWHERE
-            )
-        case ["me", "always", "cancel"]:
-            return voice.say(words.NOTHING_ERASED)
-        case ["me", "resume"]:
+            return await _done(call, words.FORGOTTEN_YOURS(count=erased))
+        case ["me", "always"] if channel.private:
+            return _unconfirmed(call, what, words.ERASE_EVERYWHERE, words.CONFIRM_EVERYWHERE)
+        case ["me", "resume"] if not step:
             if await core.db.write(channel, _resume, command):
-                return voice.say(words.OPTED_IN)
-            return voice.say(words.OPTED_OUT_EVERYWHERE(command=resume))
+                return call.voice.say(words.OPTED_IN)
+            return call.voice.say(words.OPTED_OUT_EVERYWHERE(command=_RESUME))
         case ["channel"]:
-            _require_admin(command)
-            return _confirmation(call, "channel", words.CONFIRM_ERASING, words.ERASE_EVERYTHING)
-        case ["channel", "cancel"]:
-            _require_admin(command)
-            return voice.say(words.NOTHING_ERASED)
-        case ["channel", "confirm"]:
-            _require_admin(command)
+            _require_moderator(command)
+            if step != "confirm":
+                return _unconfirmed(call, what, words.ERASE_EVERYTHING, words.CONFIRM_ERASING)
             erased = await forgetting.forget_channel(core, channel, command.at)
-            return await done(words.FORGOTTEN_POSTS(count=erased))
-        case [word] if "." in word:
-            _require_admin(command)
+            return await _done(call, words.FORGOTTEN_POSTS(count=erased))
+        case ["author", *named] if named or command.reply_to is not None:
+            return await _forget_author(call, what.partition(" ")[2], step)
+        case [word] if "." in word and (home := _home_page(call, word)):
+            return await _forget_site(call, split(home).host.removeprefix("www."), step)
+        case [word] if "." in word and not step:
+            _require_moderator(command)
             link = links_typed(command, what, core.rules)[0]
             erased = await forgetting.forget_link(core, channel, link, command.at)
-            return await done(words.FORGOTTEN_LINK(count=erased))
+            return await _done(call, words.FORGOTTEN_LINK(count=erased))
         case _:
-            return _usage(voice, abilities)
+            return _usage(call)
+
+
+def _home_page(call: Call, word: str) -> str | None:
+    """Of a bare domain. With a scheme, a path or anything else, a word is one link."""
+    link = None if re.search("[/:?#@]", word) else cleaned(word, call.core.rules)
+    return link.url if link else None
 
 
 def _resume(store: Store, command: Command) -> bool:
@@ -95,41 +99,108 @@ def _resume(store: Store, command: Command) -> bool:
     return forgetting.end_opt_out(store, channel, asker, command.at)
 
 
-def _require_admin(command: Command) -> None:
-    if not command.admin:
-        raise Refusal(words.ONLY_ADMINS_ERASE)
-
-
-def _forget_post(store: Store, core: Core, command: Command) -> None:
+def _replied_to(store: Store, command: Command) -> StoredPost:
     stored = store.channels.get(command.channel)
-    post = stored and store.posts.behind(stored.id, command.reply_to)
+    post = store.posts.behind(stored.id, command.reply_to) if stored else None
     if not post or not post.author_id:
         raise Refusal(words.NOT_STORED)
+    return post
+
+
+def _forget_post(store: Store, call: Call) -> bool:
+    """Return whether the asker pointed at its answer."""
+    post = _replied_to(store, command := call.command)
     if post.author_id != command.author.id:
-        _require_admin(command)
+        _require_moderator(command)
     # Only someone who points at a repost means to delete the words in it.
     points_at_repost = command.reply_to == post.repost_id
-    forgetting.forget_post(store, core, command.channel, post, with_repost=points_at_repost)
+    forgetting.forget_post(store, call.core, command.channel, post, with_repost=points_at_repost)
+    return command.reply_to == post.answer_id and post.answer_form != "reaction"
 
 
-def _confirmation(call: Call, what: str, warning: Phrase, go_on: Phrase) -> Message:
-    buttons = (
-        Button(call.voice.plain(go_on), "forget", f"{what} confirm"),
-        Button(call.voice.plain(words.CANCEL), "forget", f"{what} cancel"),
-    )
-    to_type = words.SEND_TO_CONFIRM(command=Typed(f"forget {what} confirm"))
-    sentences = [warning, *([] if Ability.BUTTONS in call.platform.abilities else [to_type])]
-    return Message(call.voice.say(*sentences).text, buttons)
+async def _forget_author(call: Call, named: str, step: str) -> Message:
+    core, at, (places, stored) = call.core, call.command.at, await _moderated(call)
+    author = re.sub(r"^<@!?(\d+)>$", r"\1", named)  # Discord's mention
+    author = author or (await core.db.read(_replied_to, call.command)).author_id
+    if step == "confirm":
+        await forgetting.keep_out(core, places, at, tombstones.author(author))
+        erased = sum([await forgetting.forget_posts(core, each, at, author) for each in stored])
+        return await _done(call, words.FORGOTTEN_POSTS(count=erased))
+    count, name = 0, author
+    for each in stored:
+        async for posts in forgetting.batches(core.db, each, at, author):
+            count, name = count + len(posts), posts[-1].author_name or name
+    return _counted(call, f"author {author}", words.POSTS_BY(name=foreign(name), count=count))
 
 
-def _usage(voice: Voice, abilities: Ability) -> Message:
-    by_menu = QUOTED(text=words.MENU_FORGET), words.FORGET_BY_MENU
-    forms: list[tuple[Slot, Phrase]] = [
-        by_menu if Ability.MESSAGE_MENU in abilities else (Typed("forget"), words.FORGET_BY_REPLY),
+async def _forget_site(call: Call, domain: str, step: str) -> Message:
+    core, at, (places, stored) = call.core, call.command.at, await _moderated(call)
+    if step == "confirm":
+        subjects = tombstones.SOME_ADDRESS, tombstones.site(domain)
+        await forgetting.keep_out(core, places, at, *subjects)
+        erased = sum([await forgetting.forget_site(core, each, at, domain) for each in stored])
+        return await _done(call, words.FORGOTTEN_LINKS(count=erased))
+    found = [
+        len(some) for c in stored async for some in forgetting.links_to(core.db, c, at, domain)
+    ]
+    return _counted(call, domain, words.LINKS_TO(site=foreign(domain, 253), count=sum(found)))
+
+
+def _require_moderator(command: Command) -> None:
+    """Within its own channel, an admin may erase too."""
+    if not (command.moderator or command.admin):
+        raise Refusal(words.ONLY_MODERATORS)
+
+
+async def _moderated(call: Call) -> tuple[list[Channel], list[StoredChannel]]:
+    """Where the asker may delete messages now, and those of these channels that are stored."""
+    here = call.command.channel
+    stored = await call.core.db.read(lambda store: store.channels.all(here.platform, here.chat))
+    known = server_scope(here), *(each.channel for each in stored)
+    places = {place.id: place for place in await call.platform.moderated(call.command, known)}
+    if not places:
+        raise Refusal(words.ONLY_MODERATORS)
+    return [*places.values()], [each for each in stored if each.channel.id in places]
+
+
+def _counted(call: Call, what: str, tally: Phrase) -> Message:
+    if not tally.slots["count"]:
+        return call.voice.say(tally)
+    return _unconfirmed(call, what, words.ERASE_THOSE, tally, words.CONFIRM_THOSE)
+
+
+def _unconfirmed(call: Call, what: str, label: Phrase, *warning: Phrase) -> Message:
+    """No question is kept: the answer is a whole command, with its own asker's rights."""
+    if _said(call.command)[1] == "cancel":
+        return call.voice.say(words.NOTHING_ERASED)
+    go_on = Button(call.voice.plain(label), "forget", f"{what} confirm")
+    cancel = Button(call.voice.plain(words.CANCEL), "forget", f"{what} cancel")
+    if Ability.BUTTONS in call.platform.abilities and len(go_on.data.encode()) <= BUTTON_BYTES:
+        return Message(call.voice.say(*warning).text, (go_on, cancel))
+    return call.voice.say(*warning, words.SEND_TO_CONFIRM(command=Typed(go_on.data)))
+
+
+async def _done(call: Call, *sentences: Phrase) -> Message:
+    await call.dequeue()  # its own row may name the link
+    if not await call.core.db.scrub():
+        sentences = *(sentences or [words.FORGOTTEN]), words.STILL_ON_DISK
+    return call.voice.say(*sentences) if sentences else NOTHING
+
+
+def _usage(call: Call) -> Message:
+    post: tuple[Slot, Phrase] = Typed("forget"), words.FORGET_BY_REPLY
+    author = Typed("forget author"), words.FORGET_AUTHOR
+    if Ability.MESSAGE_MENU in call.platform.abilities:  # a command can't be a reply
+        post = QUOTED(text=words.MENU_FORGET), words.FORGET_BY_MENU
+        author = Typed("forget author @…"), words.FORGET_MEMBER
+    forms = [
+        post,
         (Typed("forget me"), words.FORGET_ME),
         (Typed("forget me always"), words.FORGET_ME_ALWAYS),
         (Typed("forget me resume"), words.FORGET_ME_RESUME),
         (Typed("forget LINK", has_blanks=True), words.FORGET_LINK),
+        (Typed("forget example.com"), words.FORGET_SITE),
+        author,
         (Typed("forget channel"), words.FORGET_CHANNEL),
     ]
-    return Message(tuple(voice.line(form, " · ", meaning) for form, meaning in forms))
+    return Message(tuple(call.voice.line(form, " · ", meaning) for form, meaning in forms))

@@ -1,6 +1,7 @@
 """Erases posts and links for good, and makes the posts pending whose answers cited them."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import replace
 
 from bot.chat.answering.pending import LATE, make_later_pending
 from bot.chat.core import KEYS_CURSOR, Core, keys_fingerprint
@@ -98,7 +99,7 @@ async def batches(
 async def forget_author(core: Core, place: Channel, author_id: str, until: int, at: int) -> int:
     """Erase a person's posts in a chat or, for the `platform_scope`, in all. Return how many."""
 
-    def keep_out(store: Store) -> list[StoredChannel]:
+    def begin(store: Store) -> list[StoredChannel]:
         keep_author_out(store, place, author_id, until, at)
         chat = {"chat": place.chat} if place.chat else {}
         for sent in store.facts.find(
@@ -109,8 +110,8 @@ async def forget_author(core: Core, place: Channel, author_id: str, until: int, 
             store.facts.add(sent._replace(reader_id=None, request=""))
         return store.channels.all(place.platform, place.chat or None)
 
-    stored = await core.db.write(place if place.chat else None, keep_out)
-    return sum([await _forget_all(core, each, until, author_id) for each in stored])
+    stored = await core.db.write(place if place.chat else None, begin)
+    return sum([await forget_posts(core, each, until, author_id) for each in stored])
 
 
 def keep_author_out(store: Store, place: Channel, author_id: str, until: int, at: int) -> None:
@@ -135,16 +136,51 @@ def _of_author(store: Store, place: Channel, author_id: str) -> Tombstone:
 
 async def forget_channel(core: Core, channel: Channel, until: int) -> int:
     """Erase every post in one channel, and return how many."""
-
-    def keep_out(store: Store) -> StoredChannel | None:
-        tombstones.put(store, channel, tombstones.EVERYTHING, until)
-        return store.channels.get(channel)
-
-    stored = await core.db.write(channel, keep_out)
-    return await _forget_all(core, stored, until, None) if stored else 0
+    await keep_out(core, [channel], until, tombstones.EVERYTHING)
+    stored = await core.db.read(lambda store: store.channels.get(channel))
+    return await forget_posts(core, stored, until, None) if stored else 0
 
 
-async def _forget_all(core: Core, stored: StoredChannel, until: int, author_id: str | None) -> int:
+async def keep_out(core: Core, places: Sequence[Channel], until: int, *subjects: str) -> None:
+    """The `server_scope` stands for every channel of its chat, also those that are not known."""
+
+    def put(store: Store, place: Channel) -> None:
+        for subject in subjects:
+            tombstones.put(store, replace(place, id="") if place == chat else place, subject, until)
+
+    chat = server_scope(places[0])
+    await core.db.write_each(chat, put, [chat] if chat in places else places)
+
+
+async def links_to(
+    db: Database, stored: StoredChannel, until: int, domain: str
+) -> AsyncIterator[list[StoredSighting]]:
+    """A channel's links to a site, a few at once and the latest first."""
+
+    def matching(store: Store, posts: list[StoredPost]) -> list[StoredSighting]:
+        copies = (copy for post in posts for copy in store.sightings.of_post(post.id))
+        return [copy for copy in copies if domain in tombstones.domains_of(copy.sighting)]
+
+    async for posts in batches(db, stored, until, newest_first=True):
+        yield await db.read(matching, posts)
+
+
+async def forget_site(core: Core, stored: StoredChannel, until: int, domain: str) -> int:
+    """Erase a channel's links to a site, and return how many."""
+
+    def forget(store: Store, as_listed: StoredSighting) -> bool:
+        copy = store.sightings.get(as_listed.id)
+        return bool(copy and _forget_copies(store, core, stored.channel, [copy]))
+
+    found = links_to(core.db, stored, until, domain)
+    return sum(
+        [sum(await core.db.write_each(stored.channel, forget, some)) async for some in found]
+    )
+
+
+async def forget_posts(core: Core, stored: StoredChannel, until: int, author_id: str | None) -> int:
+    """Erase a channel's posts or one author's, which a tombstone keeps out. Return how many."""
+
     def forget(store: Store, as_listed: StoredPost) -> bool:
         post = store.posts.get(as_listed.id)
         if post and post.author_id:
@@ -161,7 +197,7 @@ async def forget_link(core: Core, channel: Channel, link: Sighting, until: int) 
     """Erase one link from every post in a channel, and return from how many."""
     current = keys_fingerprint(core.rules)
 
-    def keep_out(store: Store) -> tuple[StoredChannel | None, set[int], bool]:
+    def begin(store: Store) -> tuple[StoredChannel | None, set[int], bool]:
         stored, keys = store.channels.get(channel), {link.posted_key}
         first = store.sightings.with_keys([stored.id], keys, 0, FOREVER, 1) if stored else []
         # If it was given as a shortener, the direct copies go too.
@@ -181,7 +217,7 @@ async def forget_link(core: Core, channel: Channel, link: Sighting, until: int) 
             tombstones.put(store, channel, tombstones.spelling(url), until)
         return _forget_copies(store, core, channel, copies)
 
-    stored, keys, has_old_keys = await core.db.write(channel, keep_out)
+    stored, keys, has_old_keys = await core.db.write(channel, begin)
     posts: set[int] = set()
     while stored and (some := await core.db.write(channel, forget_latest, stored.id)):
         posts |= some
