@@ -273,8 +273,8 @@ async def weekend(week, room, member, searched):
     await command("Sat 12:00", room, member, "/settings mode off")
     panel = await command("Sun 11:00", room, "admin", "/settings")
     if not panel.private:
-        await week.press(panel, member, "mode")
-    await week.press(panel, "admin", "original", "Back", "window", "7d")
+        await week.press(panel, member, "When I answer")
+    await week.press(panel, "admin", "Members' posts", "Back", "How far back", "A week")
     await command("Sun 11:05", room, "admin", "/settings window default")
     regretted = await week.post("Sun 15:00", room, member, "https://shop.example/gift?gclid=Cj0KCQ")
     await command("Sun 15:01", room, member, "/forget")

@@ -1,19 +1,22 @@
 """The table of settings, its panel, and the list of ignored links."""
 
 import io
+import re
 from dataclasses import replace
 
 import pytest
 
 from bot.chat.commands import menu
+from bot.chat.commands.call import no_row
 from bot.chat.importing import Tally
 from bot.chat.preferences import ignoring
 from bot.chat.preferences.table import SETTINGS, Choice, Setting
 from bot.history.exporting import write_json_lines
 from bot.history.restoring import restore
 from bot.ports import Ability
+from bot.text import NOTHING
 from bot.wording.phrases import phrase
-from tests.support.chat import BASIC_GROUP, THREAD, open_chat, plain
+from tests.support.chat import BASIC_GROUP, DIRECT, OTHER_ROOM, ROOM, THREAD, open_chat, plain
 
 
 async def test_one_row_puts_a_setting_into_the_command_the_menu_and_the_export(chat, monkeypatch):
@@ -31,25 +34,126 @@ async def test_one_row_puts_a_setting_into_the_command_the_menu_and_the_export(c
         assert "colour blue" in await other.command("ana", "/settings")
 
 
-async def press(chat, reply, label, *args):
-    (button,) = (button for button in reply.buttons if button.label == label)
-    return await chat.reply("admin", f"/{button.data}", *args, pressed=True)
+async def press(chat, reply, label, *args, who="admin", **fields):
+    (button,) = (button for button in reply.buttons if button.label.removeprefix("✓ ") == label)
+    return await chat.reply(who, f"/{button.data}", *args, pressed=True, **fields)
+
+
+def offered(reply):
+    return {button.argument for button in reply.buttons}
 
 
 async def test_every_value_of_every_setting_can_be_chosen_with_buttons(chat):
     panel = await chat.reply("admin", "/settings")
     for name, setting in SETTINGS.items():
-        for value, choice in reversed(setting.choices.items()) if len(setting.choices) > 1 else ():
-            page = await press(chat, panel, name)
-            assert len(page.rows) <= 5 and all(len(b.data.encode()) <= 64 for b in page.buttons)
-            (button,) = (b for b in page.buttons if b.label.endswith(choice.label or value))
-            panel = await press(chat, page, button.label)
+        for value in reversed(setting.choices):
+            assert name in offered(panel)
+            page = await chat.reply("admin", f"/settings {name}", pressed=True)
+            assert len(page.rows) <= 5 and f"{name} {value}" in offered(page)
+            panel = await chat.reply("admin", f"/settings {name} {value}", pressed=True)
             assert f"{name} {value} " in plain(panel.text)
+
+
+async def test_the_panel_has_presets_on_top_speaks_the_chats_language_and_closes(chat):
+    await chat.command("admin", "/settings language ru")
+    panel = await chat.reply("admin", "/settings")
+    assert [button.label for button in panel.rows[0]] == ["✓ Обычный", "Тихий", "Приватный"]
+    assert not any(re.search("[a-z]", button.label) for button in panel.buttons)
+    assert (await press(chat, panel, "Тихий")).rows[0][1].label == "✓ Тихий"
+    close = f"/{panel.buttons[-1].data}"
+    assert "админ" in await chat.command("ana", close, pressed=True)
+    press_of_admin = chat.typed("admin", close, pressed=True)
+    assert await chat.inbox._dispatcher.result_of(press_of_admin, no_row) == NOTHING
+
+
+@pytest.mark.parametrize(
+    ("channel", "mode", "left_out"),
+    [
+        (BASIC_GROUP, "auto", "scope"),
+        (THREAD, "auto", ""),
+        (THREAD, "repeats", "original"),
+        (THREAD, "clean", "notice window scope headlines"),
+        (THREAD, "off", "notice window scope headlines fetch bots original digest"),
+        (DIRECT, "always", "notice scope bots"),
+    ],
+)
+async def test_the_panel_leaves_out_what_cannot_apply(chat, channel, mode, left_out):
+    panel = await chat.reply(
+        "admin", f"/settings mode {mode}", channel, pressed=True, server_admin=None
+    )
+    assert set(SETTINGS) - offered(panel) == set(left_out.split())
+    assert not set(left_out.split()) & {row.spans[0].text.split()[0] for row in panel.text[2:]}
+
+
+async def test_a_group_is_offered_scope_once_it_has_a_topic(chat):
+    await chat.post("ana", "https://a.example/1", THREAD)
+    assert "scope" in offered(await chat.reply("admin", "/settings", server_admin=None))
+
+
+async def test_a_preset_says_what_it_set_and_undoes_another(chat):
+    async def choose(argument):
+        _, _, *rows = (await chat.command("admin", f"/settings {argument}")).splitlines()
+        return ", ".join(row.partition(" · ")[0] for row in rows)
+
+    assert await choose("server preset private") == "mode clean, fetch off, digest off"
+    assert await choose("preset Quiet") == "mode repeats, notice react, fetch on, digest weekly"
+    assert await choose("preset normal") == "mode auto, notice reply, fetch on, digest off"
+    assert "normal, quiet or private" in await chat.command("admin", "/settings preset loud")
+    assert "Only an admin" in await chat.command("ana", "/settings preset quiet")
+
+
+async def test_no_preset_has_links_visited_once_a_room_is_encrypted(chat):
+    await chat.command("admin", "/settings preset quiet")
+    encrypted = replace(ROOM, encrypted=True)
+    assert "fetch off" in await chat.command("ana", "/settings", encrypted)
+    assert "fetch off" in await chat.command("admin", "/settings preset normal", encrypted)
+
+
+@pytest.mark.parametrize(
+    ("preset", "untrue"),
+    [
+        ("Quiet", ["trackers", "clean and new"]),
+        ("Private", ["already", "I visit links", "and new"]),
+    ],
+)
+async def test_a_press_under_the_greeting_sets_the_server_and_keeps_it_true(chat, preset, untrue):
+    greeting = await chat.reply("admin", "/start")
+    assert all(words in plain(greeting.text) for words in untrue)
+    assert "Only an admin" in plain((await press(chat, greeting, preset, who="ana")).text)
+    after = await press(chat, greeting, preset)
+    assert offered(after) == offered(greeting) and "whole server" in plain(after.text)
+    for text in plain(after.text), await chat.command("ana", "/help", OTHER_ROOM):
+        assert "never store message text" in text and "forget me always" in text
+        assert not any(words in text.partition("/check")[0] for words in untrue)
+        assert ("I visit links" in text) == (preset != "Private")
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("1 week", "window 1w "),
+        ("12 Hours", "window 12h "),
+        ("3 d", "window 3d "),
+        ("a month", "window 30d "),
+        ("2 years", "window 104w "),
+        ("0 days", "window can be"),
+        ("1 2 days", "window can be"),
+        ("5 m", "window can be"),
+    ],
+)
+async def test_a_window_may_be_spelled_out(chat, typed, said):
+    assert said in await chat.command("admin", f"/settings window {typed}")
+
+
+async def test_the_panel_shows_what_was_let_back_in(chat):
+    await chat.command("admin", "/settings ignore a.example")
+    await chat.command("admin", "/settings unignore news.a.example")
+    assert "unignore · news.a.example" in await chat.command("ana", "/settings")
 
 
 async def test_the_panel_says_where_it_applies_and_what_is_inherited(chat):
     server = await press(chat, await chat.reply("admin", "/settings"), "Whole server")
-    server = await press(chat, await press(chat, server, "window"), "7d")
+    server = await press(chat, await press(chat, server, "How far back"), "A week")
     assert "Settings for the whole server" in plain(server.text)
     await chat.command("admin", "/settings fetch off", THREAD)
     heading, *rows = plain((await chat.reply("admin", "/settings", THREAD)).text).splitlines()

@@ -1,8 +1,12 @@
 """The settings: their panel, and the typed form."""
 
+import asyncio
+
 import pytest
 
 from bot.chat.preferences.table import SETTINGS
+from bot.wording.settings import LABELS
+from tests.support.platform import eventually
 
 URL = "https://news.example/tides?id=7"
 
@@ -11,8 +15,9 @@ URL = "https://news.example/tides?id=7"
 async def test_an_admin_changes_a_setting_with_two_presses(platform, room):
     panel = await platform.command(room, "admin", "/settings")
     assert panel.text.startswith("Settings for this")
-    assert await platform.press(panel, "admin", "mode") is panel and "✓ auto" in panel.buttons
-    await platform.press(panel, "admin", "always")
+    assert await platform.press(panel, "admin", "When I answer") is panel
+    assert "✓ When useful" in panel.buttons
+    await platform.press(panel, "admin", "Every link")
     assert panel.text.startswith("Saved") and "mode always" in panel.text
     await platform.answer(room, await platform.post(room, "ana", URL), "new here")
 
@@ -21,20 +26,43 @@ async def test_an_admin_changes_a_setting_with_two_presses(platform, room):
     assert below.text.startswith("Settings for this thread or topic")
     assert "mode always · I answer every link (inherited)" in below.text
 
-    await platform.press(panel, "admin", "mode")
-    await platform.press(panel, "admin", "default")
+    await platform.press(panel, "admin", "When I answer")
+    await platform.press(panel, "admin", "Reset")
     assert "found a repeat (default)" in panel.text
 
 
 @pytest.mark.needs("buttons")
 async def test_every_setting_has_its_page_of_the_panel(platform, room):
-    panel = await platform.command(room, "admin", "/settings")
+    panel = await platform.command(platform.thread(room), "admin", "/settings")
     front = panel.text
     for name in (*SETTINGS, "ignore"):
-        await platform.press(panel, "admin", name)
+        await platform.press(panel, "admin", LABELS[name].text)
         assert panel.text.splitlines()[1].startswith(name)
         await platform.press(panel, "admin", "Back")
         assert panel.text == front
+    closing = asyncio.ensure_future(platform.press(panel, "admin", "Close"))
+    await eventually(lambda: panel.deleted)
+    await closing
+
+
+@pytest.mark.needs("joining")
+async def test_the_greeting_offers_presets(platform, bot):
+    await bot.start()
+    room = await platform.add_bot()
+    (greeting,) = await eventually(lambda: [s for s in platform.sent if s.room == room])
+    if "buttons" in platform.features:
+        refusal = await platform.press(greeting, "ben", "Private")
+        assert refusal.private and "Only an admin" in refusal.text and not greeting.edits
+        saved = await platform.press(greeting, "admin", "Private", language="ru")
+        assert saved is greeting and "✓ Private" in greeting.buttons
+        assert "I visit none" in greeting.text and "forget me always" in greeting.text
+    else:
+        assert f"{platform.command_prefix}settings preset private" in greeting.text
+        saved = await platform.command(room, "admin", "/settings preset private")
+    assert "mode clean" in saved.text and "fetch off" in saved.text
+    await platform.post(room, "ana", URL)
+    again = await platform.answer(room, await platform.post(room, "ben", f"{URL}&fbclid=x"))
+    assert again.links == [URL]
 
 
 @pytest.mark.needs("buttons")
@@ -42,7 +70,7 @@ async def test_anothers_press_disturbs_nothing(platform, room):
     panel = await platform.command(room, "admin", "/settings mode")
     question = await platform.command(room, "admin", "/forget channel")
     for sent, label in (
-        (panel, "off"),
+        (panel, "Off"),
         (panel, "Back"),
         *((question, b) for b in question.buttons),
     ):
@@ -65,7 +93,7 @@ async def test_a_confirmation_can_be_cancelled(platform, bot, room):
 @pytest.mark.needs("buttons", "permissions")
 async def test_the_panel_can_change_a_whole_server(platform, room):
     panel = await platform.command(room, "admin", "/settings")
-    for label in ("Whole server", "mode", "always"):
+    for label in ("Whole server", "When I answer", "Every link"):
         await platform.press(panel, "admin", label)
     assert "Settings for the whole server" in panel.text
     other = platform.sibling(room, "news")

@@ -18,9 +18,8 @@ async def test_it_marks_every_word_of_ours_and_shows_every_sentence():
     replies = [reply for _, reply in await transcript(PSEUDO)]
     for reply in replies:
         ours = [s.text for line in reply.text for s in line.spans if s.style is Style.PLAIN]
-        # A button may bear what it types: a setting's name or value, or a language's own name.
-        labels = {b.label.removeprefix("✓ "): b.argument.split() for b in reply.buttons}
-        ours += [label for label, typed in labels.items() if label not in (*typed, *NAMES.values())]
+        # Only a language's own name is the same in every language.
+        ours += {b.label.removeprefix("✓ ") for b in reply.buttons} - {*NAMES.values()}
         assert [text for text in ours if re.search(r"[^\W\d]", MARKED.sub("", text))] == []
 
     seen = set(MARKED.findall("\n".join(row for reply in replies for row in shown(reply))))

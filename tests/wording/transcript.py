@@ -28,7 +28,7 @@ SUMMARY = "The pilots say that the channel must be dredged before spring."
 NAMES = "Ana", "Иван", "ليلى"
 SAMPLE_COUNTS = 0, 1, 2, 5, 11, 21
 
-_SETTINGS = "mode notice window scope headlines fetch bots original language ignore"
+_SETTINGS = "mode notice window scope headlines fetch bots original digest language ignore"
 _CHANGES = (
     "notice react; original no-preview; original replace; original default; server mode always; "
     "mode loud; colour red; ignore example.com; ignore ???; unignore other.example"
