@@ -10,7 +10,7 @@ from bot.chat.preferences.inheritance import editing, server_scope
 from bot.chat.privacy import tombstones
 from bot.chat.privacy.forgetting import batches
 from bot.model import Channel, whole_chat
-from bot.records import Member, StoredChannel, StoredChat, StoredPost, Upgrade
+from bot.records import LastDigest, Member, StoredChannel, StoredChat, StoredPost, Upgrade
 from bot.store import Store
 
 
@@ -65,7 +65,9 @@ def _move_facts(store: Store, old_chat: str, new: Channel) -> None:
         facts.add(stored._replace(chat=new.chat))
     for member in facts.find(Member, platform=platform, chat=old_chat):
         facts.add(member._replace(chat=new.chat))
-    for kind in StoredChat, Member:
+    for last in facts.find(LastDigest, platform=platform, chat=old_chat):
+        facts.add(last._replace(chat=new.chat, channel=new.id))
+    for kind in StoredChat, Member, LastDigest:
         facts.delete(kind, platform=platform, chat=old_chat)
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from bot.chat.commands import shelving
-from bot.model import Reading
+from bot.model import PostedLink, Reading
 from tests.support.chat import THREAD
 
 HEADLINE = "Harbour tides reach a record for December"
@@ -157,3 +157,24 @@ async def test_the_shelf_says_when_it_stops_short(chat, monkeypatch):
         "1 story · matching “n1” · in the latest 5 links",
         "No stories · matching “n0” · in the latest 5 links",
     ]
+
+
+async def test_today_is_a_period_unless_words_follow(chat):
+    await chat.post("ana", "https://a.example/today/show", hours_ago=30)
+    await chat.post("ana", "https://b.example/1")
+    for typed, site in ("Today", "b"), ("top today", "b"), ("today show", "a"), ('"today"', "a"):
+        assert [link[8] for link in links_on(await chat.command("ana", f"/stories {typed}"))] == [
+            site
+        ]
+
+
+async def test_a_bots_habit_and_a_bare_forward_are_no_stories(chat):
+    for _ in range(3):
+        await chat.post("levels", "https://levels.example/top/1", automated=True)
+        await chat.post("ana", "https://a.example/1")
+    await chat.post("levels", "https://mee6.xyz/en/leaderboard/1", automated=True)
+    await chat.post("feed", "https://b.example/1", automated=True)
+    forward = (PostedLink("https://t.me/name/77", implied=True),)
+    await chat.post("ana", "", links=forward, forwarded=True)
+    shelf = await chat.command("ana", "/stories")
+    assert links_on(shelf) == ["https://a.example/1", "https://b.example/1"]

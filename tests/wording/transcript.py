@@ -12,7 +12,8 @@ import tempfile
 from dataclasses import replace
 
 from bot.chat.commands import menu
-from bot.model import MINUTE, Author, Joined, Page, PostedLink, Reading
+from bot.chat.commands.digest import digest_of
+from bot.model import DAY, MINUTE, Author, Joined, Page, PostedLink, Reading
 from bot.ports import Ability, Caveat
 from bot.text import Button, Message, Span, Style, Term, code
 from bot.wording import answers, commands, introductions, settings, shelf
@@ -118,6 +119,12 @@ class Script:
             await self.post(ana, f"https://blog.example/lighthouse/{number}")
         for argument in "page 1", "page 2", "top page 1", "top page 2":
             await self.ask(ana, f"/stories {argument}")
+        for every in "daily", "weekly", "off":
+            await self.ask("admin", f"/settings digest {every}")
+            now = self.chat.clock.now()
+            if every != "off":
+                digest = await digest_of(self.chat.core, self.platform, ROOM, now - DAY, now)
+                self.platform.note(f"A {every} digest is due", digest)
         await self.ask(ana, "/backfill")
         await self.ask("admin", "/backfill")
         await self.chat.reply("admin", "/settings ignore hush.example", THREAD)

@@ -1,16 +1,20 @@
-"""Nine floods in one chat and one of strangers' chats, and what they cost other chats."""
+"""Nine floods in one chat and two of many chats, and what they cost other chats."""
 
 import asyncio
+import json
+import sqlite3
 import statistics
 import sys
 import tempfile
+import time
+from contextlib import closing
 
 from bot.model import Channel
 from tests.support.floods import FLOODS, Bystanders, Flooder, HostileWeb
 from tests.support.postgres import free_port
 from tests.support.process import Dejalink
 from tools.benchmarks import imports
-from tools.benchmarks.history import fill_channel
+from tools.benchmarks.history import fill_channel, fill_channels
 
 SIZE = 10  # times the size at which a flood is written
 EVERY = 0.1  # seconds between shorteners
@@ -19,7 +23,8 @@ WARM_UP, CALM = 0.5, 1.5  # seconds
 # with work after they are sent: a visit gives up after 10.
 BRIEFLY, AT_LENGTH = 4, 12
 LEAVE_WORK = {"heavy_pages", "slow_links", "searches", "repeats_then_an_edit", "slow_checks"}
-LEAVE_WORK |= {"strangers"}
+LEAVE_WORK |= {"strangers", "digests"}
+DIGESTS_WATCHED = 60  # seconds; at a question a second for each story, they take far longer
 
 
 class FlooderWithHistory(Flooder):
@@ -30,14 +35,44 @@ class FlooderWithHistory(Flooder):
                 await self._fill(round(10_000 * size))
             case "long_forget":
                 await self._fill(round(1000 * size))
+            case "digests":
+                rooms = [self.platform.room() for _ in range(round(100 * size))]
+                await fill_channels(self.dejalink.database, [*map(self._channel, rooms)], 10)
+                await self._make_the_posts_real(rooms)
             case "import_beside":
                 imports.write_export(self.dejalink.folder, "telegram", round(2000 * size))
 
+    async def _make_the_posts_real(self, rooms):
+        """Or the bot would ask about them, and find them gone."""
+        with closing(sqlite3.connect(self.dejalink.database)) as database, database:
+            for number, room in enumerate(rooms * 10, 2):  # as their rows are numbered
+                message_id = await self.platform.post(room, "ana", "no link")
+                update = "UPDATE post SET message_id = ? WHERE id = ?"
+                database.execute(update, (str(message_id), number))
+
+    def _channel(self, room):
+        name = self.platform.channel_name(room).partition(":")[2]
+        return Channel(self.platform.name, name, str(getattr(room, "guild", name)))
+
     async def _fill(self, posts):
-        name = self.platform.channel_name(self.room).partition(":")[2]
-        channel = Channel(self.platform.name, name, str(getattr(self.room, "guild", name)))
         author_id = str(self.platform.user("mal", False)["id"])
-        await fill_channel(self.dejalink.database, channel, author_id, posts)
+        await fill_channel(self.dejalink.database, self._channel(self.room), author_id, posts)
+
+    async def until_digests_are_due(self):
+        """All of them, at the start of the next minute."""
+        due = (time.time() + 62) // 60 * 60
+        settings = json.dumps({"digest": time.strftime("daily %H:%M", time.gmtime(due))})
+        self.dejalink.change(
+            f"UPDATE channel SET settings = '{settings}' "
+            "WHERE id IN (SELECT channel_id FROM post WHERE author_id = '7')"
+        )
+        await asyncio.sleep(due - time.time())
+
+    async def digests(self, size):
+        await asyncio.sleep(DIGESTS_WATCHED * min(1, size / SIZE))
+        sent = sum(each.text.startswith("Daily digest") for each in self.platform.sent)
+        assert sent, "no digest was sent"
+        print(f"{sent} of {round(100 * size):,} digests were sent meanwhile")
 
     async def long_forget(self, size):
         async def chatter():
@@ -53,7 +88,13 @@ class FlooderWithHistory(Flooder):
         assert f"{round(2000 * size) // 4:,} links added" in done.stdout, done.stdout + done.stderr
 
 
-NAMES = (*(flood.__name__ for flood in FLOODS), "long_forget", "import_beside", "strangers")
+NAMES = (
+    *(flood.__name__ for flood in FLOODS),
+    "long_forget",
+    "import_beside",
+    "strangers",
+    "digests",
+)
 
 
 async def run(kind, flood, options):
@@ -73,6 +114,8 @@ async def run(kind, flood, options):
             # The first answers are slow, and would raise the calm.
             await bystanders.watch(asyncio.sleep(WARM_UP), every=EVERY)
             calm = await bystanders.watch(asyncio.sleep(CALM), every=EVERY)
+            if flood == "digests":
+                await flooder.until_digests_are_due()
             watching = asyncio.sleep(at_least * min(1, options.scale))
             during = asyncio.gather(getattr(flooder, flood)(size), watching)
             return calm, await bystanders.watch(during, every=EVERY)

@@ -15,7 +15,7 @@ from pathlib import Path
 from bot.chat.answering.sightings import with_reading
 from bot.history.rebuild import follow_the_rules
 from bot.links import identity
-from bot.model import DAY, Channel, Page, Reading, now
+from bot.model import DAY, HOUR, Channel, Page, Reading, now
 from bot.records import Sighting
 from bot.stories.keys import digest
 from tests.support.chat import built_in_rules, open_chat
@@ -60,7 +60,13 @@ async def fill_channel(path, channel, author_id, sightings):
     await _fill(path, [channel], posts, author_id, ())
 
 
-async def _fill(path, channels, posts, author_id, with_true_keys):
+async def fill_channels(path, channels, sightings):
+    """So many in each, within the last hour."""
+    posts = [(channel, story(number)) for number, channel in enumerate(channels * sightings)]
+    await _fill(path, channels, posts, "7", (), span=HOUR)
+
+
+async def _fill(path, channels, posts, author_id, with_true_keys, span=SPAN):
     """`posts` has a channel and a link for each, oldest first. The database must be new."""
     async with open_chat(f"sqlite:///{path}") as chat:
         db, model = chat.core.db, "https://model.example/story"
@@ -70,10 +76,10 @@ async def _fill(path, channels, posts, author_id, with_true_keys):
         ids = await db.write(None, lambda store: {c.id: store.channels.save(c) for c in channels})
 
     def rows():
-        start = now() - SPAN
+        start = now() - span
         for number, (channel, url) in enumerate(posts):
             keys = _true_keys(url) if url in with_true_keys else (digest(url), digest(f"of {url}"))
-            at = start + SPAN * number // len(posts)
+            at = start + span * number // len(posts)
             yield number + 2, ids[channel.id], author_id, at, url, identity(url), *keys
 
     with closing(sqlite3.connect(path)) as database:

@@ -19,7 +19,7 @@ from bot.chat.layout import dotted
 from bot.chat.preferences import Mode
 from bot.chat.preferences.inheritance import server_scope
 from bot.chat.preferences.timetable import last_period
-from bot.model import HOUR, MINUTE, Channel
+from bot.model import DAY, HOUR, MINUTE, Channel
 from bot.ports import InDoubt, Platform, Refused, Target, TryLater
 from bot.records import LastDigest, SentList
 from bot.runtime.limits import Limit, acting_for
@@ -57,7 +57,7 @@ async def digest_of(
 
     voice = Voice(prefs["language"], platform.command_prefix)
     fits = partial(platform.fits, Target(channel))
-    is_weekly = prefs["digest"].startswith("weekly")
+    is_weekly = prefs["digest"].startswith("weekly") or end - start > 2 * DAY
     name = wording.WEEKLY_DIGEST if is_weekly else wording.DAILY_DIGEST
     heading = voice.line(*dotted(name, wording.STORIES(count=len(stories))))
     rest = voice.line(Typed(f"stories top {'7d' if is_weekly else '24h'}"))

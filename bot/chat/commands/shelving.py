@@ -119,7 +119,5 @@ def _is_a_story(story: Story) -> bool:
     """Not a forward with nothing to show but its address, nor what a bot alone keeps posting."""
     posts = {copy.post for copy in story.copies}
     is_bare = not story.title and all(copy.sighting.implied for copy in story.copies)
-    is_one_bots = len({p.author_id for p in posts}) == 1 and all(
-        post.muted and post.message_id and not post.imported for post in posts
-    )
+    is_one_bots = len({p.author_id for p in posts}) == 1 and all(p.automated for p in posts)
     return not (is_bare or (is_one_bots and len(posts) >= A_BOTS_HABIT))

@@ -1,0 +1,57 @@
+"""The digest, through each real adapter."""
+
+import time
+
+import pytest
+
+from bot.chat.answering import asking
+from bot.model import MINUTE, now
+from bot.runtime.clock import Clock
+from tests.support.platform import eventually
+
+LINK, OTHER = "https://news.example/tides", "https://news.example/ferries"
+
+
+@pytest.fixture
+def soon(monkeypatch):
+    """A command that sets a digest, and a function that brings its time."""
+    monkeypatch.setattr(asking, "PAUSE", 0)
+    monkeypatch.setattr("bot.chat.inbox.serving.SWEEP_EVERY", 0.05)
+    command = time.strftime("/settings digest daily %H:%M", time.gmtime(time.time() + 240))
+    return command, lambda: monkeypatch.setattr(Clock, "now", lambda _: now() + 5 * MINUTE)
+
+
+def digests(platform):
+    return [sent for sent in platform.sent if sent.text.startswith("Daily digest")]
+
+
+async def test_a_digest_comes_silently_with_its_threads_stories_and_loses_what_is_erased(
+    platform, bot, room, soon
+):
+    command, bring_its_time = soon
+    await platform.command(room, "admin", command)
+    first = await platform.post(room, "ana", LINK)
+    await platform.post(room, "ben", LINK)
+    await platform.post(platform.thread(room), "cy", f"||{OTHER}||")
+    await bot.settled(3)
+    bring_its_time()
+    (digest,) = await eventually(lambda: digests(platform))
+    assert (digest.room, digest.reply_to, digest.previews) == (room, None, False)
+    assert digest.silent and "2 stories" in digest.text and "posted 2 times" in digest.text
+    assert digest.links[:2] == [LINK, platform.jump(room, first)]
+    assert OTHER in "".join(digest.spoilers)
+    await platform.command(room, "cy", "/forget me")
+    await eventually(lambda: digest.deleted or OTHER not in digest.text)
+    assert len(digests(platform)) == 1 and digest.deleted == (platform.name == "matrix")
+
+
+@pytest.mark.needs("channel forwards")
+async def test_a_broadcast_channel_cannot_be_given_one(platform, bot, room, soon):
+    command, bring_its_time = soon
+    for place in platform.room("channel"), room:
+        await platform.post(place, "admin", command)
+        await platform.post(place, "admin", LINK)
+    await bot.settled(2)
+    bring_its_time()
+    assert [digest.room for digest in await eventually(lambda: digests(platform))] == [room]
+    assert bot.dejalink.count("channel WHERE settings LIKE '%digest%'") == 1
