@@ -154,7 +154,7 @@ async def test_a_button_acts_for_whoever_presses_it_in_its_own_topic(bot, telegr
     data, asked = question.buttons["Erase everything here"], question.text
     message = telegram.chats[room.chat_id].messages[question.id]
 
-    assert "admin" in (await telegram.tap_button(message, "ana", data)).text
+    assert "moderator" in (await telegram.tap_button(message, "ana", data)).text
     out_of_reach = {"chat": message["chat"], "message_id": question.id, "date": 0}
     assert "out of date" in (await telegram.tap_button(out_of_reach, "admin", data)).text
     assert (bot.count("sighting"), question.text, question.edits) == (2, asked, 0)
