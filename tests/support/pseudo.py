@@ -28,6 +28,7 @@ _UNTRANSLATED = _words(
     *NAMES.values(),
     f"dejalink {INHERIT} ignore unignore top page author me always resume confirm cancel en-XA",
     "example.com t.me/name https://example.com/page",
+    *SETTINGS["digest"].examples,
 )
 
 

@@ -67,12 +67,11 @@ class Asker:
         return False
 
     async def wait_for(self, channel: Channel, post: StoredPost) -> None:
-        """Ask at the usual pace, and raise `TryLater` if that brings no answer."""
+        """Ask out of turn, with the usual pause. Raise `TryLater` if that brings no answer."""
         if _can_ask(post):
-            async with self._at_once.slot():
-                await self._core.db.write_progress(channel, ask_soon, post, self._core.clock.now())
-                if not await self._check(channel, post.id):
-                    raise TryLater("a post could not be asked about")
+            await self._core.db.write_progress(channel, ask_soon, post, self._core.clock.now())
+            if not await self._check(channel, post.id):
+                raise TryLater("a post could not be asked about")
 
     async def sweep(self, serves: Callable[[Channel], bool]) -> None:
         name, now = self._platform.name, self._core.clock.now()

@@ -34,9 +34,8 @@ from bot.wording.voice import Voice
 REQUEST = "digest "  # and then its period: the `request` of a digest's `SentList`
 SUMMARIES = 3
 LATEST = HOUR  # after its time; later than that, a period gets none
-# With a pause after each call, this keeps far below a platform's limit for the whole bot, and
-# leaves room for the other questions about posts.
-CHATS_AT_ONCE = 4
+# With a pause after each call, this keeps far below a platform's limit for the whole bot.
+CHATS_AT_ONCE = 6
 
 
 async def digest_of(

@@ -89,9 +89,8 @@ async def _possible(call: Call) -> Ability:
 
 
 def _can_be(name: str) -> Refusal:
-    return Refusal(
-        words.CAN_BE(name=code(name), values=Listing([*map(code, values_of(name))], "or"))
-    )
+    values = [*values_of(name), *(SETTINGS[name].examples if name in SETTINGS else ())]
+    return Refusal(words.CAN_BE(name=code(name), values=Listing([*map(code, values)], "or")))
 
 
 async def _change(call: Call, scope: Channel, name: str, typed: str) -> list[Phrase]:

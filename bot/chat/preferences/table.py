@@ -65,6 +65,7 @@ class Setting:
     choices: Mapping[str, Choice]
     # Gives the value for what was typed, where that need not be one of the choices.
     parser: Callable[[str], str | None] | None = field(default=None, kw_only=True)
+    examples: tuple[str, ...] = field(default=(), kw_only=True)  # of those, for a refusal
     idle_in: tuple[Mode, ...] = field(default=(), kw_only=True)  # modes whose answers ignore it
 
     def parse(self, typed: str) -> str | None:
@@ -76,7 +77,7 @@ class Setting:
         return self.choices.get(value.partition(" ")[0]) or self.choices[self.default]
 
 
-_DIGEST_TIME = shelf.DIGEST_TIME(command=Typed("settings digest weekly fri 9:00 Europe/Berlin"))
+_DIGEST_TIME = shelf.DIGEST_TIME(command=Typed(f"settings digest {timetable.EXAMPLE}"))
 _ROWS = (
     Setting(
         "mode",
@@ -155,6 +156,7 @@ _ROWS = (
             "weekly": Choice(shelf.DIGEST_WEEKLY, advice=_DIGEST_TIME),
         },
         parser=timetable.parse,
+        examples=(timetable.EXAMPLE,),
     ),
     Setting(
         "language",

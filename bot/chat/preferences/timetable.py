@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from bot.model import SECOND
 
+EXAMPLE = "weekly fri 9:00 Europe/Berlin"
 _DAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
 _DAY = "|".join(f"{day}|{day[:3]}" for day in _DAYS)
 _TIMETABLE = re.compile(
