@@ -80,7 +80,10 @@ async def test_the_page_allows_only_its_own_style_and_hides_pictures_until_asked
     style = page.css_first("style").text()
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     assert policy.startswith(f"default-src 'none'; style-src 'sha256-{digest}'; img-src https:;")
-    assert PICTURE in style and not page.css("[src], link, script, input[checked]")
+    assert [rule[:23] for rule in style.splitlines() if PICTURE in rule] == [
+        "body:has(input:checked)"
+    ]
+    assert not page.css("[src], link, script, input[checked]")
     assert LexborHTMLParser(await shelf("html", "--pictures")).css("input[checked]")
 
 
