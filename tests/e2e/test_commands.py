@@ -103,7 +103,7 @@ async def test_forget_a_post_as_its_author_or_an_admin(platform, bot, room):
     await eventually(lambda: first_answer.deleted and second_answer.text == CLEANED)
 
     await platform.edit(room, first, f"Again: {URL}&utm_source=x")
-    await platform.command(room, "admin", "/forget", reply_to=second_answer.id)
+    await platform.command(room, "admin", "/forget", reply_to=second)
     await bot.settled(0)
     assert second_answer.deleted and bot.dejalink.count("link") == 0
 
