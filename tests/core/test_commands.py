@@ -35,7 +35,7 @@ async def test_settings_are_inherited_and_overruled(any_chat):
         ("window 99999999999999999999d", "forever"),
         ("headlines yes", "on, off"),
         ("ignore not a domain", "domain"),
-        ("colour red", "fetch, bots, original, language, ignore and unignore"),
+        ("colour red", "fetch, bots, original, digest, language, ignore and unignore"),
     ],
 )
 async def test_a_mistyped_setting_gets_the_valid_ones_back(chat, argument, valid):

@@ -201,8 +201,8 @@ async def test_every_command(sim):
 
     assert "admin" in (await sim.slash("ben", "settings", name="mode", value="off")).content
     panel = await sim.slash("admin", "settings")
-    await sim.press("admin", panel, "When I answer")
-    await sim.press("admin", panel, "Every link")
+    await sim.press("admin", panel, "when i answer")
+    await sim.press("admin", panel, "every link")
     await sim.answer(sim.post("ben", f"{URL}&page=2"), "new here")
 
     await sim.menu("ana", "Forget this post", post)

@@ -75,7 +75,7 @@ async def test_anothers_press_disturbs_nothing(platform, room):
         *((question, b) for b in question.buttons),
     ):
         refusal = await platform.press(sent, "ben", label)
-        assert refusal.private and "Only an admin" in refusal.text
+        assert refusal.private and refusal.text.startswith("Only a")
     assert panel.edits == question.edits == 0
     theirs = await platform.command(room, "ben", "/settings")
     assert "mode auto" in theirs.text and not theirs.buttons

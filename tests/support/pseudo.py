@@ -5,7 +5,7 @@ from functools import wraps
 from urllib.parse import unquote
 
 from bot.chat.commands import COMMANDS
-from bot.chat.preferences.table import INHERIT, SETTINGS
+from bot.chat.preferences.table import INHERIT, PRESETS, SETTINGS
 from bot.wording.languages import NAMES
 
 _MARKED_OR_LINK = re.compile(r"⟦[^⟦⟧]*⟧|https?://\S+|%[0-9A-F]{2}")
@@ -24,6 +24,7 @@ def _words(*texts):
 _UNTRANSLATED = _words(
     *COMMANDS,
     *SETTINGS,
+    *PRESETS,
     *(value for setting in SETTINGS.values() for value in setting.choices),
     *NAMES.values(),
     f"dejalink {INHERIT} ignore unignore top page author me always resume confirm cancel en-XA",
