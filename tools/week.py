@@ -414,6 +414,7 @@ async def play(name, preset, folder):
             await script(week)
             week.at("Next-Mon 12:00")
             await week.tell(None, "the week is over", asyncio.sleep(0))
+        assert "Traceback" not in dejalink.log, dejalink.log  # a bug may look like tact
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from bot.chat.layout import dotted
 from bot.chat.preferences import Mode
 from bot.chat.preferences.inheritance import server_scope
 from bot.chat.preferences.timetable import last_period
-from bot.model import DAY, HOUR, MINUTE, Channel
+from bot.model import DAY, HOUR, MINUTE, Channel, whole_chat
 from bot.ports import InDoubt, Platform, Refused, Target, TryLater
 from bot.records import LastDigest, SentList
 from bot.runtime.limits import Limit, acting_for
@@ -94,7 +94,7 @@ class Digests:
         ):
             start, end = last_period(settings.get("digest", ""), now) or (0, 0)
             is_new = now - end < LATEST and (scope.id, end) not in self._taken
-            if is_new and self._scheduler.is_ours(scope):
+            if is_new and self._scheduler.is_ours(whole_chat(name, scope.chat)):
                 self._taken.add((scope.id, end))
                 with acting_for(f"{name}:{scope.chat}"):
                     self.tasks.start(self._send_all(scope, start, end))
