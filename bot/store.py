@@ -36,8 +36,8 @@ class Channels(Protocol):
 
     def all(self, platform: str | None = None, chat: str | None = None) -> list[StoredChannel]: ...
 
-    def with_setting(self, platform: str, name: str) -> list[StoredChannel]:
-        """At least those on which it is set."""
+    def with_digest(self, platform: str) -> list[StoredChannel]:
+        """Those on which `digest` is set, and perhaps others."""
 
     def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:
         """The other channels of its chat in which one of these keys was seen since then."""

@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, delete, exists, func, select, update
 from bot.model import Channel
 from bot.records import StoredChannel
 from storage.session import AnyRow, Session
-from storage.tables import channel, lookup
+from storage.tables import HAS_DIGEST, channel, lookup
 
 IN_CHAT = (channel.c.platform == bindparam("platform")) & (channel.c.chat == bindparam("chat"))
 # One key at a time. Given a list, PostgreSQL may read all of a channel that it takes for small.
@@ -28,9 +28,7 @@ _WITH_KEY = select(channel).where(
         lookup.c.seen_at >= bindparam("since"),
     ),
 )
-_WITH_SETTING = select(channel).where(
-    channel.c.platform == bindparam("platform"), channel.c.settings.like(bindparam("pattern"))
-)
+_WITH_DIGEST = select(channel).where(channel.c.platform == bindparam("platform"), HAS_DIGEST)
 _THIS = channel.c.id == bindparam("channel_id")
 _UPDATE = update(channel).where(_THIS)
 _DELETE = delete(channel).where(_THIS)
@@ -70,8 +68,8 @@ class SqlChannels:
             query = query.where(channel.c.chat == chat)
         return [stored_channel(row) for row in self._session.rows(query)]
 
-    def with_setting(self, platform: str, name: str) -> list[StoredChannel]:
-        rows = self._session.rows(_WITH_SETTING, platform=platform, pattern=f'%"{name}":%')
+    def with_digest(self, platform: str) -> list[StoredChannel]:
+        rows = self._session.rows(_WITH_DIGEST, platform=platform)
         return [stored_channel(row) for row in rows]
 
     def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:

@@ -13,6 +13,7 @@ RowId: Any = BigInteger().with_variant(Integer(), "sqlite")
 # Work in flight names rows by id, so an id must never be given out twice.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 _CITES = text("cites_elsewhere")
+HAS_DIGEST = text("""replace(settings, '"digest"', '') <> settings""")  # alike in both databases
 
 
 def _where_set(name: str, *columns: str) -> Index:
@@ -28,6 +29,7 @@ class ChannelRow(SQLModel, table=True):
     __table_args__ = (
         UniqueConstraint("platform", "name", name="channel_name"),
         Index("channel_chat", "platform", "chat"),
+        Index("channel_digest", "platform", sqlite_where=HAS_DIGEST, postgresql_where=HAS_DIGEST),
         NEVER_REUSE_IDS,
     )
 

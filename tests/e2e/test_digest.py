@@ -32,7 +32,9 @@ async def test_a_digest_comes_silently_with_its_threads_stories_and_loses_what_i
     await platform.command(room, "admin", command)
     first = await platform.post(room, "ana", LINK)
     await platform.post(room, "ben", LINK)
-    await platform.post(platform.thread(room), "cy", f"In general: ||{OTHER}||")
+    await platform.post(
+        platform.thread(room), "cy", f"A general topic: ||{OTHER}||"
+    )  # their titles
     await bot.settled(3)
     bring_its_time()
     (digest,) = await eventually(lambda: digests(platform))

@@ -43,7 +43,7 @@ TOO_WIDE = {
     "list_entry": {"platform", "chat"},
 }
 # These hold only the rows that have work waiting, or that a change of access concerns.
-SMALL_INDEXES = {"post_due", "post_cites", "sighting_retry", "sent_list_due"}
+SMALL_INDEXES = {"post_due", "post_cites", "sighting_retry", "sent_list_due", "channel_digest"}
 MAY_READ_ALL = re.compile(
     r"SELECT DISTINCT inbox.chat"  # the sweep, once a second, of what is still waiting
     r"|FROM inbox ORDER BY"  # once for each restored file

@@ -89,9 +89,8 @@ class Digests:
             return
         self._minute = now
         self._taken = {taken for taken in self._taken if now - taken[1] < LATEST}
-        for _, scope, settings, _ in await self._core.db.read(
-            lambda store: store.channels.with_setting(name, "digest")
-        ):
+        scopes = await self._core.db.read(lambda store: store.channels.with_digest(name))
+        for _, scope, settings, _ in scopes:
             start, end = last_period(settings.get("digest", ""), now) or (0, 0)
             is_new = now - end < LATEST and (scope.id, end) not in self._taken
             if is_new and self._scheduler.is_ours(whole_chat(name, scope.chat)):

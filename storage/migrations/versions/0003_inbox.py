@@ -57,6 +57,10 @@ def _add_columns() -> None:
     op.add_column("post", _required("reads_since", sa.BigInteger, server_default="0"))
     op.add_column("post", _required("automated", sa.Boolean, server_default=sa.false()))
     op.add_column("channel", _required("encrypted", sa.Boolean, server_default=sa.false()))
+    has = sa.text("""replace(settings, '"digest"', '') <> settings""")
+    op.create_index(
+        "channel_digest", "channel", ["platform"], sqlite_where=has, postgresql_where=has
+    )
     _index_where_set("post_check", "post", "check_at")
     _index_where_set("post_planned", "post", "channel_id", "check_at")
     op.add_column("tombstone", sa.Column("made_at", sa.BigInteger))
