@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.chat.answering.record import new_post
-from bot.chat.commands.call import Call, voice_for
+from bot.chat.commands.call import Call, Options, voice_for
 from bot.chat.commands.panel import about_presets, preset_buttons
 from bot.chat.commands.settings import settings
 from bot.chat.joining import arrive
@@ -62,7 +62,7 @@ async def choose_preset(call: Call) -> Message:
 
     It comes back as it now holds, above what was set.
     """
-    options = {"server": True, "name": PRESET, "value": call.command.argument}
+    options: Options = {"server": True, "name": PRESET, "value": call.command.argument}
     saved = await settings(replace(call, options=options))
     again = await _greeting_now(call)
     return replace(again, text=(*again.text, line(), *saved.text))
