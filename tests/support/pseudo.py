@@ -27,8 +27,8 @@ _UNTRANSLATED = _words(
     *PRESETS,
     *(value for setting in SETTINGS.values() for value in setting.choices),
     *NAMES.values(),
-    f"dejalink {INHERIT} preset ignore unignore top page author me always resume confirm cancel en-XA",
-    "example.com t.me/name https://example.com/page",
+    f"dejalink {INHERIT} preset ignore unignore top page author me always resume confirm cancel",
+    "en-XA example.com t.me/name https://example.com/page",
     *SETTINGS["digest"].examples,
 )
 
