@@ -76,19 +76,20 @@ def dedupe_stories(
 
 
 def _best(copies: list[StoredSighting], rules: Rules) -> StoredSighting:
-    """Of equals, the first."""
+    """Of equals, the first. A gift link wins, and borrows a page if its own was not read."""
     urls = {copy.sighting.url for copy in copies}
     direct = {url for url in urls if not (rules.is_redirector(url) or original_of(url))}
-    gifts = set(filter(is_gift, direct))
 
     def merit(copy: StoredSighting) -> tuple[bool, ...]:
         page = copy.page
         return (
-            copy.sighting.url in gifts,
             page is not None,
             bool(page and page.picture),
             copy.sighting.url in direct,
             bool(page and page.summary),
         )
 
-    return max(copies, key=merit)
+    best = max(copies, key=merit)
+    gifts = set(filter(is_gift, direct))
+    gift = max((copy for copy in copies if copy.sighting.url in gifts), key=merit, default=best)
+    return gift._replace(page=gift.page or best.page)

@@ -61,10 +61,13 @@ async def test_a_live_page_repeats_as_a_home_page_does(chat, path, hours, notice
 
 @pytest.mark.parametrize("links", [(LINK, GIFT), (GIFT, LINK)])
 async def test_the_shelf_shows_the_gift_link(chat, links):
-    chat.web.readings[LINK] = Reading(page=Page("Harbour tides turn early this winter"))
+    chat.web.readings[LINK] = Reading(
+        page=Page("Harbour tides turn early this winter", summary="Dredge it")
+    )
     for link in links:
         await chat.post("ana", link)
-    assert GIFT in await chat.command("ben", "/stories")
+    shelf = await chat.command("ben", "/stories")
+    assert GIFT in shelf and "Dredge it" in shelf
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ async def test_a_post_deleted_while_down_is_not_cited(discord, bot, room):
     await bot.start()
     for name in ("cy", "di"):
         answer = await discord.answer(room, await discord.post(room, name, URL))
-        assert answer.links == [URL, discord.jump(room, kept)]
+        assert answer.links == [discord.jump(room, kept), URL]
     asked = [int(call[1][1]) for call in discord.rest.calls if call[0] == "message"]
     assert asked.count(kept) == 1
 
