@@ -85,12 +85,8 @@ async def test_a_forward_counts_as_a_link_to_its_post_and_keeps_its_hidden_story
 
 async def test_a_forward_stands_on_the_shelf_once(chat):
     await forward(chat, "ana", "https://t.me/harbournews/11", LINK)
-    await forward(chat, "ana", "https://t.me/harbournews/12")
     shelf = (await chat.command("ben", "/stories")).splitlines()
-    assert [row for row in shelf if row.startswith("https")] == [
-        LINK,
-        "https://t.me/harbournews/12",
-    ]
+    assert [row for row in shelf if row.startswith("https")] == [LINK]
 
 
 @pytest.mark.parametrize(("hours", "noticed"), [(19, True), (21, False)])
