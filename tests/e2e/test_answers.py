@@ -124,6 +124,7 @@ async def test_notice_react_marks_a_plain_repeat_and_check_explains_it(platform,
     await platform.edit(room, plain, "https://news.example/other")
     await eventually(lambda: not platform.reactions(room, plain))
 
+    await eventually(lambda: check.private or check.deleted)
     await bot.settled(3)  # the edit changes cem's answer too, and that call must not be refused
     platform.fail(403)
     await platform.answer(room, await platform.post(room, "dee", URL), "Same link as ana's post")
