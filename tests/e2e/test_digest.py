@@ -57,3 +57,18 @@ async def test_a_broadcast_channel_cannot_be_given_one(platform, bot, room, soon
     bring_its_time()
     assert [digest.room for digest in await eventually(lambda: digests(platform))] == [room]
     assert bot.dejalink.count("channel WHERE settings LIKE '%digest%'") == 1
+
+
+@pytest.mark.needs("scope", "permissions")
+async def test_a_servers_digest_goes_to_its_channels_and_no_thread(platform, bot, room, soon):
+    command, bring_its_time = soon
+    other = platform.sibling(room, "general")
+    await platform.command(room, "admin", command.replace("digest", "server digest"))
+    await platform.post(platform.thread(room), "ana", LINK)
+    await platform.post(platform.thread(room, private=True), "ana", f"{LINK}/private")
+    await platform.post(other, "ben", OTHER)
+    await bot.settled(3)
+    bring_its_time()
+    await eventually(lambda: len(digests(platform)) == 2)
+    told = {digest.room: digest.links[::2] for digest in digests(platform)}
+    assert told == {room: [LINK], other: [OTHER]}
