@@ -167,7 +167,7 @@ def test_members_sentences_stand_only_in_the_wording():
 
 
 def test_the_architecture_page_names_every_file_on_a_posts_path_and_no_file_that_is_gone():
-    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/development/architecture.md").read_text(encoding="utf-8")
     named = set(re.findall(r"`([\w/]+\.py)`", page))
     on_the_path = {
         path.name
@@ -184,7 +184,7 @@ def test_the_architecture_page_names_every_file_on_a_posts_path_and_no_file_that
 
 
 async def test_the_pages_toy_platform_works(tmp_path):
-    page, toy = (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), {}
+    page, toy = (ROOT / "docs/development/architecture.md").read_text(encoding="utf-8"), {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)), toy)
     link = "https://news.example/tides"
     platform = toy["Toy"]([("ana", "/settings fetch off"), ("ana", link), ("ben", link)])

@@ -1,4 +1,4 @@
-"""Runs the benchmarks that docs/performance.md describes. With no name, all of them."""
+"""Runs the benchmarks that docs/development/performance.md describes. With no name, all of them."""
 
 import argparse
 import os
