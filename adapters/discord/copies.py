@@ -5,7 +5,6 @@ of each channel are remembered for a minute, in memory alone.
 """
 
 import asyncio
-from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -41,17 +40,17 @@ class _Original:
 
 class Copies:
     def __init__(self) -> None:
-        self._recent: TTLCache[str, deque[_Original]] = TTLCache(10_000, ttl=60)
+        self._recent: TTLCache[str, list[_Original]] = TTLCache(10_000, ttl=60)
 
     async def attributed(self, message: discord.Message, post: Post) -> Post | None:
         """The post, or the member's that it is a copy of. None if it was deleted meanwhile.
 
         Only what looks like a copy waits, to see whether its original is deleted.
         """
-        recent = self._recent.get(post.channel.id) or deque(maxlen=KEPT_IN_A_CHANNEL)
+        recent = self._recent.get(post.channel.id, [])  # the latest first
         if not post.automated and post.links and not (post.edited_at or post.from_history):
             names = post.author.name, message.author.name
-            recent.appendleft(_Original(post, message.content, names))
+            recent[:] = _Original(post, message.content, names), *recent[: KEPT_IN_A_CHANNEL - 1]
             self._recent[post.channel.id] = recent
         if not message.webhook_id:
             return post
