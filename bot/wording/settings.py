@@ -98,7 +98,7 @@ MODE_OFF = phrase("I store nothing and answer nothing")
 NOTICE_REPLY = phrase("a repeat gets a reply")
 # Translators: Stands after "notice react" and a dot, and says what that does. The reaction is an
 # emoji.
-NOTICE_REACT = phrase("a repeat with nothing to clean gets only a reaction")
+NOTICE_REACT = phrase("a repeat gets only a reaction, if I have nothing else to say")
 # Translators: Stands after "window 30d" and a dot, and says what that does.
 WINDOW = phrase("how far back a repeat counts")
 # Translators: Stands after "scope channel" and a dot, and says what that does.
