@@ -19,27 +19,23 @@ class OldEvent(NamedTuple):
     due_at: int | None = None  # None keeps its place in the chat's order
 
 
-class Converted(NamedTuple):
-    cursor: str | None  # None if nothing is left of the note
-    events: list[OldEvent]
-
-
-def convert_note(name: str, value: str, discord_dms: Collection[str]) -> Converted:
+def convert_note(name: str, value: str, dms: Collection[str]) -> tuple[str | None, list[OldEvent]]:
+    """The cursor that is left of the note, if any, and its events. `dms` are Discord's."""
     if name == "telegram backlog":
-        return Converted(None, list(_telegram_backlog(value)))
+        return None, list(_telegram_backlog(value))
     if name.startswith("discord discord.heard."):
         until, owed = json.loads(value)
-        events = [_catch_up(chat, since, chat in discord_dms) for chat, since in owed.items()]
-        return Converted(str(until), events)
+        events = [_catch_up(chat, since, chat in dms) for chat, since in owed.items()]
+        return str(until), events
     if name.startswith("matrix position of "):
         position = json.loads(value)
         synced = position.get("synced")
         behind = position.get("behind", {}) if synced else {}
         events = [_gap(room, start, synced[0]) for room, start in behind.items()]
-        return Converted(json.dumps({"synced": synced}), events)
+        return json.dumps({"synced": synced}), events
     if name.startswith("matrix locked messages of "):
-        return Converted(None, list(_locked_messages(json.loads(value).get("rooms", {}))))
-    return Converted(value, [])
+        return None, list(_locked_messages(json.loads(value).get("rooms", {})))
+    return value, []
 
 
 def _telegram_backlog(lines: str) -> Iterator[OldEvent]:

@@ -240,6 +240,9 @@ class Facts(Protocol):
     def add(self, fact: Fact) -> None:
         """Unless its table has a row with the same key."""
 
+    def put(self, fact: Fact) -> None:
+        """In place of any row with the same key."""
+
     def delete(self, kind: type[Fact], **fields: object) -> None: ...
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
+from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import bindparam, delete, exists, func, select, update
@@ -15,6 +16,7 @@ IN_CHAT = (channel.c.platform == bindparam("platform")) & (channel.c.chat == bin
 # One key at a time. Given a list, PostgreSQL may read all of a channel that it takes for small.
 HAS_KEY = lookup.c.key == bindparam("sought")
 
+_DESCRIBED = [field.name for field in fields(Channel) if field.name != "id"]
 _FIND = select(channel).where(
     channel.c.platform == bindparam("platform"),
     channel.c.name.in_(bindparam("names", expanding=True)),
@@ -78,20 +80,8 @@ class SqlChannels:
         return [stored_channel(row) for row in {row for rows in found for row in rows}]
 
     def save(self, new: Channel) -> int:
-        row_id: int = self._session.value(
-            self._save,
-            platform=new.platform,
-            name=new.id,
-            chat=new.chat,
-            parent=new.parent,
-            private=new.private,
-            jump_prefix=new.jump_prefix,
-            title=new.title,
-            public_thread=new.public_thread,
-            encrypted=new.encrypted,
-            settings="{}",
-        )
-        return row_id
+        values = {name: getattr(new, name) for name in _DESCRIBED}
+        return int(self._session.value(self._save, name=new.id, settings="{}", **values))
 
     def set_settings(self, channel_id: int, settings: dict[str, Any]) -> None:
         self._session.run(_UPDATE, channel_id=channel_id, settings=json.dumps(settings))

@@ -16,14 +16,12 @@ from bot.store import StoreUnavailable
 from storage import connecting, schema, scrubbing, sharing
 from storage.channels import SqlChannels
 from storage.connecting import SETTING
-from storage.cursors import SqlCursors
-from storage.facts import SqlFacts, SqlLists
+from storage.facts import SqlCursors, SqlFacts, SqlLists, SqlTombstones
 from storage.faults import cause
 from storage.posts import SqlPosts
 from storage.queue import SqlQueue
 from storage.session import Session
 from storage.sightings import SqlSightings
-from storage.tombstones import SqlTombstones
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +37,10 @@ class SqlStore:
         self.channels = SqlChannels(session)
         self.posts = SqlPosts(session)
         self.sightings = SqlSightings(session)
-        self.tombstones = SqlTombstones(session)
-        self.cursors = SqlCursors(session)
         self.queue = SqlQueue(session)
         self.facts = SqlFacts(session)
+        self.tombstones = SqlTombstones(session, self.facts)
+        self.cursors = SqlCursors(self.facts)
         self.lists = SqlLists(session)
         self.lock = session.lock
         self._beside_bot = beside_bot
@@ -75,16 +73,12 @@ def open_store(database_url: str, *, serving: bool = False) -> Iterator[SqlStore
             if file and serving:
                 stack.enter_context(sharing.serving_alone(file))
             with session.reading():
-                _prepare(session)
+                require_unicode(session)
+                if not schema.is_current(revision := schema.revision_of(session)):
+                    if revision:
+                        log.info("Upgrading the database. It is safe to interrupt.")
+                    schema.bring_up_to_date(session)
         yield SqlStore(session, beside_bot=None if serving else file)
-
-
-def _prepare(session: Session) -> None:
-    require_unicode(session)
-    if not schema.is_current(revision := schema.revision_of(session)):
-        if revision:
-            log.info("Upgrading the database. It is safe to interrupt.")
-        schema.bring_up_to_date(session)
 
 
 @contextmanager
@@ -137,7 +131,7 @@ def explaining(url: URL) -> Iterator[None]:
 def require_unicode(session: Session) -> None:
     """SQL_ASCII will do as well: in it, the server keeps the bytes that it is given."""
     if session.is_postgres:
-        encoding = session.sql("SHOW server_encoding").fetchall()[0][0]
+        encoding = session.cell("SHOW server_encoding")
         if encoding not in ("UTF8", "SQL_ASCII"):
             raise UserError(
                 f"The database in {SETTING} is in {encoding}, which cannot hold every name and "

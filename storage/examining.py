@@ -35,7 +35,7 @@ def examine(database_url: str) -> str:
             raise UserError(f"{where} {problem}")
         if revision is None:
             return f"{where}, empty"
-        links = session.sql("SELECT count(*) FROM sighting").fetchall()[0][0]
+        links = session.cell("SELECT count(*) FROM sighting")
     upgrade = "" if schema.is_current(revision) else ", to be upgraded at the next start"
     return f"{where}, {links:,} link{'' if links == 1 else 's'}{upgrade}"
 
@@ -48,7 +48,7 @@ def _require_a_folder_for(file: Path) -> None:
 
 def _damage(session: Session) -> str | None:
     """PostgreSQL has no such check without an extension."""
-    if session.is_postgres or session.sql("PRAGMA quick_check(1)").fetchall() == [("ok",)]:
+    if session.is_postgres or session.cell("PRAGMA quick_check(1)") == "ok":
         return None
     return "is damaged. Move it away, and import the latest backup into a new one."
 
@@ -63,16 +63,12 @@ def _refusal(session: Session, revision: str | None) -> str | None:
         session.sql("PRAGMA user_version = 0")
         session.sql("ROLLBACK")
         return None
-
-    def holds(query: str, **values: str) -> bool:
-        return bool(session.sql(query, values).fetchall()[0][0])
-
-    if holds("SELECT current_setting('transaction_read_only') = 'on'"):
+    if session.cell("SELECT current_setting('transaction_read_only') = 'on'"):
         return "is read-only. Connect to the primary server."
-    may_create = holds("SELECT has_schema_privilege(current_schema, 'CREATE')")
+    may_create = session.cell("SELECT has_schema_privilege(current_schema, 'CREATE')")
     if not (may_create or schema.is_current(revision)):
         return "does not let this user create tables. Grant CREATE on its schema."
     for name in tables.metadata.tables.keys() & inspect(session.connection).get_table_names():
-        if not holds(_MAY_WRITE, table=name):
+        if not session.cell(_MAY_WRITE, {"table": name}):
             return f"does not let this user change the table {name}. Grant ALL on its tables."
     return None

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from sqlalchemy import (
     BigInteger,
     ClauseElement,
+    ColumnElement,
     bindparam,
     delete,
     func,
@@ -22,7 +23,7 @@ from bot.model import FOREVER, Channel
 from bot.records import PostChanges, StoredPost, StoredSighting
 from storage.channels import HAS_KEY, IN_CHAT, stored_channel
 from storage.prepared import padded
-from storage.session import AnyRow, Session
+from storage.session import Session
 from storage.tables import channel, lookup, post, sighting
 
 POST_COLUMNS = [post.c[name] for name in StoredPost._fields]
@@ -68,8 +69,13 @@ _OVERWRITE = update(post).where(_THIS)
 _MOVE_KEY = update(lookup).where(*(c == bindparam(f"old_{c.name}") for c in lookup.c))
 _DELETE = delete(post).where(_THIS)
 _SETTLE = update(post).where(_THIS, post.c.revision == bindparam("seen")).values(due_at=None)
-_CLAIM = select(func.pg_try_advisory_lock(bindparam("post_id", type_=BigInteger)))
-_RELEASE = select(func.pg_advisory_unlock(bindparam("post_id", type_=BigInteger)))
+
+
+def _chat_of(channel_id: ColumnElement[int]) -> ColumnElement[str]:
+    """Looked up for each post. Given a join, a planner may start from all of a platform's."""
+    is_it = channel.c.id == channel_id, channel.c.platform == bindparam("platform")
+    return select(channel.c.chat).where(*is_it).scalar_subquery()
+
 
 # Every channel's longest-waiting post comes before any channel's second, up to a limit a chat.
 _IS_DUE = post.c.due_at.is_not(None)
@@ -83,12 +89,7 @@ _BY_CHANNEL = (
     .where(_IS_DUE)
     .subquery()
 )
-# Looked up for each post. Given a join, a planner may start from all of the platform's channels.
-_ITS_CHAT = (
-    select(channel.c.chat)
-    .where(channel.c.id == _BY_CHANNEL.c.channel_id, channel.c.platform == bindparam("platform"))
-    .scalar_subquery()
-)
+_ITS_CHAT = _chat_of(_BY_CHANNEL.c.channel_id)
 _BY_CHAT = (
     select(
         _BY_CHANNEL,
@@ -105,11 +106,7 @@ _DUE = (
 _CHANNELS_DUE = select(channel).where(channel.c.id.in_(select(post.c.channel_id).where(_IS_DUE)))
 
 # The latest posts come first: those are the ones that members still see.
-_CHAT_OF_POST = (
-    select(channel.c.chat)
-    .where(channel.c.id == post.c.channel_id, channel.c.platform == bindparam("platform"))
-    .scalar_subquery()
-)
+_CHAT_OF_POST = _chat_of(post.c.channel_id)
 _TURN = func.row_number().over(partition_by=_CHAT_OF_POST, order_by=post.c.posted_at.desc())
 _TO_CHECK = (
     select(post.c.id, post.c.channel_id, _TURN.label("n"))
@@ -122,18 +119,18 @@ _CHECKS_DUE = (
     .where(_TO_CHECK.c.n <= bindparam("limit"))
     .order_by(_TO_CHECK.c.n)
 )
+_OF_CHAT = select(channel.c.id).where(IN_CHAT)
 _HASTEN_CHECKS = update(post).where(
-    post.c.check_at > bindparam("now"), post.c.channel_id.in_(select(channel.c.id).where(IN_CHAT))
+    post.c.check_at > bindparam("now"), post.c.channel_id.in_(_OF_CHAT)
 )
 
 _SET_PENDING = update(post).values(
     due_at=func.coalesce(post.c.due_at, bindparam("now")), revision=post.c.revision + 1
 )
+_WITH_KEY = select(sighting.c.post_id).join(lookup, lookup.c.sighting_id == sighting.c.id)
 _SET_PENDING_LATER = _SET_PENDING.where(
     post.c.id.in_(
-        select(sighting.c.post_id)
-        .join(lookup, lookup.c.sighting_id == sighting.c.id)
-        .where(
+        _WITH_KEY.where(
             lookup.c.channel_id == bindparam("channel"),
             HAS_KEY,
             lookup.c.seen_at >= bindparam("time"),
@@ -143,37 +140,21 @@ _SET_PENDING_LATER = _SET_PENDING.where(
     (post.c.posted_at != bindparam("time")) | (post.c.sequence >= bindparam("tie")),
     post.c.answer_id.is_not(None) | (~post.c.muted & (post.c.posted_at >= bindparam("since"))),
 )
-_OF_CHAT = select(channel.c.id).where(IN_CHAT)
 # Spelled as its index is, which SQLite would not use for `cites_elsewhere = 1`.
 _CITES_ELSEWHERE: Any = literal_column("cites_elsewhere")
+_IN_CHAT = select(post.c.id).where(post.c.channel_id.in_(_OF_CHAT))
 _SET_PENDING_ACROSS = _SET_PENDING.where(
-    post.c.id.in_(
-        union_all(
-            *(
-                select(post.c.id).where(post.c.channel_id.in_(_OF_CHAT), condition)
-                for condition in (_CITES_ELSEWHERE, _IS_DUE)
-            )
-        )
-    )
+    post.c.id.in_(union_all(_IN_CHAT.where(_CITES_ELSEWHERE), _IN_CHAT.where(_IS_DUE)))
 )
+_OTHERS_OF_CHAT = _OF_CHAT.where(channel.c.name != bindparam("name"))
 _SET_PENDING_ACROSS_KEY = _SET_PENDING.where(
-    post.c.id.in_(
-        select(sighting.c.post_id)
-        .join(lookup, lookup.c.sighting_id == sighting.c.id)
-        .where(
-            lookup.c.channel_id.in_(_OF_CHAT.where(channel.c.name != bindparam("name"))), HAS_KEY
-        )
-    ),
+    post.c.id.in_(_WITH_KEY.where(lookup.c.channel_id.in_(_OTHERS_OF_CHAT), HAS_KEY)),
     post.c.cites_elsewhere | _IS_DUE,
 )
 _SET_PENDING_RETRIES = _SET_PENDING.where(
     post.c.id.in_(select(sighting.c.post_id).where(sighting.c.retry_at <= bindparam("now"))),
     post.c.due_at.is_(None),
 )
-
-
-def stored_post(cells: AnyRow) -> StoredPost:
-    return StoredPost._make(cells)
 
 
 @cache
@@ -202,7 +183,7 @@ class SqlPosts:
         self._session = session
 
     def _all(self, query: ClauseElement, **values: Any) -> list[StoredPost]:
-        return [stored_post(row) for row in self._session.rows(query, **values)]
+        return [StoredPost._make(row) for row in self._session.rows(query, **values)]
 
     def _one(self, query: ClauseElement, **values: Any) -> StoredPost | None:
         return next(iter(self._all(query, **values)), None)
@@ -264,15 +245,10 @@ class SqlPosts:
     def move(self, copies: Sequence[StoredSighting], moved: StoredPost) -> None:
         self._session.run(_OVERWRITE, post_id=moved.id, **_columns(moved))
         for copy in copies:
-            old = {"old_channel_id": copy.post.channel_id, "old_seen_at": copy.seen_at}
+            row = {"old_channel_id": copy.post.channel_id, "old_seen_at": copy.seen_at}
+            row |= {"old_sighting_id": copy.id, "channel_id": moved.channel_id}
             for key in copy.sighting.keys:
-                self._session.run(
-                    _MOVE_KEY,
-                    channel_id=moved.channel_id,
-                    old_key=key,
-                    old_sighting_id=copy.id,
-                    **old,
-                )
+                self._session.run(_MOVE_KEY, old_key=key, **row)
 
     def delete(self, post_id: int) -> None:
         self._session.run(_DELETE, post_id=post_id)
@@ -314,14 +290,8 @@ class SqlPosts:
     def settle(self, seen: StoredPost) -> bool:
         return self._session.run(_SETTLE, post_id=seen.id, seen=seen.revision).rowcount == 1
 
-    # A lock held by the connection needs no lease: it ends the moment its process dies.
-    # SQLite has none, and needs none, as there each channel has one process.
-
     def claim(self, post_id: int) -> bool:
-        if not self._session.is_postgres:
-            return True
-        return bool(self._session.value(_CLAIM, post_id=post_id))
+        return self._session.claim(post_id)
 
     def release(self, post_id: int) -> None:
-        if self._session.is_postgres:
-            self._session.run(_RELEASE, post_id=post_id)
+        self._session.release(post_id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Integer, bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from bot.model import Channel
 from bot.records import Waiting
@@ -35,17 +35,11 @@ _THIS = inbox.c.id == bindparam("row_id")
 _UPDATE = update(inbox).where(_THIS)
 _DELETE = delete(inbox).where(_THIS)
 _HASTEN = update(inbox).where(_IN_CHAT, inbox.c.due_at > bindparam("now"))
-_LOCK = bindparam("kind", type_=Integer), bindparam("key", type_=Integer)
-_CLAIM = select(func.pg_try_advisory_lock(*_LOCK))
-_RELEASE = select(func.pg_advisory_unlock(*_LOCK))
+_WORKER_LOCK = 2  # `Session.lock` takes 0 and 1
 
 
 def _of(channel: Channel) -> dict[str, str]:
     return {"of_platform": channel.platform, "of_chat": channel.chat}
-
-
-def _lock_of(channel: Channel) -> dict[str, int]:
-    return {"kind": 2, "key": lock_key(channel)}
 
 
 class SqlQueue:
@@ -86,8 +80,7 @@ class SqlQueue:
         self._session.run(_DELETE, row_id=row_id)
 
     def claim(self, channel: Channel) -> bool:
-        return not self._session.is_postgres or self._session.value(_CLAIM, **_lock_of(channel))
+        return self._session.claim(_WORKER_LOCK, lock_key(channel))
 
     def release(self, channel: Channel) -> None:
-        if self._session.is_postgres:
-            self._session.run(_RELEASE, **_lock_of(channel))
+        self._session.release(_WORKER_LOCK, lock_key(channel))

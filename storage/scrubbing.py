@@ -29,13 +29,13 @@ def want_vacuum(session: Session) -> None:
 def empty_the_log(session: Session) -> bool:
     """False if another connection is writing, or is reading what the log holds."""
     with _without_waiting(session):
-        was_in_the_way = _pragma(session, "wal_checkpoint(TRUNCATE)")
+        was_in_the_way = session.cell("PRAGMA wal_checkpoint(TRUNCATE)")
     return not was_in_the_way
 
 
 def vacuum(session: Session) -> bool:
     """A failure is not raised: all work would wait for the room that a second copy needs."""
-    if not _pragma(session, "user_version"):
+    if not session.cell("PRAGMA user_version"):
         return False
     try:
         with _without_waiting(session):
@@ -47,15 +47,11 @@ def vacuum(session: Session) -> bool:
     return True
 
 
-def _pragma(session: Session, text: str) -> int:
-    return int(session.sql(f"PRAGMA {text}").fetchall()[0][0])
-
-
 @contextmanager
 def _without_waiting(session: Session) -> Iterator[None]:
-    timeout = _pragma(session, "busy_timeout")
-    _pragma(session, "busy_timeout = 0")
+    timeout = session.cell("PRAGMA busy_timeout")
+    session.cell("PRAGMA busy_timeout = 0")
     try:
         yield
     finally:
-        _pragma(session, f"busy_timeout = {timeout}")
+        session.cell(f"PRAGMA busy_timeout = {timeout}")

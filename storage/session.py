@@ -11,8 +11,8 @@ from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import DBAPIError
 
 from bot.model import Channel
-from bot.store import StoreBroken, StoreUnavailable
-from storage.faults import Fault, cause, fault_in
+from bot.store import StoreUnavailable
+from storage.faults import cause, fault_in
 from storage.prepared import Values, prepare
 
 # PostgreSQL's state after a failover. A new connection may reach a server that can write.
@@ -64,6 +64,9 @@ class Session:
         cursor.execute(statement, parameters or ())
         return cursor
 
+    def cell(self, statement: str, parameters: Values | None = None) -> Any:
+        return self.sql(statement, parameters).fetchall()[0][0]
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         try:
@@ -75,8 +78,7 @@ class Session:
                 self.close()
             elif not fault_in(error):
                 raise
-            kind = StoreBroken if fault_in(error) is Fault.LASTING else StoreUnavailable
-            raise kind(cause(error)) from None
+            raise (fault_in(error) or StoreUnavailable)(cause(error)) from None
 
     def freeze(self) -> None:
         """From now on, see the database as it is at this moment, and refuse to change it."""
@@ -125,6 +127,20 @@ class Session:
         if self.is_postgres:
             chat = lock_key(channel)
             self.sql(f"SELECT pg_advisory_xact_lock_shared(0, 0), pg_advisory_xact_lock(1, {chat})")
+
+    def claim(self, *key: int) -> bool:
+        """A lock held by the connection needs no lease: it ends the moment its process dies.
+
+        SQLite has none, and needs none, as there each channel has one process.
+        """
+        return not self.is_postgres or self._advisory("pg_try_advisory_lock", key)
+
+    def release(self, *key: int) -> None:
+        if self.is_postgres:
+            self._advisory("pg_advisory_unlock", key)
+
+    def _advisory(self, function: str, key: tuple[int, ...]) -> bool:
+        return bool(self.cell(f"SELECT {function}({', '.join(map(str, key))})"))
 
     def close(self) -> None:
         if self._connection:

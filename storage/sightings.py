@@ -4,22 +4,12 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import (
-    ClauseElement,
-    bindparam,
-    delete,
-    exists,
-    func,
-    insert,
-    select,
-    union_all,
-    update,
-)
+from sqlalchemy import ClauseElement, bindparam, delete, exists, func, select, union_all, update
 
 from bot.links import identity
 from bot.model import Page
 from bot.records import Sighting, Skimmed, StoredPost, StoredSighting
-from storage.posts import POST_COLUMNS, stored_post
+from storage.posts import POST_COLUMNS
 from storage.prepared import padded
 from storage.scrubbing import want_vacuum
 from storage.session import AnyRow, Session
@@ -60,10 +50,10 @@ _BATCH = (
     .order_by(sighting.c.id.desc())
     .limit(bindparam("limit"))
 )
-_ADD = insert(sighting).returning(sighting.c.id)
+_ADD = sighting.insert().returning(sighting.c.id)
 _UPDATE = update(sighting).where(_THIS)
 _DELETE = delete(sighting).where(_THIS)
-_ADD_KEY = insert(lookup)
+_ADD_KEY = lookup.insert()
 _DELETE_KEY = delete(lookup).where(*(column == bindparam(column.name) for column in lookup.c))
 _DELETE_UNSEEN_LINK = delete(link).where(
     link.c.identity == bindparam("identity"),
@@ -94,7 +84,7 @@ def _with_keys(count: int, latest: bool) -> ClauseElement:
 def _copy(row: AnyRow) -> StoredSighting:
     found = Sighting._make(row[_SIGHTING_AT:_PAGE_AT])
     page = Page(found.page_title, *row[_PAGE_AT + 1 :]) if row[_PAGE_AT] else None
-    return StoredSighting(row[0], stored_post(row[1:_SIGHTING_AT]), found, page)
+    return StoredSighting(row[0], StoredPost._make(row[1:_SIGHTING_AT]), found, page)
 
 
 def _columns(copy: StoredSighting) -> dict[str, Any]:

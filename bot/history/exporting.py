@@ -35,14 +35,11 @@ CSV_COLUMNS = (
     "spoiler",
     "jump",
 )
+_WithCopies = tuple[StoredPost, list[StoredSighting]]
 
 
-async def _posts(
-    db: Database, stored: StoredChannel
-) -> AsyncIterator[tuple[StoredPost, list[StoredSighting]]]:
-    def with_copies(
-        store: Store, posts: list[StoredPost]
-    ) -> list[tuple[StoredPost, list[StoredSighting]]]:
+async def _posts(db: Database, stored: StoredChannel) -> AsyncIterator[_WithCopies]:
+    def with_copies(store: Store, posts: list[StoredPost]) -> list[_WithCopies]:
         return [(post, store.sightings.of_post(post.id)) for post in posts]
 
     async for posts in batches(db, stored):

@@ -14,6 +14,7 @@ from typing import BinaryIO, NamedTuple
 
 from pydantic import ValidationError
 
+from bot import records
 from bot.chat.answering.pending import make_later_pending
 from bot.chat.answering.record import MAX_NAME, known_post
 from bot.chat.core import Core
@@ -24,16 +25,7 @@ from bot.chat.privacy import forgetting, tombstones
 from bot.history import archive, served
 from bot.history.older import up_to_date
 from bot.model import Channel, Deleted, Page, UserError
-from bot.records import (
-    Fact,
-    ListEntry,
-    Member,
-    SentList,
-    Sighting,
-    StoredChat,
-    StoredPost,
-    Tombstone,
-)
+from bot.records import Fact, ListEntry, SentList, Sighting, StoredChat, StoredPost, Tombstone
 from bot.store import Store
 from bot.stories.keys import derive
 from bot.text import printable
@@ -160,10 +152,10 @@ def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) 
 
 def _restore_fact(store: Store, fact: Fact) -> None:
     """What hides more wins: a later join, and a list that waits to be corrected."""
-    if isinstance(fact, Member):
+    if isinstance(fact, records.Member):
         key = {"platform": fact.platform, "chat": fact.chat, "user_id": fact.user_id}
-        fact = max([fact, *store.facts.find(Member, **key)])
-        store.facts.delete(Member, **key)
+        fact = max([fact, *store.facts.find(records.Member, **key)])
+        store.facts.delete(records.Member, **key)
     elif isinstance(fact, SentList) and fact.due_at:
         store.facts.delete(SentList, **dict(zip(fact._fields, fact[:4], strict=False)))
     store.facts.add(fact)
@@ -179,7 +171,7 @@ def _inbox_before(store: Store) -> _InboxBefore:
 def _restore_channel(store: Store, record: archive.ChannelLine) -> Channel:
     channel = Channel(**record.model_dump(exclude={"type", "settings", "removed_at"}))
     settings = record.settings.model_dump(mode="json", exclude_none=True)
-    if known := store.channels.find(channel.platform, [channel.id]).get(channel.id):
+    if known := store.channels.get(channel):
         store.channels.set_settings(known.id, settings | known.settings)
         if channel.encrypted:  # which no room stops being
             store.channels.save(replace(known.channel, encrypted=True))

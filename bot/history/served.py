@@ -14,8 +14,7 @@ def merge(store: Store, new: StoredChat) -> StoredChat:
     both = [*store.facts.find(StoredChat, platform=new.platform, chat=new.chat), new]
     both.sort(key=lambda c: (c.served or c.denied, c.decided_at or 0, c.denied))
     winner = both[-1]._replace(title=both[-1].title or both[0].title)
-    store.facts.delete(StoredChat, platform=new.platform, chat=new.chat)
-    store.facts.add(winner)
+    store.facts.put(winner)
     return winner
 
 
