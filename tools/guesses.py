@@ -2,7 +2,7 @@
 
     python -m tools.guesses links.txt [more.txt] [--samples 5] [--rule ref-site]
 
-A file has one link a line. docs/cleaning.md says how a rule is judged.
+A file has one link a line. docs/development/cleaning.md says how a rule is judged.
 """
 
 import argparse
@@ -14,8 +14,7 @@ from pathlib import Path
 
 from bot.links.cleaner import REPEATED_SOURCE
 from bot.links.loading import BUILT_IN, load_rules, rules_in
-from bot.links.parse import parse
-from bot.links.results import LinkError
+from bot.links.parse import LinkError, parse
 from bot.links.rule import Rule
 
 Hits = dict[str, dict[str, dict[str, str]]]  # rule, then what it removed, then a link by host

@@ -1,8 +1,7 @@
-"""One table of a rule file, checked. docs/cleaning.md describes the format."""
+"""One table of a rule file, checked. docs/development/cleaning.md has the format."""
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Mapping
 
 from bot.links.shapes import PATHS, SHAPES
 from bot.links.wrappers import DECODERS
@@ -101,19 +100,11 @@ class Rule:
             if "<" in word and word.rpartition("=")[2] not in SHAPES:
                 raise ValueError(f"in {word!r}, the shape must be one of {', '.join(SHAPES)}")
 
-    @cached_property
-    def when_groups(self) -> list[frozenset[str]]:
-        return [frozenset(group.split("+")) for group in self.when]
 
-    def accepts(self, names: Iterable[str]) -> bool:
-        """Whether a query with these names meets the rule's `when`."""
-        return not self.when or any(map(frozenset(names).issuperset, self.when_groups))
-
-
-def refuse_slips(table: object) -> None:
+def refuse_slips(table: Mapping[str, object]) -> None:
     """For an operator's rules. A built-in one has a test case, which shows that it matches."""
     for keys, slip, advice in _SLIPS:
-        for key, value in table.items() if isinstance(table, dict) else ():
+        for key, value in table.items():
             text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
             for word in text.split() if key in keys else ():
                 if re.fullmatch(slip, word):

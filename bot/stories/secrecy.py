@@ -1,4 +1,4 @@
-"""Sorts links: secret, not to be visited, or ordinary. docs/pages.md gives the table.
+"""Sorts links: secret, not to be visited, or ordinary. docs/development/pages.md has the table.
 
 No list of words is complete in every language, so a long random value does most of the work.
 Every pattern here takes time linear in the link's length.

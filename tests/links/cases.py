@@ -1,4 +1,4 @@
-"""The case files, whose format docs/cleaning.md describes."""
+"""The case files, whose format docs/development/cleaning.md describes."""
 
 import json
 from pathlib import Path
