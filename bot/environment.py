@@ -3,10 +3,14 @@
 import io
 import os
 import re
+import shlex
+import shutil
 import sys
-from collections.abc import Mapping
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from platformdirs import user_config_path
 
@@ -42,8 +46,6 @@ def read_environment() -> dict[str, str]:
 
 def save_settings(changes: Mapping[str, str | None]) -> None:
     """Set these in the user's file, all or none. None removes one, and every other line stays."""
-    from tempfile import TemporaryDirectory
-
     file, text = user_file().resolve(), ""
     for line in _lines(file):
         text += _blank_before(line) if line.key in changes else line.original.string
@@ -56,18 +58,28 @@ def save_settings(changes: Mapping[str, str | None]) -> None:
     try:
         user_file().parent.mkdir(parents=True, exist_ok=True)
         user_file().parent.chmod(0o700)
-        with TemporaryDirectory(dir=file.parent) as folder:
-            draft = Path(folder, file.name)
-            draft.touch(0o600)
-            with draft.open("wb") as stream:
-                stream.write(text.encode())
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(file)
+        with replacing(file, "utf-8") as out:
+            out.write(text)
     except OSError as error:
         raise UserError(f"{file}: {error.strerror}.") from None
     except UnicodeError:
         raise UserError(f"{file}: only UTF-8 text can be saved.") from None
+
+
+@contextmanager
+def replacing(target: Path, encoding: str) -> Iterator[IO[str]]:
+    """Written beside the target, readable by its owner alone, and renamed once it is on disk."""
+    import tempfile
+
+    descriptor, partial = tempfile.mkstemp(".partial", f".{target.name}.", target.parent)
+    try:
+        with os.fdopen(descriptor, "w", encoding=encoding, newline="") as out:
+            yield out
+            out.flush()
+            os.fsync(descriptor)
+        Path(partial).replace(target)
+    finally:
+        Path(partial).unlink(missing_ok=True)
 
 
 def _lines(file: Path) -> list["Binding"]:
@@ -103,21 +115,20 @@ def _value(line: "Binding", file: Path) -> str | None:
     return line.value
 
 
+def program() -> Path:
+    """This installation's `dejalink`."""
+    return Path(shutil.which("dejalink", path=sysconfig.get_path("scripts")) or sys.argv[0])
+
+
 def command_line(*words: str) -> str:
     """A `dejalink` command as it works in this folder, for this installation."""
-    import shlex
-    import shutil
-    import sysconfig
-
-    ours = shutil.which("dejalink", path=sysconfig.get_path("scripts")) or sys.argv[0]
-    if (on_path := shutil.which("dejalink")) and Path(on_path).resolve() == Path(ours).resolve():
-        return shlex.join(["dejalink", *words])
-    return shlex.join([_short(Path(ours)), *words])
+    on_path = shutil.which("dejalink")
+    is_on_path = on_path and Path(on_path).resolve() == program().resolve()
+    return shlex.join(["dejalink" if is_on_path else _short(program()), *words])
 
 
 def needs_extra(extra: str) -> str:
     """Says how to add an extra's packages to this installation, wherever that came from."""
-    import shlex
     from importlib.metadata import requires
     from importlib.util import find_spec
 
@@ -129,9 +140,8 @@ def needs_extra(extra: str) -> str:
     return f"The {extra} extra is not installed. Run: {command}"
 
 
-def _short(program: Path) -> str:
-    below = Path.cwd() in program.parent.parents
-    return str(program.relative_to(Path.cwd()) if below else program)
+def _short(file: Path) -> str:
+    return str(file.relative_to(Path.cwd()) if Path.cwd() in file.parent.parents else file)
 
 
 def configured_rules(environment: dict[str, str]) -> Rules:

@@ -116,10 +116,6 @@ def default_data_folder() -> Path:
     return user_data_path("dejalink", appauthor=False)
 
 
-def _default_database() -> str:
-    return f"sqlite:///{default_data_folder() / 'dejalink.db'}"
-
-
 HttpUrl = Annotated[str, _url("https", "http")]
 Homeserver = Annotated[HttpUrl, AfterValidator(_without_login)]
 Chats = Annotated[
@@ -156,7 +152,9 @@ class Settings(BaseModel):
 
     telegram_bot_token: Token | None = Field(None, repr=False)
     discord_bot_token: Token | None = Field(None, repr=False)
-    database_url: str = Field(default_factory=_default_database, repr=False)
+    database_url: str = Field(
+        default_factory=lambda: f"sqlite:///{default_data_folder() / 'dejalink.db'}", repr=False
+    )
     default_mode: Annotated[Mode, BeforeValidator(str.lower)] = Mode.AUTO
     default_language: Annotated[str, AfterValidator(_language)] = ENGLISH
     allowed_chats: Chats | None = None
@@ -202,6 +200,10 @@ class Settings(BaseModel):
     @property
     def matrix_secret(self) -> str | None:
         return self.matrix_access_token or self.matrix_password
+
+    @property
+    def has_account(self) -> bool:
+        return bool(self.telegram_bot_token or self.discord_bot_token or self.matrix_secret)
 
     def names_an_owner(self, platform: str) -> bool:
         named = any(owner.startswith(f"{platform}:") for owner in self.owners)

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from bot.cli import chat, chats, clean, history, run, service
+from bot.cli import chat, clean, history, run, service
 from bot.environment import read_environment
 from bot.errors import UserError
 
@@ -34,22 +34,21 @@ def dejalink(context: click.Context) -> None:
     for advice in unknown_variables(read_environment()):  # such as a token under a wrong name
         click.echo(f"dejalink: {advice}", err=True)
     if sys.stdin.isatty() and sys.stdout.isatty():
-        context.invoke(setup, or_chat=True)
+        context.invoke(setup_command, or_chat=True)
     else:
         context.invoke(chat.command)
 
 
-for command in (run.command, chat.command, clean.command):
-    dejalink.add_command(command)
-for command in (history.stories, history.import_, history.export, history.rebuild):
-    dejalink.add_command(command)
-for command in (chats.command, service.command):
+for command in (
+    *(run.command, chat.command, clean.command, service.command),
+    *(history.stories, history.import_, history.export, history.rebuild, history.chats),
+):
     dejalink.add_command(command)
 
 
-@dejalink.command(short_help="Ask for a token, check it, save it and start.")
+@dejalink.command("setup", short_help="Ask for a token, check it, save it and start.")
 @click.pass_context
-def setup(context: click.Context, or_chat: bool = False) -> None:
+def setup_command(context: click.Context, or_chat: bool = False) -> None:
     """Ask for a token or a Matrix account, check it, save it, and start the bot.
 
     Run it again to add a platform or to replace a token. Other settings are kept.
@@ -63,8 +62,7 @@ def setup(context: click.Context, or_chat: bool = False) -> None:
 @dejalink.command(short_help="Check the set-up, and say what to fix.")
 def doctor() -> None:
     """Check the settings, rules, database and each platform, and say how to fix what is wrong."""
-    from bot.cli.diagnosis import findings
-    from bot.cli.setup import show
+    from bot.cli.diagnosis import findings, show
 
     healthy = True
     for finding in findings():

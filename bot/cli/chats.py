@@ -1,70 +1,43 @@
 """`dejalink chats`: which chats the bot serves."""
 
-from typing import TYPE_CHECKING
+import re
 
 import click
 
+from bot.chat.core import Core
+from bot.cli.opening import with_core, with_snapshot
 from bot.environment import command_line, read_sources
 from bot.errors import UserError
-
-if TYPE_CHECKING:
-    from bot.chat.core import Core
-    from bot.records import StoredChat
-    from bot.store import Store
-
-_NAME_MAY_START_WITH_A_DASH = {"ignore_unknown_options": True}
+from bot.records import StoredChat
+from bot.store import Store
+from bot.text import printable
 
 
-@click.group("chats", invoke_without_command=True, short_help="List, allow or deny chats.")
-@click.pass_context
-def command(context: click.Context) -> None:
-    """List the chats that are served, denied or turned away."""
-    if context.invoked_subcommand is None:
-        from bot.cli.opening import with_snapshot
-
-        chats = with_snapshot(lambda core: core.db.read(_known), missing_ok=True)
-        click.echo("\n".join(map(_line, chats)) or "No chats yet. Add the bot to a group.")
-        if not all(chat.served for chat in chats):
-            click.echo(f"To serve one: {command_line('chats', 'allow', 'NAME')}", err=True)
-        _tell_of_an_override()
+def list_chats() -> None:
+    chats = with_snapshot(lambda core: core.db.read(_known), missing_ok=True)
+    click.echo("\n".join(map(_line, chats)) or "No chats yet. Add the bot to a group.")
+    if not all(chat.served for chat in chats):
+        click.echo(f"To serve one: {command_line('chats', 'allow', 'NAME')}", err=True)
+    _tell_of_an_override()
 
 
-@command.command(context_settings=_NAME_MAY_START_WITH_A_DASH)
-@click.argument("name")
-def allow(name: str) -> None:
-    """Serve a chat, named by its title or id."""
-    _decide(name, served=True)
-
-
-@command.command(context_settings=_NAME_MAY_START_WITH_A_DASH)
-@click.argument("name")
-def deny(name: str) -> None:
-    """Stop serving a chat, named by its title or id. Nothing is erased."""
-    _decide(name, served=False)
-
-
-def _decide(name: str, *, served: bool) -> None:
-    from bot.cli.opening import with_core
-    from bot.records import StoredChat
-
-    async def decide(core: "Core") -> StoredChat:
+def decide(name: str, *, served: bool) -> None:
+    async def change(core: Core) -> StoredChat:
         chat = _named(await core.db.read(_known), name)
         chat = chat._replace(served=served, denied=not served, decided_at=core.clock.now())
         await core.db.write(None, save, chat)
         return chat
 
-    def save(store: "Store", chat: StoredChat) -> None:
+    def save(store: Store, chat: StoredChat) -> None:
         store.facts.delete(StoredChat, platform=chat.platform, chat=chat.chat)
         store.facts.add(chat)
 
-    click.echo(_line(with_core(decide, rekey=False)))
+    click.echo(_line(with_core(change, rekey=False)))
     _tell_of_an_override()
 
 
-def _known(store: "Store") -> list["StoredChat"]:
+def _known(store: Store) -> list[StoredChat]:
     """A chat that was upgraded, imported or served by a setting has only its channels' titles."""
-    from bot.records import StoredChat
-
     titles: dict[tuple[str, str], list[str]] = {}
     for channel in (stored.channel for stored in store.channels.all() if stored.channel.chat):
         found = titles.setdefault((channel.platform, channel.chat), [])
@@ -80,13 +53,8 @@ def _known(store: "Store") -> list["StoredChat"]:
     return sorted(named, key=lambda chat: (not chat.served, not chat.denied, chat[:2]))
 
 
-def _named(chats: list["StoredChat"], name: str) -> "StoredChat":
+def _named(chats: list[StoredChat], name: str) -> StoredChat:
     """An id comes first, as a stranger can give a chat any title. A full one may be new."""
-    import re
-
-    from bot.records import StoredChat
-    from bot.text import printable
-
     found = [chat for chat in chats if name in (f"{chat.platform}:{chat.chat}", chat.chat)]
     if not found and re.fullmatch(r"telegram:-?[0-9]+|discord:[0-9]+|matrix:![!-~]{1,254}", name):
         platform, _, chat_id = name.partition(":")
@@ -96,16 +64,13 @@ def _named(chats: list["StoredChat"], name: str) -> "StoredChat":
     if not found:
         raise UserError(f'No chat is named "{printable(name, 100)}". See {command_line("chats")}.')
     if len(found) > 1:
-        raise UserError(
-            "\n".join(["Several chats have that name. Give an id:", *map(_line, found)])
-        )
+        lines = "\n".join(map(_line, found))
+        raise UserError(f"Several chats have that name. Give an id:\n{lines}")
     return found[0]
 
 
-def _line(chat: "StoredChat") -> str:
+def _line(chat: StoredChat) -> str:
     """The title comes last, so that it cannot pass for an id."""
-    from bot.text import printable
-
     state = "served" if chat.served else "denied" if chat.denied else "turned away"
     name = printable(f"{chat.platform}:{chat.chat}", 300)
     return f"{state:<11}  {name:<28}  {printable(chat.title or '', 100)}".rstrip()

@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
@@ -70,18 +71,14 @@ def _of_urls(urls: Sequence[str], clean: Cleaner, keep_anchor: bool) -> Output:
         except LinkError as error:
             yield "", [Result(url, error=str(error))]
         else:
-            yield (
-                f"{cleaned.with_anchor if keep_anchor else cleaned.url}\n",
-                [_result(url, cleaned)],
-            )
+            shown = cleaned.with_anchor if keep_anchor else cleaned.url
+            yield f"{shown}\n", [_result(url, cleaned)]
 
 
 def _refuse_file(argument: str) -> None:
     if "://" in argument:
         return
     if argument == "-" or os.path.isfile(argument) or re.fullmatch(_FILE_NAME, argument):  # noqa: PTH113
-        import shlex
-
         name = shlex.quote(argument) if argument != "-" and argument.isprintable() else "FILE"
         command = f"{command_line('clean')} < {name}"
         raise LinkError(f"That is a file, not a link. To filter it, run: {command}")
@@ -93,16 +90,14 @@ def _of_input(rules: Rules, clean: Cleaner) -> Output:
     text_filter = TextFilter(rules, clean)
     for text, outcomes in map(text_filter.line, input_lines(verbatim=True)):
         results = [
-            _result(link, cleaned)._replace(warning=warning)
-            if cleaned
-            else Result(link, error=error)
+            _result(link, cleaned, warning) if cleaned else Result(link, error=error)
             for link, cleaned, error, warning in outcomes
         ]
         yield text, results
 
 
-def _result(link: str, cleaned: CleanedLink) -> Result:
-    return Result(link, cleaned.url, cleaned.removed, anchor=cleaned.anchor)
+def _result(link: str, cleaned: CleanedLink, warning: str | None = None) -> Result:
+    return Result(link, cleaned.url, cleaned.removed, anchor=cleaned.anchor, warning=warning)
 
 
 @contextmanager

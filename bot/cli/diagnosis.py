@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Iterator
 
+import click
+
 from bot import silence
 from bot.app import has_matrix_extra, platforms
 from bot.chat.preferences import Mode
@@ -61,7 +63,7 @@ def without_network(environment: dict[str, str], settings: Settings) -> Iterator
         yield Finding("Settings", True, detail)
     if settings.matrix_secret and not has_matrix_extra():
         yield Finding("Matrix", False, needs_extra("matrix"))
-    if not (settings.telegram_bot_token or settings.discord_bot_token or settings.matrix_secret):
+    if not settings.has_account:
         detail = (
             f"No token is set. Run {command_line('setup')}, or set TELEGRAM_BOT_TOKEN (from "
             "@BotFather), DISCORD_BOT_TOKEN, or MATRIX_HOMESERVER, MATRIX_USER and MATRIX_PASSWORD."
@@ -95,3 +97,8 @@ def _database(settings: Settings, names: list[str]) -> Iterator[Finding]:
             yield from silence.chosen(store, allowed)
     except (UserError, StoreUnavailable) as error:
         yield Finding("Database", False, str(error))
+
+
+def show(finding: Finding) -> None:
+    mark = click.style("ok ", fg="green") if finding.ok else click.style("FIX", fg="red")
+    click.echo(f"{mark} {finding.subject}: {finding.detail}")

@@ -1,12 +1,13 @@
-"""The commands that work on what is stored: stories, import, export and rebuild."""
+"""The commands that work on what is stored: stories, import, export, rebuild and chats."""
 
 from pathlib import Path
 
 import click
 
-from bot.errors import UserError
+from bot.cli.streams import refuse_a_database, writing_to
 
 _FORMATS = {".json": "json", ".atom": "atom", ".xml": "atom", ".html": "html", ".htm": "html"}
+_NAME_MAY_START_WITH_A_DASH = {"ignore_unknown_options": True}
 _output = click.option(
     "--output", "-o", default="-", metavar="FILE", help="Default: standard output."
 )
@@ -38,35 +39,15 @@ def stories(
 
     Without --channel: the only channel there is, or else the terminal's.
     """
-    from adapters.terminal.platform import CHANNEL
-    from bot.chat.commands.shelving import read_shelf
-    from bot.chat.commands.stories import parse, query_for
-    from bot.chat.core import Core
-    from bot.cli.opening import channel_named, channels_with_posts, list_names, with_snapshot
-    from bot.cli.output import refuse_a_database, writing_to
-    from bot.cli.shelf_files import shelf_file, without_names
+    from bot.cli.opening import with_snapshot
+    from bot.cli.shelf_files import write_shelf
 
-    chosen = form or _FORMATS.get(Path(output).suffix.lower(), "text")
-
-    async def show(core: Core) -> None:
-        if name:
-            channels = [await core.db.read(channel_named, name)]
-        else:
-            channels = await core.db.read(channels_with_posts)
-        channel = channels[0].channel if len(channels) == 1 else CHANNEL
-        if len(channels) > 1 and (chosen, output) != ("text", "-"):
-            raise UserError(f"Choose a shelf. Add --channel with: {list_names(channels)}.")
-        prefs, given = await core.db.read(core.preferences, channel), parse(" ".join(words))
-        query = query_for(prefs, str(given.get("period")), str(given["words"]), "top" in given)
-        shelf = await read_shelf(core, None, prefs, query)
-        shelf = shelf if authors else without_names(shelf)
-        with writing_to(output, "utf-8") as out:
-            out.write(shelf_file(chosen, shelf, query, prefs, core.clock.now(), pictures))
-        if len(channels) > 1:
-            click.echo(f"\nFor another shelf, add --channel with: {list_names(channels)}", err=True)
-
+    form = form or _FORMATS.get(Path(output).suffix.lower(), "text")
     refuse_a_database(output)
-    with_snapshot(show, missing_ok=output == "-")  # a wrong path must not empty a file
+    with_snapshot(
+        lambda core: write_shelf(core, name, " ".join(words), form, output, authors, pictures),
+        missing_ok=output == "-",  # a wrong path must not empty a file
+    )
 
 
 @click.command("import", short_help="Bring in a chat's history or a backup.")
@@ -86,7 +67,7 @@ def import_(files: tuple[str, ...], chats: tuple[str, ...], resolve: bool) -> No
 
     Sends nothing, and is safe to repeat, to interrupt, and to run beside the bot.
     """
-    from bot.cli.import_files import import_files
+    from bot.cli.importing import import_files
     from bot.cli.opening import with_core
 
     if not with_core(lambda core: import_files(core, files, chats, resolve=resolve)):
@@ -106,7 +87,6 @@ def export(name: str | None, form: str | None, output: str) -> None:
     """Write out everything that is stored, or one channel."""
     from bot.chat.core import Core
     from bot.cli.opening import channel_named, with_snapshot
-    from bot.cli.output import refuse_a_database, writing_to
     from bot.history.exporting import write_csv, write_json_lines
 
     as_csv = form == "csv" if form else output.lower().endswith(".csv")
@@ -137,3 +117,31 @@ def rebuild() -> None:
         click.echo(f"Rebuilt {plural(total, 'sighting')}; {changed:,} changed.")
 
     with_core(with_progress, rekey=False)
+
+
+@click.group(invoke_without_command=True, short_help="List, allow or deny chats.")
+@click.pass_context
+def chats(context: click.Context) -> None:
+    """List the chats that are served, denied or turned away."""
+    from bot.cli.chats import list_chats
+
+    if context.invoked_subcommand is None:
+        list_chats()
+
+
+@chats.command(context_settings=_NAME_MAY_START_WITH_A_DASH)
+@click.argument("name")
+def allow(name: str) -> None:
+    """Serve a chat, named by its title or id."""
+    from bot.cli.chats import decide
+
+    decide(name, served=True)
+
+
+@chats.command(context_settings=_NAME_MAY_START_WITH_A_DASH)
+@click.argument("name")
+def deny(name: str) -> None:
+    """Stop serving a chat, named by its title or id. Nothing is erased."""
+    from bot.cli.chats import decide
+
+    decide(name, served=False)

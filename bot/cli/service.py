@@ -1,5 +1,6 @@
 """`dejalink service`: a systemd user unit that runs this installation."""
 
+import glob
 import os
 import re
 import sys
@@ -8,7 +9,15 @@ from pathlib import Path
 import click
 from platformdirs import user_config_path, user_data_path
 
-from bot.environment import DOTENV, command_line, configured_rules, read_environment, user_file
+from bot.cli.streams import writing_to
+from bot.environment import (
+    DOTENV,
+    command_line,
+    configured_rules,
+    program,
+    read_environment,
+    user_file,
+)
 from bot.errors import UserError
 
 UNIT = "dejalink.service"
@@ -71,7 +80,7 @@ def install() -> None:
     environment = read_environment()
     settings = load_settings(environment)
     configured_rules(environment)
-    if not (settings.telegram_bot_token or settings.discord_bot_token or settings.matrix_user):
+    if not settings.has_account:
         raise UserError(f"No token is set. Run {command_line('setup')} first.")
     database = examine(settings.database_url)
     # Only a folder that is needed: any other might be deleted one day.
@@ -155,13 +164,8 @@ def _refuse_to_lose_settings(unit: str, from_shell: dict[str, str]) -> None:
 
 
 def _unit(folder: Path) -> str:
-    import glob
-    import shutil
-    import sysconfig
-
-    program = shutil.which("dejalink", path=sysconfig.get_path("scripts")) or sys.argv[0]
     paths = {
-        "program": str(Path(program).absolute()),
+        "program": str(program().absolute()),
         "folder": str(folder),
         "variables": glob.escape(str(_variables_file())),  # systemd reads it as a pattern
     }
@@ -172,8 +176,6 @@ def _unit(folder: Path) -> str:
 
 
 def _write(file: Path, text: str) -> None:
-    from bot.cli.output import writing_to
-
     try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

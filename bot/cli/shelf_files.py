@@ -9,14 +9,20 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+import click
 from babel import Locale
 from babel.dates import format_date
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from adapters.terminal.platform import CHANNEL
 from adapters.terminal.render import render
-from bot.chat.commands.shelving import Query, Shelf
-from bot.chat.commands.stories import entry_forms, heading
+from bot.chat.commands.shelving import Query, Shelf, read_shelf
+from bot.chat.commands.stories import entry_forms, heading, parse, query_for
+from bot.chat.core import Core
 from bot.chat.preferences import Preferences
+from bot.cli.opening import channel_named, channels_with_posts, list_names
+from bot.cli.streams import writing_to
+from bot.errors import UserError
 from bot.pages.metadata import MAX_SUMMARY, MAX_TITLE, absolute
 from bot.stories.addresses import site
 from bot.stories.shelf import Story
@@ -28,15 +34,32 @@ from bot.wording.voice import Voice
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
 
-def without_names(shelf: Shelf) -> Shelf:
-    def unnamed(story: Story) -> Story:
-        copies = (copy._replace(post=copy.post._replace(author_name="")) for copy in story.copies)
-        return replace(story, copies=tuple(copies))
+async def write_shelf(
+    core: Core, name: str | None, typed: str, form: str, output: str, authors: bool, pictures: bool
+) -> None:
+    if name:
+        channels = [await core.db.read(channel_named, name)]
+    else:
+        channels = await core.db.read(channels_with_posts)
+    channel = channels[0].channel if len(channels) == 1 else CHANNEL
+    if len(channels) > 1 and (form, output) != ("text", "-"):
+        raise UserError(f"Choose a shelf. Add --channel with: {list_names(channels)}.")
+    prefs, given = await core.db.read(core.preferences, channel), parse(typed)
+    query = query_for(prefs, str(given.get("period")), str(given["words"]), "top" in given)
+    shelf = await read_shelf(core, None, prefs, query)
+    shelf = shelf if authors else replace(shelf, stories=[*map(_without_names, shelf.stories)])
+    with writing_to(output, "utf-8") as out:
+        out.write(_shelf_file(form, shelf, query, prefs, core.clock.now(), pictures))
+    if len(channels) > 1:
+        click.echo(f"\nFor another shelf, add --channel with: {list_names(channels)}", err=True)
 
-    return replace(shelf, stories=list(map(unnamed, shelf.stories)))
+
+def _without_names(story: Story) -> Story:
+    copies = (copy._replace(post=copy.post._replace(author_name="")) for copy in story.copies)
+    return replace(story, copies=tuple(copies))
 
 
-def shelf_file(
+def _shelf_file(
     form: str, shelf: Shelf, query: Query, prefs: Preferences, now: int, pictures: bool
 ) -> str:
     """Text is for the operator, and so in English. A feed or a page is in the chat's language."""

@@ -6,7 +6,6 @@ import os
 import sys
 import tempfile
 from contextlib import chdir, contextmanager
-from functools import partial
 from subprocess import CompletedProcess
 from unittest.mock import patch
 
@@ -15,9 +14,9 @@ from click.testing import CliRunner
 from bot import app
 from bot.cli import main
 from bot.links import load_rules
-from bot.pages.reader import Reader
 from tests.support.chat import built_in_rules
 from tests.support.process import Dejalink
+from tests.support.reader import local_reader
 
 
 @contextmanager
@@ -28,7 +27,7 @@ def starting_quickly():
         return load_rules(files) if files else built_in_rules()
 
     with (
-        patch.object(app, "Reader", partial(Reader, isolated=False)),
+        patch.object(app, "Reader", local_reader),
         patch("bot.environment.load_rules", load),
     ):
         yield
@@ -39,7 +38,7 @@ def _run(environment, args, stdin):
         patch.dict(os.environ, {"HOME": os.devnull} | environment, clear=True),
         patch.object(sys, "argv", ["dejalink", *map(str, args)]),
         patch.object(logging.getLogger(), "handlers", []),
-        patch("bot.cli.output.signal"),  # only the main thread may set a handler
+        patch("bot.cli.streams.signal"),  # only the main thread may set a handler
         starting_quickly(),
         CliRunner().isolation() as (stdout, stderr, _),
         tempfile.TemporaryFile("w+") as file,  # commands read standard input by its descriptor

@@ -5,10 +5,15 @@ import re
 import sys
 
 import click
+from prompt_toolkit import PromptSession
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
 
+from bot.app import has_matrix_extra, platforms
 from bot.cli import chat, run
-from bot.cli.diagnosis import examine_platform
-from bot.cli.setup.questions import ANYWAY, TOKENS, ask
+from bot.cli.diagnosis import examine_platform, show
+from bot.cli.service import RESTART, is_installed, own_settings
 from bot.environment import (
     command_line,
     needs_extra,
@@ -19,19 +24,24 @@ from bot.environment import (
 )
 from bot.errors import UserError
 from bot.model import Finding
+from bot.runtime.logs import start_logging
+from bot.settings import load_settings
+from storage.sharing import is_running
 
 Changes = dict[str, str | None]
 
+TOKENS = {
+    "telegram": re.compile(r"(?<!\d)\d+:[\w-]{30,}", re.ASCII),
+    "discord": re.compile(r"(?<![\w-])[\w-]{23,}\.[\w-]{6,}\.[\w-]{27,}", re.ASCII),
+}
+ANYWAY = "anyway"
 _MATRIX_ID = re.compile(r"@[!-9;-~]+:((?:[\w-]+\.)*[\w-]+|\[[\da-fA-F:.]+\])(:\d+)?", re.ASCII)
 _SIGNS_IN = {
     "Telegram": "TELEGRAM_BOT_TOKEN",
     "Discord": "DISCORD_BOT_TOKEN",
     "Matrix": "MATRIX_USER",
 }
-_ENTER_ALONE = (
-    "Enter alone changes nothing.",
-    "Or press Enter alone, to try it here in a terminal chat.",
-)
+_OR_CHAT = "Or press Enter alone, to try it here in a terminal chat."
 _WELCOME = """\
 To put dejalink in a group, give it an account on one of these:
 
@@ -51,7 +61,8 @@ def set_up(or_chat: bool) -> click.Command | None:
     known = [name for name, variable in _SIGNS_IN.items() if variable in before]
     if known:
         click.echo(f"Already set up: {', '.join(known)}. What you do not replace is kept.")
-    click.echo(f"Paste, then press Enter. {_ENTER_ALONE[or_chat]}\n")
+    enter_alone = _OR_CHAT if or_chat else "Enter alone changes nothing."
+    click.echo(f"Paste, then press Enter. {enter_alone}\n")
     try:
         answer = ask("Paste the token or the id")
         if not answer:
@@ -105,11 +116,9 @@ def _account(answer: str, earlier: Changes) -> tuple[str, Changes]:
 
 
 def _matrix_account(user: str, known: Changes) -> Changes:
-    from bot.app import has_matrix_extra
-
     if not has_matrix_extra():
         raise UserError(needs_extra("matrix"))
-    from adapters.matrix.first_contact import find_homeserver
+    from adapters.matrix.doctor import find_homeserver
 
     server = user.partition(":")[2]
     if homeserver := asyncio.run(find_homeserver(server)):
@@ -141,10 +150,6 @@ def _with_matrix_owner(listed: str, bot: str) -> str:
 
 def _findings(platform: str, changes: Changes) -> list[Finding]:
     """The doctor's, as if the changes were saved. The first is about signing in."""
-    from bot.app import platforms
-    from bot.runtime.logs import start_logging
-    from bot.settings import load_settings
-
     before = read_environment()
     try:
         settings = load_settings({k: v for k, v in {**before, **changes}.items() if v})
@@ -153,7 +158,7 @@ def _findings(platform: str, changes: Changes) -> list[Finding]:
     except UserError as error:
         return [Finding("Settings", False, str(error))]
     if platform == "matrix" and before.get("MATRIX_USER") == settings.matrix_user:
-        from adapters.matrix.first_contact import rejects_password
+        from adapters.matrix.doctor import rejects_password
 
         if asyncio.run(rejects_password(settings)):
             return [Finding("Matrix account", False, "The homeserver rejected that password.")]
@@ -161,10 +166,6 @@ def _findings(platform: str, changes: Changes) -> list[Finding]:
 
 
 def _step_before_starting(changes: Changes) -> str | None:
-    from bot.cli.service import RESTART, is_installed, own_settings
-    from bot.settings import load_settings
-    from storage.sharing import is_running
-
     steps = [
         f"But {name} is also set in {source}, which wins. Remove it there."
         for name, (value, source) in read_sources().items()
@@ -187,6 +188,30 @@ def _step_before_starting(changes: Changes) -> str | None:
     return "\n".join(steps)
 
 
-def show(finding: Finding) -> None:
-    mark = click.style("ok ", fg="green") if finding.ok else click.style("FIX", fg="red")
-    click.echo(f"{mark} {finding.subject}: {finding.detail}")
+_keys = KeyBindings()
+
+
+@_keys.add("enter")
+@_keys.add("c-j")
+def _enter(event: KeyPressEvent) -> None:
+    """Not every terminal marks a paste. There, a line break with more behind it is part of one."""
+    if any(not isinstance(press.key, Keys) for press in event.key_processor.input_queue):
+        event.current_buffer.insert_text(" ")
+    else:
+        event.current_buffer.validate_and_handle()
+
+
+def ask(question: str, default: str = "", *, secret: bool = False) -> str:
+    """It shows only what can't be a secret."""
+
+    def is_hidden() -> bool:
+        text = session.default_buffer.text
+        is_plain = re.fullmatch(r"(@|https?://)\S*", text) or ANYWAY.startswith(text)
+        return secret or not is_plain or any(token.search(text) for token in TOKENS.values())
+
+    session: PromptSession[str] = PromptSession(
+        is_password=Condition(is_hidden), key_bindings=_keys, erase_when_done=True
+    )
+    answer = session.prompt(f"{question}: ", default=default)
+    print(f"{question}: {'********' if answer and is_hidden() else answer}")
+    return answer.strip("\r\n") if secret else answer.strip()
