@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import discord
 
-from adapters.discord import login
+from adapters.discord import internals, login
 from adapters.discord.permissions import ASKED, NO_TWO_FACTOR, invite_url
 from bot.model import Finding, UserError
 from bot.ports import TryLater
@@ -13,7 +13,6 @@ from bot.settings import Settings
 from bot.text import printable
 
 SECONDS = 10
-MOST_SERVERS = 200  # what one request gives
 
 
 async def check(settings: Settings) -> list[Finding]:
@@ -53,7 +52,7 @@ async def _permissions(client: discord.Client) -> list[Finding]:
     """No fault, as a server may grant them channel by channel."""
     findings = []
     with suppress(discord.HTTPException, OSError):
-        for server in await client.http.get_guilds(MOST_SERVERS):  # `Guild` drops the field
+        for server in await internals.own_servers(client):
             has = discord.Permissions(int(server.get("permissions", 0)))
             if not has.administrator and (lacks := [name for name, on in ASKED & ~has if on]):
                 names = ", ".join(lacks).replace("read_messages", "view_channel")

@@ -42,6 +42,11 @@ async def gateway_advice(client: discord.Client) -> Any:
     return await client.http.request(Route("GET", "/gateway/bot"))
 
 
+async def own_servers(client: discord.Client) -> Any:
+    """As many as one request gives, each with the bot's permissions, which `Guild` drops."""
+    return await client.http.get_guilds(200)
+
+
 async def declare_commands(client: discord.Client, commands: list[dict[str, Any]]) -> None:
     """A `CommandTree` could declare them, but would also take over their handling."""
     route = Route("PUT", f"/applications/{client.application_id}/commands")
