@@ -80,6 +80,22 @@ def test_a_bots_embed_gives_no_title():
     assert (post.automated, post.links, post.previews) == (True, (PostedLink(URL),), ())
 
 
+def test_each_name_on_a_webhook_is_an_author_of_its_own():
+    def authors(**account):
+        names = "Ana", "Ben", "Ana"
+        sent = (message(author={"id": "6", "name": name} | account) for name in names)
+        return [post.author for post in posts(export(*sent))]
+
+    ana, ben, ana_again = authors(isBot=True, discriminator="0000")
+    assert (ana.name, ben.name) == ("Ana", "Ben")
+    assert ana.id == ana_again.id != ben.id
+    assert "Ana" not in ana.id  # an id outlasts erasing
+    assert authors(id="7", isBot=True, discriminator="0000")[0].id != ana.id
+    # A bot or a person who is renamed stays one author. The exporter gives people 0000 too.
+    assert {bot.id for bot in authors(isBot=True, discriminator="4821")} == {"6"}
+    assert {person.id for person in authors(isBot=False, discriminator="0000")} == {"6"}
+
+
 def test_the_links_in_a_bots_own_embed_count_and_those_in_a_preview_do_not():
     feed = {"id": "6", "name": "feed", "isBot": True}
     embeds = [
