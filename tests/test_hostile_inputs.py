@@ -38,7 +38,7 @@ def test_a_parser_neither_crashes_nor_runs_away(target):
 def test_no_pattern_runs_away():
     targets = pattern_targets()
     places = {target.name.partition(":")[0] for target in targets}
-    assert {"bot/pages/signs.py", "bot/links/wrappers.py", "bot/pages/oembed.toml"} <= places
+    assert {"bot/pages/landing.py", "bot/links/wrappers.py", "bot/pages/oembed.toml"} <= places
     for target in targets:
         survive(target, mutations=0, pumps=len(target.seeds))
 

@@ -4,8 +4,8 @@
 needed is imported where it is used.
 """
 
-from bot.links.cleaner import Rules, identity
-from bot.links.loading import load_rules
-from bot.links.results import CleanedLink, LinkError, Removal, RulesError
+from bot.links.cleaner import CleanedLink, Removal, Rules, identity
+from bot.links.loading import RulesError, load_rules
+from bot.links.parse import LinkError
 
 __all__ = ["CleanedLink", "LinkError", "Removal", "Rules", "RulesError", "identity", "load_rules"]

@@ -5,7 +5,6 @@ them all in time linear in the link's length.
 """
 
 import json
-from collections.abc import Iterable
 from typing import Any
 
 import re2  # type: ignore[import-untyped]
@@ -14,6 +13,8 @@ from bot.links.parse import ParsedLink, parse, unescape
 from bot.links.wrappers import web_link
 
 _LISTS = ("rules", "referralMarketing", "rawRules", "redirections", "exceptions")
+_OPTIONS = re2.Options()
+_OPTIONS.case_sensitive = _OPTIONS.log_errors = False
 
 
 class Provider:
@@ -27,7 +28,7 @@ class Provider:
         names, referrals, self._raw, self._redirections, self._exceptions = (
             _compile_list(key, entry.get(key) or []) for key in _LISTS
         )
-        self._names = _one_of(pattern.pattern for pattern in names + referrals)
+        self._names = _compile("|".join(f"(?:{each.pattern})" for each in names + referrals))
 
     def excepts(self, href: str) -> bool:
         return any(pattern.search(href) for pattern in self._exceptions)
@@ -68,7 +69,7 @@ class Catalog:
             except ValueError as error:
                 raise ValueError(f"rule {name!r}: {error}") from None
         # One pass over a link finds all its providers, however many there are.
-        self._url_patterns = re2.Set.SearchSet(_options())
+        self._url_patterns = re2.Set.SearchSet(_OPTIONS)
         try:
             for provider in self._providers:
                 self._url_patterns.Add(provider.url_pattern)
@@ -88,21 +89,10 @@ def _compile_list(key: str, patterns: object) -> list[Any]:
     return [_compile(pattern) for pattern in patterns]
 
 
-def _one_of(patterns: Iterable[str]) -> Any:
-    return _compile("|".join(f"(?:{pattern})" for pattern in patterns))
-
-
 def _compile(pattern: str) -> Any:
     try:
-        return re2.compile(pattern, _options())
+        return re2.compile(pattern, _OPTIONS)
     except re2.error:
         raise ValueError(
             f"{pattern[:80]!r} is not a valid pattern, or uses a look-around or back-reference"
         ) from None
-
-
-def _options() -> Any:
-    options = re2.Options()
-    options.case_sensitive = False
-    options.log_errors = False
-    return options

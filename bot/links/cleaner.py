@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from bot.links import fragments, mirrors, wrappers
 from bot.links.index import Index, Policy
-from bot.links.parse import ParsedLink, names_in, names_of, parse, unescape, without_entity
-from bot.links.results import CleanedLink, LinkError, Removal
+from bot.links.parse import LinkError, ParsedLink, names_of, parse, unescape, without_entity
 from bot.links.rule import Rule
 
 if TYPE_CHECKING:
@@ -20,6 +19,23 @@ REPEATED_SOURCE = "repeated-source"  # the one rule that is not in a file
 _MAX_ROUNDS = 3 * MAX_WRAPPERS
 # Raise this with any change to this package that alters a result: stored identities are rebuilt.
 _VERSION = 6
+
+
+class Removal(NamedTuple):
+    kind: Literal["tracker", "wrapper", "amp"]
+    what: str  # a parameter's name, a part of the path or a wrapper's host
+    rule: str
+
+
+class CleanedLink(NamedTuple):
+    url: str
+    anchor: str | None  # the end of the fragment, which `url` lacks: a plain anchor, a highlight
+    removed: tuple[Removal, ...]
+
+    @property
+    def with_anchor(self) -> str:
+        """The link that people are given."""
+        return self.url + "#" * ("#" not in self.url) + self.anchor if self.anchor else self.url
 
 
 def identity(canonical: str) -> str:
@@ -79,7 +95,7 @@ class Rules:
             link = parse(url)
         except LinkError:
             return ParsedLink("", "", "", "", ""), Policy(())
-        return link, self._index.policy_for(link, names_in(link.query))
+        return link, self._index.policy_for(link, names_of(link.query.split("&")))
 
 
 class _Round:
@@ -106,9 +122,8 @@ class _Round:
             for carrier in self._carriers(rule):
                 if target := wrappers.decode(carrier, rule.decode, link.origin):
                     is_amp = rule.role == "amp"
-                    self._removed.append(
-                        Removal("amp" if is_amp else "wrapper", link.host, rule.name)
-                    )
+                    removal = Removal("amp" if is_amp else "wrapper", link.host, rule.name)
+                    self._removed.append(removal)
                     # As over any redirect, the fragment goes along. A viewer's is in the target.
                     if link.fragment and not target.fragment and not is_amp:
                         return parse(f"{target.href}#{link.fragment}")
@@ -152,9 +167,7 @@ class _Round:
         if query:
             query = self._strip_pairs(self._pairs, self._names)
         if fragment:
-            fragment = self._strip_fragment(
-                ParsedLink(link.origin, link.host, path, query, fragment)
-            )
+            fragment = self._strip_fragment(link._replace(path=path, query=query))
         elif len(self._removed) == removals:
             return link
         return ParsedLink(link.origin, link.host, path, query, fragment)

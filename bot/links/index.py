@@ -7,8 +7,7 @@ from fnmatch import translate
 from functools import cache, cached_property, lru_cache
 
 from bot.links import mirrors
-from bot.links.names import Names
-from bot.links.parse import ParsedLink
+from bot.links.parse import ParsedLink, unescape
 from bot.links.rule import Rule
 from bot.links.shapes import PATHS, SHAPES
 
@@ -16,6 +15,77 @@ _COUNTRY_ENDING = r"(?:com|(?:(?:com?|net?|org)\.)?[a-z][a-z])"
 # Links can combine rules in very many ways, and each combination has its policy.
 _MAX_POLICIES = 512
 _MAX_SHORTLISTS = 1024
+# A # stands for a digit: no name, value or path segment can hold a real one.
+_DIGITS = "0123456789"
+_ANY_DIGIT = str.maketrans(_DIGITS, "#" * 10)
+_AS_FNMATCH = str.maketrans({"#": "[0-9]", "[": "[[]"})
+
+
+@cache
+def _value_test(listed: str) -> Callable[[str], bool]:
+    """For whole values, patterns with * ? or #, and shapes. Built when a link first needs it."""
+    words = frozenset(listed.split(" "))
+    shapes = [SHAPES[word] for word in words if word in SHAPES]
+    globs = [word.translate(_AS_FNMATCH) for word in words if not {"*", "?", "#"}.isdisjoint(word)]
+    # fnmatch builds patterns that don't backtrack, however many * they have.
+    pattern = re.compile("|".join(map(translate, globs))) if globs else None
+
+    def includes(value: str) -> bool:
+        lowered = value.lower()
+        if lowered in words or (pattern and pattern.match(lowered)):
+            return True
+        for fits in shapes:  # noqa: SIM110 (any() takes twice as long)
+            if fits(unescape(value)):
+                return True
+        return False
+
+    return includes
+
+
+class Names:
+    """Names, prefixes that end in * and `name=value` pairs, each with the rule that lists it.
+
+    A name may have several values, separated by spaces. `base` holds more names: the long list that
+    applies on every site is shared, because a copy for each policy would crowd the CPU's cache.
+    """
+
+    def __init__(self, listed: Iterable[tuple[str, str]], base: "Names | None" = None) -> None:
+        self._base = base
+        self.rules: dict[str, str] = {}
+        self._by_value: dict[str, dict[str, str]] = {}  # name, then rule, then its values
+        self._stems: dict[str, tuple[str, ...]] = {}  # what precedes a * or #, by first character
+        for word, rule in listed:
+            if "=" in word:
+                name, _, values = word.partition("=")
+                by_rule = self._by_value.setdefault(name, {})
+                by_rule[rule] = f"{by_rule[rule]} {values}" if rule in by_rule else values
+            else:
+                self.rules[word] = rule
+                if word[-1] == "*" or "#" in word:
+                    stem = word.removesuffix("*").partition("#")[0]
+                    for first in _DIGITS if word[0] == "#" else word[0]:
+                        self._stems[first] = (*self._stems.get(first, ()), stem)
+        self._all = self.rules.get("*")
+
+    def rule_for(self, name: str, pair: str) -> str | None:
+        if name in self.rules:
+            return self.rules[name]
+        base = self._base
+        if base and name in base.rules:
+            return base.rules[name]
+        if name in self._by_value:
+            _, has_value, value = pair.partition("=")
+            for rule, values in self._by_value[name].items():
+                # A name with no "=" after it counts only where the empty value is listed.
+                if _value_test(values)(value) if has_value else "" in values.split(" "):
+                    return rule
+        stems = self._stems.get(name[:1])
+        if stems and name.startswith(stems):
+            words = [f"{stem}*" for stem in stems if name.startswith(stem)]
+            for word in (*words, name.translate(_ANY_DIGIT)):
+                if word in self.rules:
+                    return self.rules[word]
+        return self._all or (base.rule_for(name, pair) if base else None)
 
 
 class Policy:
@@ -65,6 +135,7 @@ class _Entry:
 
     def __init__(self, rule: Rule, places: list[str]) -> None:
         self.rule = rule
+        self.when = [group.split("+") for group in rule.when]
         self._places = places
 
     @cached_property
@@ -154,7 +225,7 @@ class Index:
                 for entry in entries:
                     if not names.isdisjoint(entry.rule.unless):
                         held_back |= not entry.rule.keep
-                    elif entry.rule.accepts(names):
+                    elif not entry.when or any(map(names.issuperset, entry.when)):
                         found.setdefault(segment, []).append(entry)
         return {key: own + found[""] if key else own for key, own in found.items()}, held_back
 

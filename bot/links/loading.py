@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bot.links.cleaner import Rules
-from bot.links.results import RulesError
 from bot.links.rule import Rule, refuse_slips
 
 MAX_FILE_BYTES = 2 << 20
 BUILT_IN = Path(__file__).with_name("rules")
+
+
+class RulesError(ValueError):
+    """A rule file can't be used. The message is one line that names the file and the rule."""
 
 
 def load_rules(extra_files: Sequence[Path] = ()) -> Rules:

@@ -6,8 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from bot.links.parse import parse
-from bot.links.results import LinkError
+from bot.links.parse import LinkError, parse
 
 # These choose how a mirror shows a post, as "d." does its video alone. Others are the platform's.
 _VIEW = re.compile(r"^(?:(?:www|dl|[a-z])\.)+")

@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-from bot.links.results import LinkError
-
 MAX_LENGTH = 8192
 MAX_HOST_LENGTH = 254  # what DNS can carry, with a final dot
 
@@ -18,6 +16,10 @@ _ALREADY_NORMAL = re.compile(
 )
 _BARE_HOST = r"(?:(?:[\w-]+\.)+[^\W\d_][\w-]+|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]\S*)?"
 _SCHEME = r"[A-Za-z][A-Za-z0-9+-]*:\S"
+
+
+class LinkError(ValueError):
+    """The text is not a link that can be cleaned. The message never repeats the text."""
 
 
 class ParsedLink(NamedTuple):
@@ -108,10 +110,6 @@ def unescape(text: str) -> str:
 
 _ASCII = {f"{code:{case}}": chr(code) for code in range(0x21, 0x7F) for case in "xX"}
 _COMMON = [(f"%{ord(sign):X}", sign) for sign in ":/?=&"]
-
-
-def names_in(query: str) -> list[str]:
-    return names_of(query.split("&"))
 
 
 def names_of(pairs: list[str]) -> list[str]:

@@ -167,10 +167,8 @@ class _Scanner:
         else:
             end = self._end_of_bare(start, host)
         if end > host:
-            quoted = self.line_quoted or self.rest_quoted
-            self.found.append(
-                Found(text[start:end], start, end, self.spoiler, quoted, bool(self.ticks))
-            )
+            quoted, code = self.line_quoted or self.rest_quoted, bool(self.ticks)
+            self.found.append(Found(text[start:end], start, end, self.spoiler, quoted, code))
         return end
 
     def _end_of_target(self, host: int) -> int:

@@ -31,11 +31,11 @@ _BRANCH = (
 # A branch, a version or a verse may end like a host: "release.dev", "v2.1.pro", "john.3.es".
 _NOT_A_SITE = rf"(?!dev\.to$)(?:{_BRANCH}|v?\d+)\.|.*\.\d+\."
 _NAME = rf"(?:/?r[/_-]|(?!{_BRANCH}(?![a-zA-Z])))[a-zA-Z]{{3,}}+(?:[-_][a-zA-Z]++)*+"
-_UUID = r"(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
+UUID = r"(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})"
 _ID = (
     r"[\d.,_-]+"  # a number
     r"|[A-Za-z]{1,4}[-_]?\d[\d._-]*|(?=\D*+\d)[A-Z\d]+"  # a catalogue's number
-    rf"|(?=\D*+\d)[\da-f]{{6,}}|(?:%7B|\{{)?{_UUID}.*"
+    rf"|(?=\D*+\d)[\da-f]{{6,}}|(?:%7B|\{{)?{UUID}.*"
     r"|(?:ocds-|ocid1\.).*"  # Open Contracting and Oracle Cloud
     r"|(?:[MNO][DTjz][AEIMQUYcgk][w-z0-5]?|[MNO][AQgw])+(?:=|%3[Dd])*"  # a number in base64
 )
@@ -69,7 +69,7 @@ def _is_site(value: str) -> bool:
 
 def _is_key(value: str) -> bool:
     is_word = value.isascii() and value.isalnum()
-    return looks_random(value) if is_word else bool(re.fullmatch(_UUID, value))
+    return looks_random(value) if is_word else bool(re.fullmatch(UUID, value))
 
 
 def _is_visit(value: str) -> bool:
@@ -92,10 +92,10 @@ SHAPES: dict[str, Callable[[str], object]] = {
     "<hex32>": lambda value: re.fullmatch("[0-9a-f]{32}", value),
 }
 # Patterns for a path in lower case. One with a UUID is an app's, whatever its hyphens.
-_WORDS = rf"(?!.*{_UUID}).*[a-z](?:-[^/-]++)"
+_WORDS = rf"(?!.*{UUID}).*[a-z](?:-[^/-]++)"
 PATHS = {
     "<headline>": _WORDS + "{3}",
     "<long-headline>": _WORDS + "{5}",
-    "<medium-post>": rf"(?!.*{_UUID}).*(?:-|/p/)[\da-f]{{10,12}}/?$",
+    "<medium-post>": rf"(?!.*{UUID}).*(?:-|/p/)[\da-f]{{10,12}}/?$",
     "<script>": rf"(?!{_WORDS}{{3}}).*\.(?:php\d?|aspx?|ashx|jsp|cfm|cgi|pl|dll|do|action)$",
 }

@@ -8,8 +8,7 @@ import binascii
 import re
 from collections.abc import Callable
 
-from bot.links.parse import MAX_LENGTH, ParsedLink, parse, unescape
-from bot.links.results import LinkError
+from bot.links.parse import MAX_LENGTH, LinkError, ParsedLink, parse, unescape
 
 _BASE64_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 _HOST = r"[\w-]++(?:\.[\w-]++)++(?::\d+)?(?![^/?#])"
@@ -32,9 +31,8 @@ def web_link(target: str) -> ParsedLink | None:
         return None
 
 
-def _percent_twice(text: str) -> str:
-    """Escaped twice, or in some links only once."""
-    target = unescape(text)
+def _if_escaped(target: str) -> str:
+    """Undoes a layer of escapes that only some of a wrapper's links have."""
     return target if "://" in target[:8] else unescape(target)
 
 
@@ -86,8 +84,7 @@ def _base64(text: str) -> str:
     """A path segment or value in base64, found by how "http" begins in it."""
     alphabet = r"[\w+-]" if text.startswith("/") else r"[\w+/-]"
     found = re.search(rf"aHR0c{alphabet}+", unescape(text))
-    target = _from_base64(found[0]).decode() if found else ""
-    return target if "://" in target[:8] else unescape(target)
+    return _if_escaped(_from_base64(found[0]).decode()) if found else ""
 
 
 def _base64_json(text: str) -> str:
@@ -145,9 +142,7 @@ def _check_point(text: str) -> str:
 def _tradedoubler(text: str) -> str:
     """p(PROGRAM)a(PARTNER)url(TARGET), with the target last and escaped or not."""
     target = text.partition(")url(")[2]
-    if not target.endswith(")"):
-        return ""
-    return target[:-1] if "://" in target[:8] else unescape(target[:-1])
+    return _if_escaped(target[:-1]) if target.endswith(")") else ""
 
 
 def _yahoo_japan(text: str) -> str:
@@ -196,7 +191,7 @@ def _proofpoint_v3(text: str) -> str:
 
 DECODERS: dict[str, Callable[[str], str]] = {
     "percent": unescape,
-    "percent-twice": _percent_twice,
+    "percent-twice": lambda text: _if_escaped(unescape(text)),
     "same-site": unescape,
     "bare-host": _bare_host,
     "rest": _rest,

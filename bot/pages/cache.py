@@ -8,6 +8,8 @@ from typing import Generic, TypeVar
 
 from cachetools import TLRUCache
 
+from bot.runtime.tasks import Tasks
+
 T = TypeVar("T")
 
 
@@ -21,13 +23,8 @@ class Cache(Generic[T]):
     """`lifetime` is in seconds, and 0 keeps nothing. `size` is the most that all results weigh."""
 
     def __init__(
-        self,
-        load: Callable[..., Awaitable[T]],
-        lifetime: Callable[[T], float],
-        size: int,
-        weight: Callable[[str, T], int],
+        self, lifetime: Callable[[T], float], size: int, weight: Callable[[str, T], int]
     ) -> None:
-        self._load = load
         self._results = TLRUCache[str, tuple[str, T]](
             size,
             ttu=lambda _, entry, now: now + lifetime(entry[1]),
@@ -35,13 +32,14 @@ class Cache(Generic[T]):
             getsizeof=lambda entry: weight(*entry),
         )
         self._jobs: dict[str, _Job[T]] = {}
+        self._tasks = Tasks()
 
-    async def get(self, key: str, *arguments: object) -> T:
-        """The first to ask has `load` called with the key and its arguments."""
+    async def get(self, key: str, load: Callable[[], Awaitable[T]]) -> T:
+        """Only the first to ask has its `load` called."""
         if entry := self._results.get(key):
             return entry[1]
         if key not in self._jobs:
-            self._jobs[key] = _Job(asyncio.create_task(self._fill(key, arguments)))
+            self._jobs[key] = _Job(self._tasks.start(self._fill(key, load)))
         job = self._jobs[key]
         job.askers += 1
         try:
@@ -55,12 +53,9 @@ class Cache(Generic[T]):
                     del self._jobs[key]
 
     async def close(self) -> None:
-        tasks = [job.task for job in self._jobs.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._tasks.stop()
 
-    async def _fill(self, key: str, arguments: tuple[object, ...]) -> T:
-        result = await self._load(key, *arguments)
+    async def _fill(self, key: str, load: Callable[[], Awaitable[T]]) -> T:
+        result = await load()
         self._results[key] = key, result
         return result

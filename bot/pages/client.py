@@ -29,7 +29,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _FAILURES = (aiohttp.ClientError, HttpProcessingError, OSError, ValueError)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Response:
     ok: bool = False  # a 2xx status
     location: str | None = None  # of a redirect, as given
@@ -70,9 +70,7 @@ class WebClient:
         """Only HTML is read, unless `json` is asked for. Nothing that a site does raises."""
         if not may_request(url, self._allow, proxied=self._proxied):
             return Response()
-        ok = failed = False
-        location = content_type = None
-        body = bytearray()
+        result, body = Response(), bytearray()
         current_request.set(request := PageRequest(seconds))
         headers = {"Accept": "application/json"} if json else None
         try:
@@ -82,23 +80,19 @@ class WebClient:
                     yarl.URL(url, encoded=True), headers=headers, allow_redirects=False
                 ) as response,
             ):
-                ok, failed = 200 <= response.status < 300, _is_passing_status(response.status)
+                result.ok = 200 <= response.status < 300
+                result.failed = _is_passing_status(response.status)
                 if response.status in _REDIRECTS:
-                    location = _location(response)
+                    result.location = _location(response)
                 # Not `response.content_type`, which takes seconds over a header of 30 kB.
-                content_type = response.headers.get("Content-Type", "")[:MAX_CONTENT_TYPE]
-                if ok and (json or content_type.partition(";")[0].strip().lower() in _HTML):
+                result.content_type = response.headers.get("Content-Type", "")[:MAX_CONTENT_TYPE]
+                is_html = result.content_type.partition(";")[0].strip().lower() in _HTML
+                if result.ok and (json or is_html):
                     await _read(response.content, body)
         except _FAILURES as error:
-            failed = _is_passing(error) and not request.is_oversized
-        return Response(
-            ok=ok,
-            location=location,
-            content_type=content_type,
-            html=bytes(body),
-            failed=failed,
-            seconds=request.seconds,
-        )
+            result.failed = _is_passing(error) and not request.is_oversized
+        result.html, result.seconds = bytes(body), request.seconds
+        return result
 
     def _guarded_socket(self, candidate: aiohttp.AddrInfoType) -> socket.socket:
         # Unlike a resolver, this hook also sees IP literals, and no second look-up follows it.

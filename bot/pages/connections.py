@@ -19,6 +19,7 @@ from aiohttp.connector import Connection
 from cachetools import FIFOCache
 
 from bot.runtime.limits import Limit
+from bot.runtime.tasks import Tasks
 
 MAX_CONNECTIONS, SHARE_OF_CONNECTIONS = 64, 8  # in use at once: in all, and by one chat
 MAX_IDLE = 64
@@ -65,7 +66,7 @@ class Resolver(AbstractResolver):
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(MAX_CONNECTIONS, "resolver")
         self._look_ups = Limit(per_chat=SHARE_OF_CONNECTIONS, total=MAX_CONNECTIONS)
-        self._releases: set[asyncio.Task[None]] = set()
+        self._releases = Tasks()
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
@@ -82,8 +83,7 @@ class Resolver(AbstractResolver):
             async with turn:
                 await asyncio.gather(lookup, return_exceptions=True)
 
-        self._releases.add(task := asyncio.create_task(release()))
-        task.add_done_callback(self._releases.discard)
+        self._releases.start(release())
         return [
             ResolveResult(
                 hostname=host, host=str(address[0]), port=port, family=kind, proto=proto, flags=0
@@ -92,9 +92,7 @@ class Resolver(AbstractResolver):
         ]
 
     async def close(self) -> None:
-        for task in self._releases:
-            task.cancel()
-        await asyncio.gather(*self._releases, return_exceptions=True)
+        await self._releases.stop()
         self._threads.shutdown(wait=False, cancel_futures=True)
 
 

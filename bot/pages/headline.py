@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
-MAX_TITLE = 1000  # characters looked at
+MAX_LOOKED_AT = 1000  # characters of a title
 MAX_NAME = 120
 MAX_PARTS = 10
 LONGER_THAN_A_NAME = 30
@@ -76,7 +76,7 @@ class SiteNames:
         return False
 
     def strip(self, title: str) -> str | None:
-        whole = title = " ".join(title[:MAX_TITLE].split())
+        whole = title = " ".join(title[:MAX_LOOKED_AT].split())
         for _ in range(2):  # a template and a plug-in may each add the name
             title = self._without_suffix(title)
         title = self._without_prefix(title, signed=title != whole)
@@ -104,7 +104,7 @@ def without_labels(title: str, headlines: Sequence[str], url: str) -> str:
 
     This removes what no name covers: a kicker, a section, a date, an author, a tagline.
     """
-    declared = {_fold(headline[:MAX_TITLE]) for headline in headlines}
+    declared = {_fold(headline[:MAX_LOOKED_AT]) for headline in headlines}
     cuts = list(_SEPARATOR.finditer(title))
     if len(cuts) >= MAX_PARTS:
         return title
@@ -145,14 +145,14 @@ def _is_whole(
 
 def is_headline(app_name: str, titles: Sequence[str], url: str) -> bool:
     """Whether what a page gives as its app's name is rather its headline, as on MSN."""
-    name = app_name[:MAX_TITLE]
+    name = app_name[:MAX_LOOKED_AT]
     leads = any(title.startswith(name) and len(title) < 2 * len(name) for title in titles)
     return leads and (len(name) > LONGER_THAN_A_NAME or is_in_slug(name, url))
 
 
 def is_in_slug(text: str, url: str) -> bool:
     """Whether the address repeats most of these words, and they are more than a name's two."""
-    text = text[:MAX_TITLE]
+    text = text[:MAX_LOOKED_AT]
     return len(text.split()) > 2 and _is_in(_slug(url), text)
 
 

@@ -56,19 +56,14 @@ _FEW_ATTRIBUTES = re.compile(rb"""(?:[\s/=]*+(?:"[^"]*+"|'[^']*+'|[^\s/=]++)){0,
 _ENTITY = re.compile(r"&#?\w{1,10};")
 
 
-@dataclass(frozen=True, slots=True)
-class Heading:
-    text: str
-    href: str | None  # if all of it is a link
-
-
 @dataclass(slots=True)
 class Markup:
     """Where a page says something twice, the first counts."""
 
     title: str = ""
     meta: dict[str, str] = field(default_factory=dict)  # by property or name, in lower case
-    headings: list[Heading] = field(default_factory=list)  # each <h1>
+    # The text of each <h1>, and its address if all of it is a link.
+    headings: list[tuple[str, str]] = field(default_factory=list)
     linked_data: list[str] = field(default_factory=list)  # JSON-LD, unparsed
     amp: bool = False
     canonical: str | None = None
@@ -89,9 +84,8 @@ def read_markup(html: str) -> Markup:
     markup = Markup()
     in_noscript = False
     room_for_data = MAX_LINKED_DATA
-    budget = dict.fromkeys(("html", "link", "title", "h1", "h2"), MAX_OF_A_KIND) | {
-        "meta": MAX_META
-    }
+    budget = dict.fromkeys(("html", "link", "title", "h1", "h2"), MAX_OF_A_KIND)
+    budget["meta"] = MAX_META
     for name, tag, content in islice(_elements(html.encode(errors="replace")), MAX_TAGS):
         if name.endswith("noscript"):
             in_noscript = name == "noscript"
@@ -143,7 +137,7 @@ def _note(markup: Markup, node: LexborNode, in_noscript: bool) -> None:
         case "h1":
             text, link = node.text().strip(), node.css_first("a[href]")
             href = link.attributes["href"] if link and link.text().strip() == text else None
-            markup.headings.append(Heading(text, href))
+            markup.headings.append((text, href or ""))
         case "h2":
             markup.subheadings.append(node.text().strip())
         case "link" if "canonical" in attributes.get("rel", "").lower().split():

@@ -1,14 +1,18 @@
 """From the bytes of a page to its title, summary and picture, and where it points."""
 
+import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from ada_url import URL
 from w3lib.encoding import html_to_unicode
 
 from bot.model import Page
+from bot.pages.headline import MAX_LOOKED_AT, SiteNames, is_headline, is_in_slug, without_labels
 from bot.pages.markup import Markup, read_markup
-from bot.pages.title import find_title
+from bot.stories.addresses import is_home_page, site
 from bot.stories.titles import is_generic_on
 from bot.text import printable
 
@@ -17,6 +21,7 @@ MAX_SITE_NAME = 120
 MAX_SUMMARY = 500
 MAX_PICTURE = 2048
 MAX_ADDRESS = 8192
+MAX_THINGS = 32  # read from each JSON-LD script
 
 _REFRESH = re.compile(
     r"""(\d{1,4})(?:\.\d*)?[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.IGNORECASE
@@ -61,19 +66,94 @@ def _refresh(content: str | None, url: str, within: int) -> str | None:
     return absolute(found[2] or found[3] or found[4], url)
 
 
-def _page(markup: Markup, url: str) -> Page | None:
-    title = find_title(markup, url)
-    site_name = markup.first("og:site_name")
-    if title and is_generic_on(url, site_name, title):
-        return None
-    picture = absolute(
-        markup.first("og:image", "og:image:url", "twitter:image", "twitter:image:src"), url
-    )
-    # A page with no title of its own has only its site's blurb for a summary.
-    summary = title and markup.first("og:description", "twitter:description", "description")
+def bounded_page(title: str, site_name: str, summary: str, picture: str | None) -> Page:
     return Page(
         title=printable(title, MAX_TITLE) or None,
         site_name=printable(site_name, MAX_SITE_NAME) or None,
         summary=printable(summary, MAX_SUMMARY) or None,
         picture=picture if picture and len(picture) <= MAX_PICTURE else None,
     )
+
+
+def _page(markup: Markup, url: str) -> Page | None:
+    site_name = markup.first("og:site_name")
+    title = _title(markup, site_name, url)
+    if title and is_generic_on(url, site_name, title):
+        return None
+    picture = markup.first("og:image", "og:image:url", "twitter:image", "twitter:image:src")
+    # A page with no title of its own has only its site's blurb for a summary.
+    summary = title and markup.first("og:description", "twitter:description", "description")
+    return bounded_page(title, site_name, summary, absolute(picture, url))
+
+
+def _title(markup: Markup, site_name: str, url: str) -> str:
+    """Empty if the page has none but its site's name, and generic only if it has no other."""
+    things = list(_things(markup.linked_data))
+    given = markup.first("og:title"), markup.first("twitter:title"), markup.title
+    apps = map(markup.first, ("application-name", "apple-mobile-web-app-title"))
+    names = [
+        site_name,
+        *(name for name in apps if not is_headline(name, given, url)),
+        *map(markup.unescaped, _site_names(things)),
+        *(text for text, href in markup.headings if _is_home(href, url)),  # the site's logo
+    ]
+    publisher = SiteNames(url, names)
+
+    def bare(*texts: str) -> list[str]:
+        return [
+            found for text in texts if (found := publisher.strip(printable(text, MAX_LOOKED_AT)))
+        ]
+
+    stated = [markup.unescaped(_string(thing, "headline")) for thing in things]
+    stated = bare(*list(filter(None, stated))[:2])
+    titles = bare(*given) or stated
+    title = next((title for title in titles if not is_generic_on(url, site_name, title)), None)
+    if not title:
+        return titles[0] if titles else ""
+    shown = bare(*(text for text, _ in markup.headings))
+    title = _completed(title, titles + stated + shown)
+    if title in shown:
+        return title
+    # Many blogs give the <h1> to their own name. An <h2> can be anything, so the slug must agree.
+    shown += [text for text in markup.subheadings if is_in_slug(text, url)]
+    others = [other for other in titles + stated + shown if other != title]
+    return without_labels(title, others, url)
+
+
+def _completed(title: str, others: list[str]) -> str:
+    """The whole of a title that the site cut short."""
+    start = title.rstrip(".… ")
+    if not title.endswith(("...", "…")):
+        return title
+    return next((o for o in others if o.startswith(start) and len(o) > len(title)), title)
+
+
+def _is_home(href: str, url: str) -> bool:
+    return href == "/" or (site(href) == site(url) and is_home_page(href))
+
+
+def _things(scripts: list[str]) -> Iterator[dict[str, Any]]:
+    """The outermost objects of JSON-LD. Deeper ones describe other pages, such as related ones."""
+    for script in scripts:
+        try:
+            data = json.loads(script, strict=False)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(data, dict):
+            data = data.get("@graph", data)
+        for thing in data[:MAX_THINGS] if isinstance(data, list) else [data]:
+            if isinstance(thing, dict):
+                yield thing
+
+
+def _site_names(things: list[dict[str, Any]]) -> Iterator[str]:
+    for thing in things:
+        yield _string(thing.get("publisher"), "name")
+        if thing.get("@type") in ("WebSite", "NewsMediaOrganization"):
+            yield _string(thing, "name")
+            yield _string(thing, "alternateName")
+
+
+def _string(thing: object, key: str) -> str:
+    value = thing.get(key) if isinstance(thing, dict) else None
+    return value[:MAX_LOOKED_AT] if isinstance(value, str) else ""

@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from bot.model import Page
-from bot.pages.metadata import MAX_PICTURE, MAX_SITE_NAME, MAX_SUMMARY, MAX_TITLE, absolute
-from bot.stories.titles import is_generic
+from bot.pages.metadata import MAX_PICTURE, absolute, bounded_page
+from bot.stories.generic import is_generic
 from bot.text import printable
 
 _PROVIDERS = [
@@ -32,18 +32,10 @@ def read_description(body: bytes, url: str) -> Page | None:
         answer = json.loads(body)
     except (ValueError, RecursionError):
         return None
-
-    def text(key: str, limit: int) -> str | None:
-        value = answer.get(key) if isinstance(answer, dict) else None
-        return (printable(value, limit) or None) if isinstance(value, str) else None
-
-    title, site_name = text("title", MAX_TITLE), text("provider_name", MAX_SITE_NAME)
-    if not title or title == site_name or is_generic(title):
+    if not isinstance(answer, dict):
         return None
-    picture = absolute(text("thumbnail_url", MAX_PICTURE + 1), url)
-    return Page(
-        title,
-        site_name,
-        text("summary", MAX_SUMMARY),  # the New York Times' addition to the format
-        picture if picture and len(picture) <= MAX_PICTURE else None,
-    )
+    keys = "title", "provider_name", "summary", "thumbnail_url"  # "summary" is the New York Times'
+    title, name, summary, picture = (v if isinstance(v := answer.get(k), str) else "" for k in keys)
+    page = bounded_page(title, name, summary, absolute(printable(picture, MAX_PICTURE + 1), url))
+    is_own = page.title and page.title != page.site_name and not is_generic(page.title)
+    return page if is_own else None

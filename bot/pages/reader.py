@@ -11,22 +11,20 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from functools import partial
+from typing import Self
 from urllib.parse import urlsplit
 
 from bot.links import LinkError, Rules
 from bot.model import Page, Reading
 from bot.pages.cache import Cache
 from bot.pages.guard import Networks
-from bot.pages.landing import Landings, is_section
+from bot.pages.landing import Landings, is_dead_end, is_section
 from bot.pages.process import FetcherProcess, Hop
-from bot.pages.signs import is_dead_end
 from bot.runtime.limits import Limit, current_chat
 from bot.stories.addresses import address_key, is_home_page, site
+from bot.stories.keys import cleaned
 from bot.stories.secrecy import Kind, kind_of
-
-if TYPE_CHECKING:
-    from bot.pages.fetcher import Fetcher
 
 MAX_REDIRECTS = 5
 MAX_SECONDS = 10.0
@@ -53,37 +51,19 @@ class _Visit:
 
 
 class Reader:
-    """The `PageReader`. Use with `async with`.
-
-    Pages are fetched and parsed in another process. `isolated=False` saves starting it, for a
-    caller that trusts its pages.
-    """
+    """The `PageReader`. Use with `async with`. Pages are fetched and parsed in another process."""
 
     def __init__(
-        self,
-        rules: Rules,
-        *,
-        proxy: str | None = None,
-        allow: Networks = (),
-        language: str = "en",
-        isolated: bool = True,
+        self, rules: Rules, *, proxy: str | None = None, allow: Networks = (), language: str = "en"
     ) -> None:
         self._rules = rules
-        self._settings = proxy, allow, language
-        self._isolated = isolated
+        self._fetcher = FetcherProcess(proxy, allow, language)
         self._landings = Landings()
         self._judges = Limit(per_chat=1, total=sys.maxsize)
         # By hop, not by link, so that every way to one page shares one request for it.
-        self._hops = Cache(self._fetch, _lifetime, CACHE_SIZE, _weight)
+        self._hops = Cache(_lifetime, CACHE_SIZE, _weight)
 
     async def __aenter__(self) -> Self:
-        self._fetcher: FetcherProcess | Fetcher
-        if self._isolated:
-            self._fetcher = FetcherProcess(*self._settings)
-        else:
-            from bot.pages import fetcher
-
-            self._fetcher = fetcher.Fetcher(*self._settings)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -114,7 +94,8 @@ class Reader:
             # Chats share no hop. One could otherwise fix what another is told about a page, make
             # it wait behind a flood, or tell from a quick answer what was posted there.
             address = visit.url.partition("#")[0]
-            hop = await self._hops.get(f"{current_chat()} {address}", address, visit)
+            key = f"{current_chat()} {address}"
+            hop = await self._hops.get(key, partial(self._fetch, address, visit))
             if not hop.target:
                 visit.end = hop
                 return
@@ -136,7 +117,7 @@ class Reader:
             await asyncio.sleep(0)  # so that other work runs between any two steps of a flood
             yield
 
-    async def _fetch(self, _: str, url: str, visit: _Visit) -> Hop:
+    async def _fetch(self, url: str, visit: _Visit) -> Hop:
         hop = await self._fetcher.fetch(url, visit.seconds_left, self._rules.is_redirector(url))
         visit.seconds_left -= hop.seconds
         # A shortener's own page is a notice or an advertisement.
@@ -164,17 +145,13 @@ class Reader:
 
     def _own_canonical(self, hop: Hop, url: str) -> str | None:
         """An AMP page's canonical, if it is another page of the same site."""
-        if not (hop.amp and hop.canonical):
-            return None
-        try:
-            cleaned = self._rules.clean(hop.canonical).url
-        except LinkError:
-            return None
-        if site(cleaned) != site(url) or is_home_page(cleaned) or is_dead_end(cleaned):
+        link = cleaned(hop.canonical, self._rules) if hop.amp else None
+        own = link.url if link else None
+        if not own or site(own) != site(url) or is_home_page(own) or is_dead_end(own):
             return None
         # A page that exists only as AMP names itself, less the query that it was opened with.
         path, _, query = url.partition("#")[0].partition("?")
-        is_itself = cleaned == url or (cleaned == path and "amp" not in query.lower())
+        is_itself = own == url or (own == path and "amp" not in query.lower())
         return None if is_itself else hop.canonical
 
 

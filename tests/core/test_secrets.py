@@ -12,9 +12,9 @@ from bot.chat.answering import sightings
 from bot.chat.importing import Importer, Tally
 from bot.history.exporting import write_csv, write_json_lines
 from bot.model import PostedLink, Preview
-from bot.pages.reader import Reader
 from tests.core.test_inbox import held_up, on_disk, stored
 from tests.support.chat import ROOM, built_in_rules, links_in, open_chat
+from tests.support.reader import local_reader
 from tests.support.web import Web
 
 LINK = "https://news.example/tides"
@@ -46,7 +46,7 @@ async def web(monkeypatch):
 @pytest.fixture
 async def online(url, web):
     async with (
-        Reader(built_in_rules(), proxy=web.proxy, isolated=False) as reader,
+        local_reader(built_in_rules(), proxy=web.proxy) as reader,
         open_chat(url, reader=reader) as chat,
     ):
         yield chat

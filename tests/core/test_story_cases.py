@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.pages.reader import Reader
 from bot.stories.addresses import home_page
 from tests.support.chat import built_in_rules, open_chat
+from tests.support.reader import local_reader
 from tests.support.web import html
 
 pytestmark = pytest.mark.slow
@@ -30,7 +30,7 @@ async def test_pair(case, web, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", web.env["SSL_CERT_FILE"])
     rules = built_in_rules()
     async with (
-        Reader(rules, proxy=web.proxy, isolated=False) as reader,
+        local_reader(rules, proxy=web.proxy) as reader,
         open_chat("sqlite://", reader=reader) as chat,
     ):
         for side in (case["a"], case["b"]):

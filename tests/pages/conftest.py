@@ -3,7 +3,7 @@ import os
 import pytest
 
 from bot.links import load_rules
-from bot.pages.reader import Reader
+from tests.support.reader import local_reader
 from tests.support.web import Web
 
 
@@ -27,7 +27,7 @@ async def web(monkeypatch):
 
 @pytest.fixture
 async def reader(rules, web, caplog):
-    async with Reader(rules, proxy=web.proxy, isolated=False) as reader:
+    async with local_reader(rules, proxy=web.proxy) as reader:
         yield reader
     # The reader logs what it did not expect, and answers as if the page were unreadable.
     assert not [r for r in caplog.get_records("call") if r.name.startswith("bot.pages")]

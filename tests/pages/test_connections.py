@@ -8,9 +8,9 @@ import pytest
 
 from bot.model import Page, Reading
 from bot.pages import connections
-from bot.pages.reader import Reader
 from bot.runtime.limits import acting_for
 from tests.support.platform import eventually
+from tests.support.reader import local_reader
 
 TITLE = "Harbour tides turn earlier than the tables say"
 HEAD = f"<title>{TITLE}</title>".encode()
@@ -55,7 +55,7 @@ async def start():
 @pytest.fixture
 async def reader(start, rules, monkeypatch):
     monkeypatch.setattr(connections, "MAX_IDLE", 2)
-    async with Reader(rules, allow=[ip_network("127.0.0.1")], isolated=False) as reader:
+    async with local_reader(rules, allow=[ip_network("127.0.0.1")]) as reader:
         yield reader
 
 

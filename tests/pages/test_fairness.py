@@ -11,9 +11,9 @@ from bot.pages import fetcher
 from bot.pages import reader as reading
 from bot.pages.connections import MAX_CONNECTIONS, SHARE_OF_CONNECTIONS
 from bot.pages.fetcher import SHARE_OF_HOST
-from bot.pages.reader import Reader
 from bot.runtime.limits import acting_for
 from tests.support.platform import eventually
+from tests.support.reader import local_reader
 
 SHORT = "https://bit.ly/3xYz"
 STORY = "https://news.example/2031/harbour-tides-turn"
@@ -104,7 +104,7 @@ async def test_names_that_never_resolve_hold_up_only_their_chat(web, rules, monk
         web.page(url, TITLE)
     *lost, queued, other = urls
     proxy = web.proxy.replace("127.0.0.1", "localhost")
-    async with Reader(rules, proxy=proxy, isolated=False) as reader:
+    async with local_reader(rules, proxy=proxy) as reader:
         monkeypatch.setattr(reading, "MAX_SECONDS", 0.5)
         assert await reads(reader, "a", *lost) == [Reading(failed=True)] * len(lost)
         waiting = reads(reader, "a", queued)

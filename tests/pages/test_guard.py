@@ -9,6 +9,7 @@ from aiohttp.web import Response
 from bot.model import Page, Reading
 from bot.pages.guard import may_dial, may_request
 from bot.pages.reader import Reader
+from tests.support.reader import local_reader
 
 TITLE = "Harbour tides turn earlier than the tables say"
 OFFICE = [ip_network("10.1.0.0/16")]
@@ -70,7 +71,7 @@ async def server():
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 @pytest.mark.parametrize(("allow", "page"), [((), None), (OFFICE, None), (LOOPBACK, Page(TITLE))])
 async def test_loopback_is_reached_only_if_allowed(rules, server, host, allow, page):
-    async with Reader(rules, allow=allow, isolated=False) as reader:
+    async with local_reader(rules, allow=allow) as reader:
         assert await reader.read(f"http://{host}:{server.port}/a") == Reading(page=page)
     assert server.requests == (["/a"] if page else [])
 
@@ -84,7 +85,7 @@ async def test_a_redirect_to_a_refused_address_is_not_followed(web, reader, serv
 async def test_the_environments_proxy_is_not_used(rules, web, server, monkeypatch):
     monkeypatch.setenv("http_proxy", web.proxy)
     monkeypatch.setenv("no_proxy", "")
-    async with Reader(rules, allow=LOOPBACK, isolated=False) as reader:
+    async with local_reader(rules, allow=LOOPBACK) as reader:
         await reader.read(f"http://127.0.0.1:{server.port}/a")
     assert (web.requests, server.requests) == ([], ["/a"])
 

@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import tracemalloc
+from functools import partial
 
 import pytest
 from aiohttp.web import Response, StreamResponse
@@ -10,8 +11,8 @@ from aiohttp.web import Response, StreamResponse
 from bot.model import Page, Reading
 from bot.pages import cache
 from bot.pages import reader as reading
-from bot.pages.reader import Reader
 from tests.support.platform import eventually
+from tests.support.reader import local_reader
 
 SHORT = "https://bit.ly/3xYz"
 STORY = "https://news.example/2031/harbour-tides-turn"
@@ -127,7 +128,7 @@ async def test_five_redirects_are_followed(web, reader, redirects, expected):
 async def test_an_untrusted_certificate_is_no_page(web, rules, monkeypatch):
     monkeypatch.delenv("SSL_CERT_FILE")
     web.page(STORY, TITLE)
-    async with Reader(rules, proxy=web.proxy, isolated=False) as reader:
+    async with local_reader(rules, proxy=web.proxy) as reader:
         assert await reader.read(STORY) == Reading()
 
 
@@ -164,9 +165,9 @@ async def test_the_cache_forgets_what_was_asked_for_least_recently():
     async def load(key):
         loaded.append(key)
 
-    results = cache.Cache(load, lambda _: 60, size=2, weight=lambda key, result: 1)
+    results = cache.Cache(lambda _: 60, size=2, weight=lambda key, result: 1)
     for key in "abacab":
-        await results.get(key)
+        await results.get(key, partial(load, key))
     assert loaded == list("abcb")
 
 
@@ -180,7 +181,7 @@ async def test_a_shortener_that_failed_once_resolves_at_the_next_visit(web, read
 async def test_long_addresses_leave_the_cache_sooner(web, rules, monkeypatch):
     monkeypatch.setattr(reading, "CACHE_SIZE", 6)
     urls = [f"{STORY}/{word * 1400}" for word in ("tide/", "buoy/", "tide/")]
-    async with Reader(rules, proxy=web.proxy, isolated=False) as reader:
+    async with local_reader(rules, proxy=web.proxy) as reader:
         for url in urls:
             await reader.read(url)
     assert web.requests == urls

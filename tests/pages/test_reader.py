@@ -4,7 +4,7 @@ import pytest
 from aiohttp.web import Response
 
 from bot.model import Page, Reading
-from bot.pages.reader import Reader
+from tests.support.reader import local_reader
 
 SHORT = "https://bit.ly/3xYz"
 STORY = "https://news.example/2031/harbour-tides-turn"
@@ -43,7 +43,7 @@ async def test_a_page_is_asked_for_in_the_bots_language(web, rules, language, he
         return Response(text=title, content_type="text/html")
 
     web.handle(STORY, echo)
-    async with Reader(rules, proxy=web.proxy, language=language, isolated=False) as reader:
+    async with local_reader(rules, proxy=web.proxy, language=language) as reader:
         assert (await reader.read(STORY)).page.title == f"Tides for {header}"
 
 

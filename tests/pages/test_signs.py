@@ -1,6 +1,6 @@
 import pytest
 
-from bot.pages.signs import is_dead_end
+from bot.pages.landing import is_dead_end
 
 ORDINARY = """
     /2031/how-to-reset-a-router /why-login-forms-fail /author/ana /authors /verified-news

@@ -26,9 +26,9 @@ from bot.links.catalog import Catalog
 from bot.links.loading import BUILT_IN, rules_in
 from bot.links.scan import find_links
 from bot.model import Page, UserError
-from bot.pages import guard, oembed, signs
+from bot.pages import guard, oembed
 from bot.pages.headline import without_site_name
-from bot.pages.landing import Landings
+from bot.pages.landing import Landings, is_dead_end
 from bot.pages.metadata import read_document
 from bot.stories import address_pairs, addresses, secrecy, titles
 from bot.text import Line, Span, Style, printable
@@ -74,7 +74,7 @@ def visiting(text):
     url = rules().clean(text).url
     secrecy.kind_of(url, rules())
     secrecy.storable(text, rules())
-    signs.is_dead_end(url)
+    is_dead_end(url)
     guard.may_request(url, (), proxied=False)
     oembed.endpoint_for(url)
     Landings().is_meant(STORY, url, Page(TITLE))
