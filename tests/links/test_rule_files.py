@@ -44,7 +44,7 @@ def test_a_rule_can_mean_the_home_page_alone_and_an_empty_value(with_file):
 
 
 def test_the_example_in_the_manual_works(with_file):
-    manual = (Path(__file__).parents[2] / "docs" / "cleaning.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "rules.md").read_text("utf-8")
     rules = with_file(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
     cleaned = rules.clean("https://shop.example/mug?via=mail&promo_id=4&promo_code=TEA")
     assert cleaned.url == "https://shop.example/mug?promo_code=TEA"
