@@ -16,7 +16,15 @@ from bot.chat.privacy.forgetting import batches
 from bot.history import archive
 from bot.links import identity
 from bot.model import FOREVER
-from bot.records import ListEntry, StoredChannel, StoredChat, StoredPost, StoredSighting
+from bot.records import (
+    LastDigest,
+    ListEntry,
+    Member,
+    StoredChannel,
+    StoredChat,
+    StoredPost,
+    StoredSighting,
+)
 from bot.runtime.database import Database
 from bot.store import Store
 from bot.stories.shelf import shown_title
@@ -70,15 +78,25 @@ async def write_json_lines(db: Database, only: StoredChannel | None, out: IO[str
                 parts = {"sightings": [*map(_sighting, copies)], "listed_in": lists.get(post.id)}
                 write(archive.PostLine.model_validate(post._asdict() | parts))
     write_tombstones(lifted=False)
-    if only is None:
-        for record in await db.read(lambda store: list(_the_rest(store))):
-            write(record)
-    elif only.channel.chat:
-        chat = await db.read(owners.decision, only.channel)
-        if not (chat and (chat.served or chat.denied)):  # importing it is a choice to serve it
-            chat = StoredChat(only.channel.platform, only.channel.chat, served=True)
-        write(archive.ChatLine.model_validate(chat._asdict()))
+    for record in await db.read(
+        lambda store: [*(_of_its_chat(store, only) if only else _the_rest(store))]
+    ):
+        write(record)
     write(archive.End())
+
+
+def _of_its_chat(store: Store, only: StoredChannel) -> Iterator[archive.AnyLine]:
+    """What keeps one channel served, its history hidden, and its digest from being sent again."""
+    platform, chat = only.channel.platform, only.channel.chat
+    decision = owners.decision(store, only.channel)
+    if not (decision and (decision.served or decision.denied)):
+        decision = StoredChat(platform, chat, served=True)  # importing it is a choice to serve it
+    if chat:
+        yield archive.ChatLine.model_validate(decision._asdict())
+    for member in store.facts.find(Member, platform=platform, chat=chat):
+        yield archive.MemberLine.model_validate(member._asdict())
+    for last in store.facts.find(LastDigest, platform=platform, chat=chat, channel=only.channel.id):
+        yield archive.DigestLine.model_validate(last._asdict())
 
 
 def _the_rest(store: Store) -> Iterator[archive.AnyLine]:

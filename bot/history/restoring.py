@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 
 from pydantic import ValidationError
 
-from bot import records
+from bot.chat import lists
 from bot.chat.answering.pending import make_later_pending
 from bot.chat.answering.record import MAX_NAME, known_post
 from bot.chat.core import Core
@@ -25,7 +25,17 @@ from bot.chat.privacy import forgetting, tombstones
 from bot.history import archive, served
 from bot.history.older import up_to_date
 from bot.model import Channel, Deleted, Page, UserError
-from bot.records import Fact, ListEntry, SentList, Sighting, StoredChat, StoredPost, Tombstone
+from bot.records import (
+    Fact,
+    LastDigest,
+    ListEntry,
+    Member,
+    SentList,
+    Sighting,
+    StoredChat,
+    StoredPost,
+    Tombstone,
+)
 from bot.store import Store
 from bot.stories.keys import derive
 from bot.text import printable
@@ -151,14 +161,16 @@ def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) 
 
 
 def _restore_fact(store: Store, fact: Fact) -> None:
-    """What hides more wins: a later join, and a list that waits to be corrected."""
-    if isinstance(fact, records.Member):
-        key = {"platform": fact.platform, "chat": fact.chat, "user_id": fact.user_id}
-        fact = max([fact, *store.facts.find(records.Member, **key)])
-        store.facts.delete(records.Member, **key)
-    elif isinstance(fact, SentList) and fact.due_at:
-        store.facts.delete(SentList, **dict(zip(fact._fields, fact[:4], strict=False)))
-    store.facts.add(fact)
+    """The later join or digest wins. A list that is due, or has lost its reader, stays so."""
+    if isinstance(fact, Member | LastDigest):
+        *key, _time = fact._asdict().items()
+        store.facts.put(max([fact, *store.facts.find(type(fact), **dict(key))]))
+    elif isinstance(fact, SentList):
+        both = [*store.facts.find(SentList, **lists.key_of(fact)), fact]
+        kept = min(both, key=lambda sent: sent.reader_id is not None)
+        store.facts.put(kept._replace(due_at=fact.due_at or both[0].due_at))
+    else:
+        store.facts.add(fact)
 
 
 def _inbox_before(store: Store) -> _InboxBefore:

@@ -10,6 +10,7 @@ import pytest
 from bot.chat.importing import Tally
 from bot.chat.inbox.rows import encode
 from bot.chat.preferences.table import SETTINGS
+from bot.chat.privacy import retention
 from bot.history.exporting import write_json_lines
 from bot.history.restoring import restore
 from bot.model import FOREVER, Channel, Deleted, Fetch, Page, UserError
@@ -138,6 +139,57 @@ async def test_every_fact_comes_back_once(exported, database_url):
         for _ in range(2):
             await restore(chat.core, io.BytesIO(data), Tally())
             assert await chat.core.db.read(everything) == stored
+
+
+async def export_after(url, facts, only=None):
+    async with open_chat(url) as chat:
+        await chat.core.db.write(None, fill)
+        await chat.core.db.write(None, lambda store: [*map(store.facts.put, facts)])
+        stored = only and await chat.core.db.read(lambda store: store.channels.get(only))
+        await write_json_lines(chat.core.db, stored, out := io.StringIO())
+    return out.getvalue().encode()
+
+
+async def facts_after(url, *exports):
+    async with open_chat(url) as chat:
+        for data in exports:
+            await restore(chat.core, io.BytesIO(data), Tally())
+        return {fact for facts in (await chat.core.db.read(everything))[-1] for fact in facts}
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["older first", "newer first"])
+async def test_no_order_of_backups_doubles_a_digest_or_names_a_forgotten_reader(
+    exported, tmp_path, file, step
+):
+    member, digest, sent = FACTS[3:6]
+    unnamed = sent._replace(reader_id=None, request="")
+    later = (
+        member._replace(joined_at=900),
+        digest._replace(due_at=900),
+        unnamed._replace(due_at=None),
+    )
+    newer = await export_after(f"sqlite:///{tmp_path}/newer.db", later)
+    restored = await facts_after(f"sqlite:///{file}", *(exported[0], newer)[::step])
+    assert restored >= {*later[:2], unnamed}
+
+
+async def test_one_channel_comes_with_its_last_digest_and_who_joined_late(tmp_path, file):
+    elsewhere = Member("else", "barn", "@cho:a.example", 1), LastDigest("else", "house", "hall", 1)
+    data = await export_after(f"sqlite:///{tmp_path}/source.db", elsewhere, only=CHANNEL)
+    assert await facts_after(f"sqlite:///{file}", data) == {FACTS[1], *FACTS[3:5]}
+
+
+async def test_an_erased_chat_leaves_no_fact_but_the_owners(database_url):
+    def fill_with_a_recent_list(store, now):
+        fill(store)
+        store.facts.put(FACTS[5]._replace(sent_at=now))
+
+    async with open_chat(database_url) as chat:
+        await chat.core.db.write(None, fill_with_a_recent_list, chat.core.clock.now())
+        await retention.tidy(chat.core)
+        channels, copies, (tombstones, *_), facts = await chat.core.db.read(everything)
+    assert channels == copies == tombstones == []
+    assert [fact for of_a_kind in facts for fact in of_a_kind] == [FACTS[2]]
 
 
 async def test_an_id_that_was_rounded_by_another_program_is_refused(exported, tmp_path):
