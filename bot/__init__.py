@@ -40,9 +40,9 @@ def url_hash(url: str) -> str:
 
 def title_key(title: str) -> str:
     """What two spellings of one headline have in common."""
-    from bot.stories import titles
+    from bot.stories import folding
 
-    return titles.title_key(title)
+    return folding.title_key(title)
 
 
 @cache

@@ -100,9 +100,8 @@ def _title(markup: Markup, site_name: str, url: str) -> str:
     publisher = SiteNames(url, names)
 
     def bare(*texts: str) -> list[str]:
-        return [
-            found for text in texts if (found := publisher.strip(printable(text, MAX_LOOKED_AT)))
-        ]
+        stripped = (publisher.strip(printable(text, MAX_LOOKED_AT)) for text in texts)
+        return list(filter(None, stripped))
 
     stated = [markup.unescaped(_string(thing, "headline")) for thing in things]
     stated = bare(*list(filter(None, stated))[:2])

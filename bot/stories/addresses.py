@@ -110,9 +110,8 @@ def site(url: str) -> str:
 @lru_cache(maxsize=256)
 def item_id(url: str) -> tuple[str, str] | None:
     """The site and the id, where ids are known. A linked comment is an item of its own."""
-    address = split(url)
-    known = known_site(_platform(address))
-    issuer, item = find_item(known, _path(address), _parameters(address, known.ignore))
+    address = spelled_alike(url)
+    issuer, item = find_item(known_site(address.host), address.path, address.query.split("&"))
     return (issuer.name, item.id) if item else None
 
 
@@ -140,37 +139,24 @@ def is_front_page(url: str) -> bool:
     if is_home_page(url):
         return True
     address = split(url)
-    item_parameters, paths = _front_pages()
-    pattern = lists.look_up(_platform(address), paths)
+    pattern = lists.look_up(_platform(address), lists.table("front_pages", "paths"))
+    names = {_name(pair) for pair in address.query.split("&")}
     return (
         pattern is not None
         and re.fullmatch(pattern, _path(address)) is not None
-        and item_parameters.isdisjoint(map(_name, address.query.split("&")))
+        and names.isdisjoint(lists.entry("front_pages", "item_parameters"))
     )
 
 
 def keeps_changing(url: str) -> bool:
     """Whether it shows other things each day: a front page, a live blog or a stream."""
-    return is_front_page(url) or _live().search(split(url).path) is not None
-
-
-@cache
-def _live() -> re.Pattern[str]:
-    return re.compile(lists.load("front_pages")["live"], re.IGNORECASE)
-
-
-@cache
-def _front_pages() -> tuple[frozenset[str], dict[str, str]]:
-    listed = lists.load("front_pages")
-    return frozenset(listed["item_parameters"]), lists.by_host(listed["paths"])
+    live = lists.entry("front_pages", "live")
+    return is_front_page(url) or re.search(live, split(url).path, re.IGNORECASE) is not None
 
 
 def never_repeats(url: str) -> bool:
     """Whether people post it again on purpose: a GIF, a meeting, an invite, a permalink, a game."""
-    paths = _exempt_paths()
-    return any(
-        paths[host].match(split(url).path) for host in lists.listed_as(site(url)) if host in paths
-    )
+    return any(paths.match(split(url).path) for paths in lists.covering(site(url), _exempt_paths()))
 
 
 @cache
@@ -185,7 +171,7 @@ def _exempt_paths() -> dict[str, re.Pattern[str]]:
 
 def original_of(url: str) -> str | None:
     """For a copy in a web archive, the original's address, not yet cleaned, if this names it."""
-    start = lists.look_up(site(url), _archives("archives", "viewers"))
+    start = lists.look_up(site(url), lists.table("archives", "archives", "viewers"))
     if start is None:
         return None
     address = split(url)
@@ -199,14 +185,8 @@ def original_of(url: str) -> str | None:
 
 def is_archived(url: str) -> bool:
     """Whether it is a copy in a web archive, also one whose address does not name the original."""
-    start = lists.look_up(site(url), _archives("archives"))
+    start = lists.look_up(site(url), lists.table("archives", "archives"))
     return bool(start and (original_of(url) or re.match(start, split(url).path)))
-
-
-@cache
-def _archives(*tables: str) -> dict[str, str]:
-    listed = lists.load("archives")
-    return lists.by_host({hosts: start for t in tables for hosts, start in listed[t].items()})
 
 
 def own_domains(host: str) -> frozenset[str]:

@@ -7,7 +7,6 @@ but listed phrases; one word from outside the lists makes it a headline.
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 
 from bot.stories import lists
@@ -58,12 +57,33 @@ class _Phrases:
         return cued.get(len(words), False)
 
 
-@dataclass(frozen=True, slots=True)
 class _Vocabulary:
-    walls: _Phrases
-    labels: _Phrases
-    before_name: frozenset[str]
-    taglines: frozenset[str]
+    def __init__(self) -> None:
+        languages = [lists.load(name) for name in lists.names("generic/*")]
+
+        def phrases(kind: str) -> list[str]:
+            listed = ",".join(language.get(kind, "") for language in languages)
+            keys = [key for phrase in lists.phrases(listed) if (key := _joined(phrase))]
+            return keys + [_unaccented(key) for key in keys if len(key) >= _SHORTEST_UNACCENTED]
+
+        def words(kind: str) -> list[str]:
+            listed = (word for language in languages for word in language.get(kind, "").split())
+            return [_joined(word) for word in listed if word == word.lower()]
+
+        walls = phrases("walls")
+        self.walls = _Phrases(walls, words("filler") + words("walls") + _STATUS_CODES)
+        self.labels = _Phrases(phrases("labels") + walls, words("joiners"))
+        self.before_name = set(phrases("before_name"))
+        self.taglines = {
+            _joined(title)
+            for platforms in lists.load("taglines").values()
+            for name, lines in platforms.items()
+            for line in ("", *lines)
+            for title in (line, f"{name} {line}", f"{line} {name}")
+        } - {""}
+
+
+_vocabulary = cache(_Vocabulary)
 
 
 def is_generic(title: str) -> bool:
@@ -135,33 +155,3 @@ def _unaccented(text: str) -> str:
     """As it is written in capitals or in haste, and Arabic without its vowels and hamzas."""
     bare = re.sub("[\u0300-\u036f\u064b-\u0655]", "", unicodedata.normalize("NFD", text))
     return unicodedata.normalize("NFC", bare)
-
-
-@cache
-def _vocabulary() -> _Vocabulary:
-    languages = [lists.load(name) for name in lists.names("generic/*")]
-
-    def phrases(kind: str) -> list[str]:
-        listed = ",".join(language.get(kind, "") for language in languages)
-        keys = [key for phrase in lists.phrases(listed) if (key := _joined(phrase))]
-        return keys + [_unaccented(key) for key in keys if len(key) >= _SHORTEST_UNACCENTED]
-
-    def words(kind: str) -> list[str]:
-        listed = (word for language in languages for word in language.get(kind, "").split())
-        return [_joined(word) for word in listed if word == word.lower()]
-
-    walls = phrases("walls")
-    filler = words("filler") + words("walls") + _STATUS_CODES
-    taglines = {
-        _joined(title)
-        for platforms in lists.load("taglines").values()
-        for name, lines in platforms.items()
-        for line in ("", *lines)
-        for title in (line, f"{name} {line}", f"{line} {name}")
-    }
-    return _Vocabulary(
-        walls=_Phrases(walls, filler),
-        labels=_Phrases(phrases("labels") + walls, words("joiners")),
-        before_name=frozenset(phrases("before_name")),
-        taglines=frozenset(taglines - {""}),
-    )

@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 
-from bot.links import CleanedLink, LinkError, Rules
+from bot.links import CleanedLink, LinkError, Rules, identity
 from bot.records import Sighting
 from bot.stories import lists
 from bot.stories.addresses import address_key, is_front_page, original_of, unlisted_key
@@ -15,8 +15,7 @@ CODE_VERSION = 4  # raise it with any change to this package that can change a k
 def fingerprint() -> str:
     """Changes whenever a key may change: with the code, the lists or Python's Unicode tables."""
     contents = {name: lists.load(name) for name in lists.names()}
-    state = ascii((CODE_VERSION, unicodedata.unidata_version, contents))
-    return hashlib.sha256(state.encode()).hexdigest()[:16]
+    return identity(ascii((CODE_VERSION, unicodedata.unidata_version, contents)))
 
 
 def digest(text: str) -> int:

@@ -1,7 +1,8 @@
 """The TOML lists in `data/`, and how they name hosts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,14 +26,29 @@ def load(name: str) -> dict[str, Any]:
     return tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def by_host(table: Mapping[str, T]) -> dict[str, T]:
+@cache
+def entry(name: str, key: str) -> Any:
+    return load(name)[key]
+
+
+@cache
+def table(name: str, *keys: str) -> dict[str, str]:
+    """These tables of a list, as one with an entry for each host."""
+    return {host: value for key in keys for host, value in by_host(entry(name, key)).items()}
+
+
+def by_host(listed: Mapping[str, T]) -> dict[str, T]:
     """Spreads out a table whose keys are several hosts, with spaces between them."""
-    return {host: value for hosts, value in table.items() for host in hosts.split()}
+    return {host: value for hosts, value in listed.items() for host in hosts.split()}
 
 
-def look_up(host: str, table: Mapping[str, T]) -> T | None:
-    """The value of the most specific entry that covers the host."""
-    return next((table[entry] for entry in listed_as(host) if entry in table), None)
+def covering(host: str, listed: Mapping[str, T]) -> Iterator[T]:
+    """The values of the entries that cover the host, the most specific first. `*` covers all."""
+    return (listed[name] for name in (*listed_as(host), "*") if name in listed)
+
+
+def look_up(host: str, listed: Mapping[str, T]) -> T | None:
+    return next(covering(host, listed), None)
 
 
 def phrases(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Whether two sightings are one story, and whether to say so."""
 
+import re
 from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
@@ -8,29 +9,41 @@ from bot.links import Rules
 from bot.links.mirrors import is_preview_mirror
 from bot.model import DAY, HOUR
 from bot.records import Sighting, StoredSighting
-from bot.stories.address_pairs import (
-    are_different_items,
-    choose_different_parts,
-    differ_only_in_an_id,
-    end_alike,
-    is_moved,
-)
 from bot.stories.addresses import (
+    LOCALES,
     gift_tokens,
     is_archived,
+    item_id,
     keeps_changing,
     never_repeats,
     original_of,
     spelled_alike,
 )
 from bot.stories.secrecy import is_gift
-from bot.stories.stock_titles import is_formula
-from bot.stories.titles import accents_differ
+from bot.stories.sites import is_selector
+from bot.stories.titles import accents_differ, is_formula
 
 HEADLINE_SPAN = 30 * DAY
 # Daily and weekly columns reuse their titles, and a front page shows other stories each day.
 SAME_DAY = 20 * HOUR
 BETTER_COPY_SPAN = HOUR
+
+_SHORTEST_ID = 5
+_FEWEST_SLUG_WORDS = 3
+_TOKEN = re.compile(r"[A-Za-z0-9]+")
+_DIGIT = re.compile(r"\d")
+_ESCAPE = re.compile(r"%[0-9A-F]{2}")
+_PAGE_ENDING = re.compile(r"(?:\.(?:s?html?|php|aspx?)|[./]amp)$")
+_LOCALES = re.compile(f"^{LOCALES}(?=/)", re.IGNORECASE)
+# A number, or a month or weekday that is a whole step of the path.
+_DATE_OR_NUMBER = re.compile(
+    r"""\d+ | (?<=/)(?:
+        jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | june? | july? | aug(?:ust)?
+        | sep(?:t|tember)? | oct(?:ober)? | (?:nov|dec)(?:ember)?
+        | (?:mon|tues|wednes|thurs|fri|satur|sun)day
+    )(?![^/])""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class Reason(Enum):
@@ -88,7 +101,9 @@ def _declare_one_page(x: Sighting, y: Sighting) -> bool:
     """By their rel=canonical. Unrelated pages may all declare one wall, or one section."""
     names_the_other = x.declared_key == y.address_key or y.declared_key == x.address_key
     name_a_third = x.declared_key is not None and x.declared_key == y.declared_key
-    if not (names_the_other or (name_a_third and end_alike(x.url, y.url))):
+    # A product has one last step in each of a shop's collections.
+    last_steps = {spelled_alike(url).path.rpartition("/")[2] for url in (x.url, y.url)}
+    if not (names_the_other or (name_a_third and len(last_steps) == 1)):
         return False
     return not choose_different_parts(x.url, y.url)
 
@@ -102,6 +117,56 @@ def _names_its_site(copy: StoredSighting) -> bool:
 def _same_site(a: StoredSighting, b: StoredSighting, rules: Rules) -> bool:
     one, other = a.sighting.url, b.sighting.url
     return spelled_alike(one).host == spelled_alike(other).host and not rules.is_redirector(one)
+
+
+def are_different_items(one: str, other: str) -> bool:
+    """Whether they have two ids of a known site, or two fragments that cleaning kept on any site.
+
+    Such a fragment chooses the content, but the title is that of the whole page.
+    """
+    first, second = item_id(one), item_id(other)
+    if first and second and first[0] == second[0] and first != second:
+        return True
+    a, b = spelled_alike(one), spelled_alike(other)
+    return a.host == b.host and a.fragment != b.fragment
+
+
+def differ_only_in_an_id(one: str, other: str) -> bool:
+    """As `/incidents/k2m9x` and `/incidents/p7x1c` do, on a site whose ids are not listed."""
+    a, b = (_TOKEN.findall(spelled_alike(url).path) for url in (one, other))
+    if len(a) != len(b) or a == b:
+        return False
+    return all(x == y or (_is_id(x) and _is_id(y)) for x, y in zip(a, b, strict=True))
+
+
+def is_moved(one: str, other: str) -> bool:
+    """Whether one site has the same slug under another section, locale or file ending."""
+    a, b = spelled_alike(one), spelled_alike(other)
+    if a.query != b.query:
+        return False
+    paths = [_PAGE_ENDING.sub("", address.path) for address in (a, b)]
+    if len({_LOCALES.sub("", path) for path in paths}) == 1:
+        return True
+    (folder, _, slug), (other_folder, _, other_slug) = (path.rpartition("/") for path in paths)
+    is_slug = len(re.split("[-_]", slug)) >= _FEWEST_SLUG_WORDS
+    return is_slug and slug == other_slug and not _numbers_differ(folder, other_folder)
+
+
+def choose_different_parts(one: str, other: str) -> bool:
+    """Whether they name different dates or pages, whatever canonical address the pages declare."""
+    a, b = spelled_alike(one), spelled_alike(other)
+    chosen = [list(filter(is_selector, address.query.split("&"))) for address in (a, b)]
+    return chosen[0] != chosen[1] or _numbers_differ(a.path, b.path)
+
+
+def _is_id(token: str) -> bool:
+    return len(token) >= _SHORTEST_ID and _DIGIT.search(token) is not None
+
+
+def _numbers_differ(one: str, other: str) -> bool:
+    """A column has a new date each week, and a manual a new version. A path may lose its date."""
+    a, b = (_DATE_OR_NUMBER.findall(_ESCAPE.sub("", path)) for path in (one, other))
+    return bool(a and b and a != b)
 
 
 def unchecked(copy: StoredSighting, match: Match) -> list[StoredSighting]:

@@ -7,11 +7,10 @@ Every pattern here takes time linear in the link's length.
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import cache
 from urllib.parse import unquote
 
 from bot.links import Rules
-from bot.links.shapes import looks_random
+from bot.links.shapes import UUID, looks_random
 from bot.stories import lists
 from bot.stories.addresses import item_id, site, split
 from bot.stories.keys import cleaned
@@ -43,7 +42,7 @@ _VERBS = ("action", "act", "do", "mode", "type", "op", "cmd")
 _WORD = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+")
 _E_MAIL = re.compile(r"[\w.+-]++@[\w-]++\.[\w.-]++")
 _VALUE = re.compile(rf"[\w-]{{{LONG},}}", re.ASCII)
-_UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
+_UUID = re.compile(UUID)
 _REVISION = re.compile(r"/(?:commits?|blob|tree|blame|compare|wiki)/[^/]*+")  # a public id
 _SLUG = re.compile(r"(?:^|[-_])(?:[A-Za-z][a-z]++[-_](?:\d++[-_])?){3}")
 
@@ -71,7 +70,7 @@ def is_secret(url: str, rules: Rules) -> bool:
     if ":" in user or _is_random(user) or _PASSWORD.search(unquote(url)):
         return True
     pairs = list(_pairs(url))
-    public = _public_names(url) if pairs else frozenset()
+    public = _public_names(url) if pairs else set()
     unexplained = [(name, value) for name, value in pairs if name not in public]
     if any(_is_credential(*pair) for pair in unexplained):
         return True
@@ -152,7 +151,7 @@ def _acts(url: str) -> bool:
 
 def _has_random_value(url: str) -> bool:
     address = split(url)
-    public = _public_names(url) if address.query else frozenset()
+    public = _public_names(url) if address.query else set()
     pairs = (p for p in address.query.split("&") if _name(p.partition("=")[0]) not in public)
     # A hash that shares its segment with an article's slug is the article's id.
     path = _REVISION.sub("", address.path)
@@ -174,16 +173,12 @@ def _has_public_ids(url: str) -> bool:
 
 
 def _is_listed(url: str, table: str) -> bool:
-    paths, path = _listed(table), split(url).path
-    hosts = (*lists.listed_as(site(url)), "*")
-    return any(re.match(paths[host], path) for host in hosts if host in paths)
+    return any(re.match(paths, split(url).path) for paths in _listed(url, table))
 
 
-def _public_names(url: str, tables: tuple[str, ...] = ("gifts", "parameters")) -> frozenset[str]:
-    hosts = (*lists.listed_as(site(url)), "*")
-    return frozenset(" ".join(_listed(t).get(host, "") for t in tables for host in hosts).split())
+def _public_names(url: str, tables: tuple[str, ...] = ("gifts", "parameters")) -> set[str]:
+    return {name for table in tables for names in _listed(url, table) for name in names.split()}
 
 
-@cache
-def _listed(table: str) -> dict[str, str]:
-    return lists.by_host(lists.load("secrecy")[table])
+def _listed(url: str, table: str) -> Iterator[str]:
+    return lists.covering(site(url), lists.table("secrecy", table))

@@ -1,9 +1,8 @@
 """What is known of the addresses on particular sites. `data/sites/everywhere.toml` explains it."""
 
 import re
-from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bot.stories import lists
 
@@ -12,25 +11,46 @@ _ARTICLE_ENDING = re.compile(r"(?:\.amp)?\.html?$|[./]amp$")
 _DATE = re.compile(r"20[0-3]\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     id: str
     whole: bool  # the address is the item itself, not a page under it
 
 
-@dataclass(frozen=True, slots=True)
+class _Listed:
+    def __init__(self) -> None:
+        everywhere = lists.load("sites/everywhere")
+        self.ignore: frozenset[str] = frozenset(everywhere["ignore"])
+        self.selectors = frozenset(everywhere["selectors"].split())
+        self.hosting = frozenset(everywhere["hosting"].split())
+        self.dois = tuple(map(re.compile, everywhere["dois"]))
+        files = map(lists.load, lists.names("sites/*"))
+        sites = (site for file in files for site in file.get("site", ()))
+        self.sites = {host: site for site in sites for host in site.get("hosts") or [site["name"]]}
+        self.articles: dict[str, str] = {}  # by host
+        for name in lists.names("articles/*"):
+            self.articles |= lists.by_host(lists.load(name))
+
+
 class Site:
-    name: str
-    domain: str  # in keys: the name, or one country's store
-    mirrors: bool
-    ignore: frozenset[str]
-    items: tuple[re.Pattern[str], ...]
-    parts: tuple[re.Pattern[str], ...]
-    queries: dict[str, str]
-    keep: frozenset[str]
-    any_case: bool
-    prefix: str
-    articles: tuple[re.Pattern[str], ...]
+    """An unlisted host has no items, and ignores only what is ignored everywhere."""
+
+    def __init__(self, host: str) -> None:
+        listed = _listed()
+        listed_as = next((name for name in lists.listed_as(host) if name in listed.sites), "")
+        entry = listed.sites.get(listed_as, {})
+        article = lists.look_up(host, listed.articles)
+        self.name: str = entry.get("name", host)
+        # In keys: the name, or one country's store.
+        self.domain = lists.country_domain(host) if listed_as.endswith(".*") else self.name
+        self.mirrors: bool = entry.get("mirrors", False)
+        self.ignore = listed.ignore.union(entry["ignore"]) if "ignore" in entry else listed.ignore
+        self.items = tuple(map(re.compile, entry.get("items", ())))
+        self.articles = (re.compile(article),) if article else ()
+        self.parts = tuple(map(re.compile, entry.get("parts", ())))
+        self.queries: dict[str, str] = entry.get("queries", {})
+        self.prefix: str = entry.get("prefix", "")
+        self.keep = entry.get("keep", ())
+        self.any_case: bool = entry.get("any_case", False)
 
     def item(self, path: str, parameters: list[str]) -> Item | None:
         if found := self._id_in_query(path, parameters) or _id_in_path(self.items, path):
@@ -48,6 +68,10 @@ class Site:
         names = [name for pattern, name in self.queries.items() if re.fullmatch(pattern, path)]
         pairs = (pair.partition("=") for pair in parameters)
         return "&".join(value for name, _, value in pairs if name in names)
+
+
+_listed = cache(_Listed)
+known_site = lru_cache(maxsize=4096)(Site)
 
 
 def find_item(site: Site, path: str, parameters: list[str]) -> tuple[Site, Item | None]:
@@ -77,50 +101,3 @@ def _id_in_path(patterns: tuple[re.Pattern[str], ...], path: str) -> str:
 
 def _with_query(item: str, parameters: list[str]) -> str:
     return f"{item}?{'&'.join(parameters)}" if parameters else item
-
-
-@lru_cache(maxsize=4096)
-def known_site(host: str) -> Site:
-    """An unlisted host has no items, and ignores only what is ignored everywhere."""
-    listed = _listed()
-    listed_as = next((name for name in lists.listed_as(host) if name in listed.sites), "")
-    entry = listed.sites.get(listed_as, {})
-    name = entry.get("name", host)
-    article = lists.look_up(host, listed.articles)
-    return Site(
-        name=name,
-        domain=lists.country_domain(host) if listed_as.endswith(".*") else name,
-        mirrors=entry.get("mirrors", False),
-        ignore=listed.ignore.union(entry["ignore"]) if "ignore" in entry else listed.ignore,
-        items=tuple(map(re.compile, entry.get("items", ()))),
-        articles=(re.compile(article),) if article else (),
-        parts=tuple(map(re.compile, entry.get("parts", ()))),
-        queries=entry.get("queries", {}),
-        prefix=entry.get("prefix", ""),
-        keep=frozenset(entry.get("keep", ())),
-        any_case=entry.get("any_case", False),
-    )
-
-
-class _Listed(NamedTuple):
-    sites: dict[str, dict[str, Any]]  # by host
-    articles: dict[str, str]  # by host
-    ignore: frozenset[str]
-    selectors: frozenset[str]
-    hosting: frozenset[str]
-    dois: tuple[re.Pattern[str], ...]
-
-
-@cache
-def _listed() -> _Listed:
-    everywhere = lists.load("sites/everywhere")
-    sites = (site for name in lists.names("sites/*") for site in lists.load(name).get("site", ()))
-    articles = (lists.load(name) for name in lists.names("articles/*"))
-    return _Listed(
-        sites={host: site for site in sites for host in site.get("hosts") or [site["name"]]},
-        articles={host: path for file in articles for host, path in lists.by_host(file).items()},
-        ignore=frozenset(everywhere["ignore"]),
-        selectors=frozenset(everywhere["selectors"].split()),
-        hosting=frozenset(everywhere["hosting"].split()),
-        dois=tuple(map(re.compile, everywhere["dois"])),
-    )

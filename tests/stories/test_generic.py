@@ -3,7 +3,7 @@
 import pytest
 
 from bot.stories import lists
-from bot.stories.titles import is_generic
+from bot.stories.generic import is_generic
 
 GENERIC = {
     "stock pages": """

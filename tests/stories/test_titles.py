@@ -6,7 +6,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from bot.stories.titles import is_generic, story_key, title_key
+from bot.stories.folding import title_key
+from bot.stories.generic import is_generic
+from bot.stories.titles import story_key
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 

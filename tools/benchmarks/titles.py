@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 from bot.pages.metadata import read_document
-from bot.stories.titles import title_key
+from bot.stories.folding import title_key
 
 ROUNDS = 3
 

@@ -30,7 +30,7 @@ from bot.pages import guard, oembed
 from bot.pages.headline import without_site_name
 from bot.pages.landing import Landings, is_dead_end
 from bot.pages.metadata import read_document
-from bot.stories import address_pairs, addresses, secrecy, titles
+from bot.stories import addresses, matching, secrecy, titles
 from bot.text import Line, Span, Style, printable
 from tests.support.exports import write_discord, write_telegram
 from tools.fuzz.inputs import Target
@@ -63,10 +63,10 @@ def keys(text):
     addresses.home_page(url)
     addresses.never_repeats(url)
     for other in (url, f"{url}1", STORY):
-        address_pairs.are_different_items(url, other)
-        address_pairs.differ_only_in_an_id(url, other)
-        address_pairs.is_moved(url, other)
-        address_pairs.choose_different_parts(url, other)
+        matching.are_different_items(url, other)
+        matching.differ_only_in_an_id(url, other)
+        matching.is_moved(url, other)
+        matching.choose_different_parts(url, other)
 
 
 def visiting(text):

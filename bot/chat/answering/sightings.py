@@ -9,9 +9,10 @@ from bot.model import Command, Post, PostedLink, Preview, Reading
 from bot.pages.headline import without_site_name
 from bot.records import Sighting
 from bot.stories.addresses import is_front_page, site
+from bot.stories.folding import title_key
 from bot.stories.keys import cleaned, derive, key_of_address
 from bot.stories.secrecy import holds_secret, storable
-from bot.stories.titles import is_generic_on, title_key
+from bot.stories.titles import is_generic_on
 from bot.text import printable
 
 MAX_LINKS = 50

@@ -1,6 +1,7 @@
 """Reads the pages that a post's verdicts depend on, and stores what they say."""
 
 import asyncio
+from typing import Any
 
 from bot.chat.answering.pending import make_later_pending
 from bot.chat.answering.record import wanted
@@ -11,7 +12,7 @@ from bot.model import HOUR, MINUTE, Channel, Reading
 from bot.records import Sighting, StoredSighting
 from bot.store import Store
 from bot.stories.addresses import home_page, is_front_page
-from bot.stories.titles import title_key
+from bot.stories.folding import title_key
 
 AT_ONCE = 10
 RETRY_AFTER = (MINUTE, 10 * MINUTE, 2 * HOUR)
@@ -37,10 +38,8 @@ class Visits:
 
     async def visit(self, channel: Channel, copy: StoredSighting) -> bool:
         """Return whether what was found made other posts pending."""
-        reading = await self.read(copy.sighting.url)
-        return await self._core.db.write_progress(
-            channel, _record_reading, self._core, channel, copy, reading
-        )
+        reading, core = await self.read(copy.sighting.url), self._core
+        return await core.db.write_progress(channel, _record_reading, core, channel, copy, reading)
 
     async def is_site_wide(self, sighting: Sighting) -> bool | None:
         """Whether the title names the site, not a story. None if the home page could not say."""
@@ -54,13 +53,8 @@ class Visits:
 
     async def check_home_page(self, channel: Channel, copy: StoredSighting) -> bool:
         """It makes no other post pending: each one that the result matters to is waiting for it."""
-
-        def record(store: Store) -> None:
-            if current := store.sightings.get(copy.id):
-                store.sightings.replace(current, current.sighting._replace(site_wide=site_wide))
-
         if (site_wide := await self.is_site_wide(copy.sighting)) is not None:
-            await self._core.db.write_progress(channel, record)
+            await self._core.db.write_progress(channel, amend, [copy], site_wide=site_wide)
         return False
 
 
@@ -124,8 +118,8 @@ def apply_reading(
     return store.sightings.replace(copy, new, reading.page)
 
 
-def cancel_retries(store: Store, copies: list[StoredSighting]) -> None:
-    """For links that the channel's settings no longer let us visit."""
+def amend(store: Store, copies: list[StoredSighting], **changes: Any) -> None:
+    """Each as it stands by now, unless it has been erased."""
     for copy in copies:
         if current := store.sightings.get(copy.id):
-            store.sightings.replace(current, current.sighting._replace(retry_at=None))
+            store.sightings.replace(current, current.sighting._replace(**changes))
