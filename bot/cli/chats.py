@@ -25,12 +25,8 @@ def decide(name: str, *, served: bool) -> None:
     async def change(core: Core) -> StoredChat:
         chat = _named(await core.db.read(_known), name)
         chat = chat._replace(served=served, denied=not served, decided_at=core.clock.now())
-        await core.db.write(None, save, chat)
+        await core.db.write(None, lambda store: store.facts.put(chat))
         return chat
-
-    def save(store: Store, chat: StoredChat) -> None:
-        store.facts.delete(StoredChat, platform=chat.platform, chat=chat.chat)
-        store.facts.add(chat)
 
     click.echo(_line(with_core(change, rekey=False)))
     _tell_of_an_override()

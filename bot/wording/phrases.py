@@ -19,12 +19,8 @@ class Phrase:
         return replace(self, slots=slots)
 
 
-def phrase(text: str) -> Phrase:
-    return Phrase(text)
-
-
-def counted(text: str, plural: str) -> Phrase:
-    return Phrase(text, plural)
+# `make translations` finds sentences by these names. `counted` is for one with a plural.
+phrase = counted = Phrase
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +54,10 @@ class Listing:
 
 # A number is written as the language writes it. Names and titles come as foreign spans.
 Slot = Span | Phrase | Age | Typed | Linked | Listing | int
+
+
+def first_of(items: Sequence[Slot], most: int) -> Listing:
+    return Listing([*items[:most], Span("…")] if len(items) > most else items)
 
 
 class Refusal(Exception):

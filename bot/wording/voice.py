@@ -28,12 +28,6 @@ BLANKS = {
 _BLANK = re.compile(rf"\b(?:{'|'.join(BLANKS)})\b")
 
 
-def whole_units(milliseconds: int) -> tuple[int, str] | None:
-    """An age in the largest unit that it fills, rounded down. None if it is under a minute."""
-    fits = ((milliseconds // length, unit) for unit, length in UNITS.items())
-    return next((found for found in fits if found[0] > 0), None)
-
-
 def labels_in(language: str) -> Callable[[Phrase], str]:
     """Words phrases that have no slots. Unlike a `Voice`, it does not keep the language loaded."""
     grammar = read_grammar(language)
@@ -96,6 +90,8 @@ class Voice:
         return code(self.command_prefix + command)
 
     def _age(self, milliseconds: int) -> list[Span]:
-        if found := whole_units(milliseconds):
-            return [Span(grammar_of(self.language).age(*found))]
+        """In the largest unit that it fills, rounded down."""
+        for unit, length in UNITS.items():
+            if milliseconds >= length:
+                return [Span(grammar_of(self.language).age(milliseconds // length, unit))]
         return self._sentence(MOMENTS_AGO)

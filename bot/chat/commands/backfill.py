@@ -16,11 +16,10 @@ from bot.wording.phrases import Refusal, Typed
 
 
 async def backfill(call: Call) -> Message:
-    command, here = call.command, call.command.channel
-    server = call.switch("server") and command.server_admin is not None
+    here, server = call.command.channel, call.for_server
     if Ability.HISTORY not in call.platform.abilities:
         raise Refusal(words.NO_HISTORY)
-    if not (command.server_admin if server else command.admin):
+    if not call.by_admin:
         raise Refusal(words.ONLY_ADMINS_BACKFILL)
     if not server and call.prefs.mode is Mode.OFF:
         raise Refusal(words.SWITCHED_OFF(command=Typed("settings mode auto")))

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from bot.chat.core import Core, InTurn
 from bot.chat.preferences import Preferences
 from bot.model import Command
-from bot.ports import Platform, Target
-from bot.text import Text
+from bot.ports import Ability, Platform, Target
+from bot.text import Button, Text
 from bot.wording.languages import language_for
 from bot.wording.voice import Voice
+
+BUTTON_BYTES = 64  # the most that a button can carry on Telegram
 
 Options = Mapping[str, str | bool]
 Dequeue = Callable[[], Awaitable[None]]  # deletes the command's row in the inbox, if it has one
@@ -34,12 +36,31 @@ class Call:
         return bool(self.options.get(option))
 
     @property
+    def for_server(self) -> bool:
+        """Whether a whole server is meant. Not every chat has one."""
+        return self.switch("server") and self.command.server_admin is not None
+
+    @property
+    def by_admin(self) -> bool:
+        """Of the server or the channel, whichever is meant."""
+        return bool(self.command.server_admin if self.for_server else self.command.admin)
+
+    @property
     def voice(self) -> Voice:
         return voice_for(self.command, self.prefs, self.platform)
 
     def fits(self, text: Text) -> bool:
         to = Target(self.command.channel, command=self.command)
         return self.platform.fits(to, as_hidden_as(self.command, text))
+
+    def can_offer(self, *buttons: Button) -> bool:
+        are_short = all(len(button.data.encode()) <= BUTTON_BYTES for button in buttons)
+        return are_short and Ability.BUTTONS in self.platform.abilities
+
+    async def refreshed(self) -> "Call":
+        """With the settings that hold now."""
+        prefs = await self.core.db.read(self.core.preferences, self.command.channel)
+        return replace(self, prefs=prefs)
 
 
 async def no_row() -> None:

@@ -37,7 +37,7 @@ from bot.stories.shelf import dedupe_stories
 from bot.text import Line, Message, Span, Style, Text, code, foreign, line
 from bot.wording import answers
 from bot.wording import commands as words
-from bot.wording.phrases import Listing, Phrase, Refusal, Slot, Typed
+from bot.wording.phrases import Phrase, Refusal, Typed, first_of
 from bot.wording.voice import Voice
 
 EARLIER_SHOWN = 5
@@ -95,7 +95,7 @@ async def check(call: Call) -> Message:
         if since := later[verdict.copy.id]:
             posts = dict.fromkeys(copy.post for copy in since)
             labels = [whose(p, channels[p.channel_id], command.author.id) for p in posts]
-            told = answers.POSTED_SINCE(posts=_first(labels, EARLIER_SHOWN))
+            told = answers.POSTED_SINCE(posts=first_of(labels, EARLIER_SHOWN))
             details.append(voice.line(told, spoiler=any(c.sighting.spoiler for c in since)))
 
         def around(address: Span) -> Text:
@@ -152,9 +152,8 @@ async def _as_if_posted_now(
 
     async def copy(number: int, link: Sighting) -> StoredSighting:
         may_fetch = prefs.fetch and not prefs.ignores(link.url) and not link.implied
-        return StoredSighting(
-            -number, post, await visits.look_at(link) if may_fetch else link, None
-        )
+        seen = await visits.look_at(link) if may_fetch else link
+        return StoredSighting(-number, post, seen, None)
 
     links = links_typed(command, typed, core.rules)
     return await asyncio.gather(*(copy(number, link) for number, link in enumerate(links)))
@@ -169,9 +168,8 @@ async def _checked(core: Core, verdict: Verdict, prefs: Preferences, visits: Vis
 
     def holds(match: Match) -> bool:
         found = [site_wide.get(side.id) for side in unchecked(copy, match)]
-        return not any(found) and (
-            None not in found or holds_without_check(copy, match, core.rules)
-        )
+        is_known = None not in found
+        return not any(found) and (is_known or holds_without_check(copy, match, core.rules))
 
     matches = [*verdict.matches, *filter(holds, verdict.awaited)]
     return replace(verdict, matches=sorted(matches, key=lambda match: match.earlier.order))
@@ -182,12 +180,8 @@ def _removed(link: Sighting, rules: Rules) -> Phrase:
     sentences = {"tracker": words.A_TRACKER, "wrapper": words.A_REDIRECT, "amp": words.AN_AMP_PART}
     parts = [sentences[kind](name=foreign(what, 40)) for what, kind in kinds.items()]
     if parts:
-        return words.REMOVED(parts=_first(parts, REMOVALS_SHOWN))
+        return words.REMOVED(parts=first_of(parts, REMOVALS_SHOWN))
     return answers.NOT_FOLLOWED if is_short(link, rules) else words.NOTHING_TO_REMOVE
-
-
-def _first(items: Sequence[Slot], most: int) -> Listing:
-    return Listing([*items[:most], Span("…")] if len(items) > most else items)
 
 
 def _history(

@@ -22,7 +22,7 @@ from bot.chat.preferences.timetable import last_period
 from bot.model import DAY, HOUR, MINUTE, Channel, whole_chat
 from bot.ports import InDoubt, Platform, Refused, Target, TryLater
 from bot.records import LastDigest, SentList
-from bot.runtime.limits import Limit, acting_for
+from bot.runtime.limits import Limit
 from bot.runtime.retry import retry
 from bot.runtime.tasks import Tasks, report
 from bot.store import Store
@@ -95,8 +95,7 @@ class Digests:
             is_new = now - end < LATEST and (scope.id, end) not in self._taken
             if is_new and self._scheduler.is_ours(whole_chat(name, scope.chat)):
                 self._taken.add((scope.id, end))
-                with acting_for(f"{name}:{scope.chat}"):
-                    self.tasks.start(self._send_all(scope, start, end))
+                self.tasks.start(self._send_all(scope, start, end), chat=scope.chat_name)
                 await asyncio.sleep(0)  # a thousand may be due at once
 
     async def _send_all(self, scope: Channel, start: int, end: int) -> None:
@@ -171,17 +170,13 @@ def _untold_since(store: Store, core: Core, channel: Channel, start: int, end: i
     prefs = core.preferences(store, channel)
     is_wanted = prefs.mode is not Mode.OFF and not prefs.removed_at
     is_due = last_period(prefs["digest"], end) == (start, end) and core.clock.now() < end + LATEST
-    last = store.facts.find(LastDigest, **_place(channel))
+    place = {"platform": channel.platform, "chat": channel.chat, "channel": channel.id}
+    last = store.facts.find(LastDigest, **place)
     since = max([start, *(each.due_at for each in last)])  # the timetable may have been changed
     return since if is_wanted and is_due and since < end else None
 
 
 def _claim(store: Store, core: Core, channel: Channel, start: int, end: int) -> bool:
     if is_ours := bool(_untold_since(store, core, channel, start, end)):
-        store.facts.delete(LastDigest, **_place(channel))
-        store.facts.add(LastDigest(channel.platform, channel.chat, channel.id, end))
+        store.facts.put(LastDigest(channel.platform, channel.chat, channel.id, end))
     return is_ours
-
-
-def _place(channel: Channel) -> dict[str, str]:
-    return {"platform": channel.platform, "chat": channel.chat, "channel": channel.id}

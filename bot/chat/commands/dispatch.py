@@ -3,12 +3,10 @@
 import asyncio
 import logging
 import secrets
-from collections import Counter
-from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from cachetools import TTLCache
 
@@ -20,10 +18,11 @@ from bot.chat.commands.call import Call, Dequeue, as_hidden_as, voice_for
 from bot.chat.commands.registry import definition_of
 from bot.chat.core import Core, InTurn
 from bot.chat.joining import reads_since
+from bot.chat.lists import PostList
 from bot.model import Channel, Command
 from bot.ports import Platform, Refused, Target, TryLater
 from bot.records import ListEntry, SentList
-from bot.runtime.limits import Limit, acting_for, current_chat
+from bot.runtime.limits import Limit
 from bot.runtime.retry import retry
 from bot.runtime.tasks import Tasks, contained
 from bot.store import Store
@@ -33,8 +32,6 @@ from bot.wording.phrases import Phrase, Refusal
 from bot.wording.voice import Voice
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 READING_AT_ONCE = 64  # commands that only read
 READING_FOR_A_CHAT = 4
@@ -62,14 +59,11 @@ class Dispatcher:
         self._platform = platform
         self._in_turn = in_turn
         self._asker = asker
-        self._tasks = Tasks()
+        self.tasks = Tasks()
         self._minutes: TTLCache[tuple[str, str], _Minute] = TTLCache(
             50_000, 60, timer=core.clock.monotonic
         )
         self._at_once = Limit(per_chat=READING_FOR_A_CHAT, total=READING_AT_ONCE)
-        self._reading: Counter[str] = Counter()
-        self._replies: Counter[str] = Counter()
-        self._unanswered: Counter[str] = Counter()
         self._acknowledging: dict[int, _Acknowledging] = {}  # by the command's identity
         self._backfilling: set[str] = set()
 
@@ -77,14 +71,15 @@ class Dispatcher:
         """As it arrives. False if its author has given too many."""
         minute, most = self._minute(command), self._platform.commands_per_minute
         minute.count += 1
-        with acting_for(f"{command.channel.platform}:{command.channel.chat}"):
-            if most and minute.count > most:
-                self._refuse_once(command, words.TOO_MANY(count=most))
-                return False
-            if self._unanswered[current_chat()] < MOST_READING:  # or a flood would be as many calls
-                is_ready = asyncio.Event()
-                task = self._start_counted(self._unanswered, self._acknowledge(command, is_ready))
-                self._acknowledging[id(command)] = _Acknowledging(is_ready, task)
+        if most and minute.count > most:
+            self._refuse_once(command, words.TOO_MANY(count=most))
+            return False
+        chat = command.channel.chat_name
+        # Limited, or a flood would be as many calls.
+        if self.tasks.count(label := (chat, "unanswered")) < MOST_READING:
+            is_ready = asyncio.Event()
+            task = self.tasks.start(self._acknowledge(command, is_ready), label, chat=chat)
+            self._acknowledging[id(command)] = _Acknowledging(is_ready, task)
         return True
 
     async def run(self, command: Command, dequeue: Dequeue) -> None:
@@ -93,10 +88,10 @@ class Dispatcher:
             result = await contained(self.result_of(command, dequeue), "run a command")
             await dequeue()
             self._reply(command, result or words.FAILED)
-        elif self._reading[current_chat()] >= MOST_READING:
+        elif self.tasks.count(label := (command.channel.chat_name, "reading")) >= MOST_READING:
             self._refuse_once(command, words.BUSY)
         else:
-            self._start_counted(self._reading, self._run_beside(command, dequeue))
+            self.tasks.start(self._run_beside(command, dequeue), label)
 
     def greet(self, channel: Channel) -> None:
         async def send() -> None:
@@ -105,13 +100,7 @@ class Dispatcher:
             greeting = await introductions.greeting(prefs, voice, self._platform)
             await self._send(Target(channel), greeting, secrets.token_hex(8))
 
-        self._tasks.start(contained(send(), "greet a chat"))
-
-    async def idle(self) -> None:
-        await self._tasks.idle()
-
-    async def stop(self) -> None:
-        await self._tasks.stop()
+        self.tasks.start(contained(send(), "greet a chat"))
 
     def _minute(self, command: Command) -> _Minute:
         return self._minutes.setdefault((command.channel.chat, command.author.id), _Minute())
@@ -159,19 +148,18 @@ class Dispatcher:
         )
         try:
             result = await definition.handler(call)
-            while isinstance(result, lists.PostList) and await self._asker.before_showing(
-                result.shown
-            ):
+            while isinstance(result, PostList) and await self._asker.before_showing(result.shown):
                 result = await definition.handler(call)
             return result
         except Refusal as refusal:
             return refusal.reason
 
     def _reply(self, command: Command, result: Message | Phrase) -> None:
-        if self._replies[current_chat()] >= MOST_REPLIES:
-            log.warning("Dropped a reply in %s: too many are waiting.", current_chat())
+        chat = command.channel.chat_name
+        if self.tasks.count(label := (chat, "replies")) >= MOST_REPLIES:
+            log.warning("Dropped a reply in %s: too many are waiting.", chat)
         else:
-            self._start_counted(self._replies, contained(self._deliver(command, result), "reply"))
+            self.tasks.start(contained(self._deliver(command, result), "reply"), label, chat=chat)
 
     async def _deliver(self, command: Command, result: Message | Phrase) -> None:
         if acknowledging := self._acknowledging.get(id(command)):
@@ -187,16 +175,15 @@ class Dispatcher:
         result = replace(result, text=as_hidden_as(command, result.text))
         is_typed = command.message_id and not command.pressed
         nonce = f"{command.message_id}-c" if is_typed else secrets.token_hex(8)
-        sent_id = await self._send(
-            Target(command.channel, command=command, toast=toast), result, nonce
-        )
-        if isinstance(result, lists.PostList):
+        to = Target(command.channel, command=command, toast=toast)
+        sent_id = await self._send(to, result, nonce)
+        if isinstance(result, PostList):
             channel, request = command.channel, "" if command.spoiler else result.request
             place = channel.platform, channel.chat, channel.id, sent_id
             sent = SentList(*place, self._core.clock.now(), request, command.author.id)
             await self._core.db.write_progress(channel, self.note_list, sent, result)
 
-    def note_list(self, store: Store, sent: SentList, listed: lists.PostList) -> None:
+    def note_list(self, store: Store, sent: SentList, listed: PostList) -> None:
         """Without a message id, it is one that only its asker saw."""
         earlier = {entry.post_id for entry in store.facts.find(ListEntry, **lists.key_of(sent))}
         self._asker.after_showing(store, (p for _, p in listed.shown if p.id not in earlier))
@@ -205,16 +192,3 @@ class Dispatcher:
 
     async def _send(self, to: Target, message: Message, nonce: str) -> str:
         return await retry(partial(self._platform.send, to, message, nonce), clock=self._core.clock)
-
-    def _start_counted(self, counts: Counter[str], work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        chat = current_chat()
-
-        def done(_: object) -> None:
-            counts[chat] -= 1
-            if not counts[chat]:
-                del counts[chat]
-
-        counts[chat] += 1
-        task = self._tasks.start(work)
-        task.add_done_callback(done)
-        return task

@@ -17,7 +17,7 @@ from bot.wording import commands as words
 from bot.wording.answers import QUOTED
 from bot.wording.phrases import Phrase, Refusal, Slot, Typed
 
-BUTTON_BYTES = 64  # the most that a button can carry on Telegram
+_BARE_DOMAIN = re.compile(r"(?=.*\.)[^/:?#@]+")  # with a scheme, a path or more, it is one link
 _RESUME = Typed("forget me resume")
 
 
@@ -75,8 +75,8 @@ async def forget(call: Call) -> Message:
             return await _done(call, words.FORGOTTEN_POSTS(count=erased))
         case ["author", *named] if named or command.reply_to is not None:
             return await _forget_author(call, what.partition(" ")[2], step)
-        case [word] if "." in word and (home := _home_page(call, word)):
-            return await _forget_site(call, split(home).host.removeprefix("www."), step)
+        case [word] if _BARE_DOMAIN.fullmatch(word) and (home := cleaned(word, core.rules)):
+            return await _forget_site(call, split(home.url).host.removeprefix("www."), step)
         case [word] if "." in word and not step:
             _require_moderator(command)
             link = links_typed(command, what, core.rules)[0]
@@ -84,12 +84,6 @@ async def forget(call: Call) -> Message:
             return await _done(call, words.FORGOTTEN_LINK(count=erased))
         case _:
             return _usage(call)
-
-
-def _home_page(call: Call, word: str) -> str | None:
-    """Of a bare domain. With a scheme, a path or anything else, a word is one link."""
-    link = None if re.search("[/:?#@]", word) else cleaned(word, call.core.rules)
-    return link.url if link else None
 
 
 def _resume(store: Store, command: Command) -> bool:
@@ -175,7 +169,7 @@ def _unconfirmed(call: Call, what: str, label: Phrase, *warning: Phrase) -> Mess
         return call.voice.say(words.NOTHING_ERASED)
     go_on = Button(call.voice.plain(label), "forget", f"{what} confirm")
     cancel = Button(call.voice.plain(words.CANCEL), "forget", f"{what} cancel")
-    if Ability.BUTTONS in call.platform.abilities and len(go_on.data.encode()) <= BUTTON_BYTES:
+    if call.can_offer(go_on):
         return Message(call.voice.say(*warning).text, (go_on, cancel))
     return call.voice.say(*warning, words.SEND_TO_CONFIRM(command=Typed(go_on.data)))
 

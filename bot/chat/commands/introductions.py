@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.chat.answering.record import new_post
-from bot.chat.commands.call import Call, Options, voice_for
-from bot.chat.commands.panel import about_presets, preset_buttons
-from bot.chat.commands.settings import settings
+from bot.chat.commands.call import Call, Options
+from bot.chat.commands.settings import about_presets, preset_buttons, settings
 from bot.chat.joining import arrive
 from bot.chat.preferences import Mode, Preferences
 from bot.chat.preferences.table import PRESET
@@ -69,8 +68,8 @@ async def choose_preset(call: Call) -> Message:
 
 
 async def _greeting_now(call: Call) -> Message:
-    prefs = await call.core.db.read(call.core.preferences, call.command.channel)
-    return await greeting(prefs, voice_for(call.command, prefs, call.platform), call.platform)
+    call = await call.refreshed()
+    return await greeting(call.prefs, call.voice, call.platform)
 
 
 async def hint(call: Call) -> Message:
@@ -78,7 +77,7 @@ async def hint(call: Call) -> Message:
     return call.voice.say(what, words.FOR_MORE(help=Typed("help")))
 
 
-async def why_silent(call: Call) -> list[Phrase]:
+async def _why_silent(call: Call) -> list[Phrase]:
     """What keeps the bot from answering the asker here."""
     prefs, command = call.prefs, call.command
     causes = [words.CAVEATS[caveat] for caveat in await call.platform.caveats(command.channel)]
@@ -92,16 +91,13 @@ async def why_silent(call: Call) -> list[Phrase]:
     return causes
 
 
-def help_page(
-    call: Call,
-    commands: Sequence[tuple[str, Phrase]],
-    on_message: Sequence[Phrase],
-    causes_of_silence: Sequence[Phrase],
+async def help_page(
+    call: Call, commands: Sequence[tuple[str, Phrase]], on_message: Sequence[Phrase]
 ) -> Message:
     voice = call.voice
     entries = Listing([QUOTED(text=entry) for entry in on_message])
     erasing = words.ERASE_AND_OPT_OUT(forget=Typed("forget me"), opt_out=Typed("forget me always"))
-    warnings = [voice.line(cause) for cause in causes_of_silence]
+    warnings = [voice.line(cause) for cause in await _why_silent(call)]
     return Message(
         (
             voice.line(_what_i_do(call.prefs)),

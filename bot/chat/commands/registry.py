@@ -42,27 +42,13 @@ class Definition:
     def options_in(self, command: Command) -> Options:
         return self.parse(command.argument) if command.options is None else command.options
 
-    @property
-    def usage(self) -> str:
-        return f"/{self.name} {self.example}".strip()
-
-    @property
-    def description(self) -> str:
-        return self.about.text if self.about else self.name
-
 
 async def _help(call: Call) -> Message:
-    abilities = call.platform.abilities
-    offered = _offered(abilities)
-    listed = [
-        (command.usage[1:], command.about)
-        for command in offered
-        if command.about and command.in_help
-    ]
-    on_message = [
-        c.on_message for c in offered if c.on_message and Ability.MESSAGE_MENU in abilities
-    ]
-    return introductions.help_page(call, listed, on_message, await introductions.why_silent(call))
+    offered = _offered(call.platform.abilities)
+    listed = [(f"{c.name} {c.example}".strip(), c.about) for c in offered if c.about and c.in_help]
+    has_menu = Ability.MESSAGE_MENU in call.platform.abilities
+    on_message = [c.on_message for c in offered if c.on_message and has_menu]
+    return await introductions.help_page(call, listed, on_message)
 
 
 async def _unknown(call: Call) -> Message:
@@ -116,8 +102,7 @@ _TYPED = (
         words.ABOUT_FORGET,
         "[me|LINK|author|channel]",
         (Option("what", words.OPTION_WHAT),),
-        lambda typed: {"what": typed},
-        words.MENU_FORGET,
+        on_message=words.MENU_FORGET,
         for_admins=True,
         in_order=True,
     ),

@@ -102,9 +102,8 @@ def _shelve(
 
     def is_shelved(copy: StoredSighting) -> bool:
         is_double = copy.sighting.implied and copy.post.id in with_own_links
-        return not (
-            is_double or copy.sighting.url in left_out or copy.sighting.with_anchor in secret
-        )
+        link = copy.sighting
+        return not (is_double or link.url in left_out or link.with_anchor in secret)
 
     stories = dedupe_stories(filter(is_shelved, copies), core.rules, headlines=prefs.headlines)
     stories = [story for story in stories if _is_a_story(story)]

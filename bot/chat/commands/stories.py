@@ -13,20 +13,18 @@ from bot.chat.lists import PostList
 from bot.chat.preferences import Preferences
 from bot.chat.preferences.table import period as length_of
 from bot.model import Channel
-from bot.ports import Ability
 from bot.records import StoredSighting
 from bot.stories.addresses import site
 from bot.stories.shelf import Story
 from bot.text import Button, Line, Message, Span, Style, Text, foreign, printable
 from bot.wording import shelf as wording
 from bot.wording.answers import QUOTED
-from bot.wording.phrases import Age, Listing, Slot, Typed
+from bot.wording.phrases import Age, Slot, Typed, first_of
 from bot.wording.voice import Voice
 
 STORIES_PER_PAGE = 10
 SITES_SHOWN = 7
 MAX_WORDS = 100  # characters
-LONGEST_BUTTON = 64  # bytes; a platform may leave out one that is longer
 _NAMED_PERIODS = {"today": "24h", "this week": "7d", "this month": "30d"}  # if nothing follows
 _QUOTES = '"“”„«»'
 
@@ -75,10 +73,8 @@ async def stories(call: Call) -> Message:
         for label, to in turns
         if 1 <= to <= pages
     )
-    can_press = Ability.BUTTONS in call.platform.abilities and all(
-        len(button.data.encode()) <= LONGEST_BUTTON for button in buttons
-    )
-    to_type = None if can_press else Typed(f"stories {_argument(query, number % pages + 1)}")
+    typed = Typed(f"stories {_argument(query, number % pages + 1)}")
+    to_type = None if call.can_offer(*buttons) else typed
     footer = voice.line(*dotted(wording.PAGE(number=number, pages=pages), to_type))
 
     now = core.clock.now()
@@ -154,7 +150,7 @@ def entry_forms(
     source = shelf.channels[first.post.channel_id]
     by_spelling = {copy.sighting.posted_url: copy for copy in story.copies}
     sites = list(dict.fromkeys(map(_came_through, by_spelling.values())))
-    via = Listing([*map(foreign, sites[:SITES_SHOWN]), *[Span("…")] * (len(sites) > SITES_SHOWN)])
+    via = first_of([*map(foreign, sites)], SITES_SHOWN)
     origin: list[Slot | None] = [
         whose(first.post, source),
         elsewhere(source, shown_in),
@@ -164,12 +160,11 @@ def entry_forms(
     ]
 
     def form(address: Span, title: int, summary: int, parts: int) -> Text:
+        has_summary = summary and summarised
         rows: tuple[Sequence[Slot | str], ...] = (
             [foreign(story.title, title, Style.TITLE)] if story.title and title else [],
             [address],
-            [foreign(page.summary, summary)]
-            if page and page.summary and summary and summarised
-            else [],
+            [foreign(page.summary, summary)] if has_summary and page and page.summary else [],
             dotted(*origin[:parts]),
         )
         return tuple(voice.line(*row, spoiler=story.spoiler) for row in rows if row)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.chat.preferences import timetable
@@ -64,9 +64,9 @@ class Setting:
     default: str
     choices: Mapping[str, Choice]
     # Gives the value for what was typed, where that need not be one of the choices.
-    parser: Callable[[str], str | None] | None = field(default=None, kw_only=True)
-    examples: tuple[str, ...] = field(default=(), kw_only=True)  # of those, for a refusal
-    idle_in: tuple[Mode, ...] = field(default=(), kw_only=True)  # modes whose answers ignore it
+    parser: Callable[[str], str | None] | None = None
+    examples: tuple[str, ...] = ()  # of those, for a refusal
+    idle_in: tuple[Mode, ...] = ()  # modes whose answers ignore it
 
     def parse(self, typed: str) -> str | None:
         typed = typed.lower()
