@@ -8,8 +8,9 @@ import asyncio
 from contextlib import suppress
 
 from adapters.discord.history import ACTIVE_CHANNELS
+from adapters.discord.permissions import is_absent
 from adapters.discord.posts import PLATFORM
-from adapters.discord.shard import Shard
+from adapters.discord.shard import Shard, shard_for
 from bot.model import MINUTE, Event, Fetch, Left, MaybeDeleted, now, whole_chat
 from bot.ports import Inbox
 
@@ -60,18 +61,12 @@ class CatchUp:
     async def _close_gap(self, since: int) -> None:
         """Notice which servers removed the bot in it, and have it read everywhere else."""
         shard, known = self._shard, await self._inbox.chats()
-        events: list[Event] = [
-            Left(channel)
-            for channel in known
-            if not channel.private
-            and shard.covers(int(channel.chat))
-            and not shard.get_guild(int(channel.chat))
-        ]
+        ours = [chat for chat in known if shard_for(chat, shard.shard_count or 1) == shard.number]
+        events: list[Event] = [Left(chat) for chat in ours if is_absent(shard, chat)]
         if not self._is_first_session:
             events += [_server_since(guild.id, since) for guild in shard.guilds]
-            if shard.number == 0:  # it gets the DMs, which Discord does not list
-                for channel in (each for each in known if each.private):
-                    events += [Fetch(channel, since=since), MaybeDeleted(channel)]
+            for dm in (chat for chat in ours if chat.private):  # which Discord does not list
+                events += [Fetch(dm, since=since), MaybeDeleted(dm)]
         self._is_first_session = False
         await self._inbox.accept(events)
 

@@ -10,14 +10,14 @@ from typing import Any, cast
 
 import discord
 
-from adapters.discord import internals, permissions, render, sending
-from adapters.discord.errors import translated
+from adapters.discord import internals, permissions, sending
+from adapters.discord.calls import translated
 from adapters.discord.messages import author_of, channel_of, links_of, time_of
 from adapters.discord.permissions import ALL_ABILITIES
 from adapters.discord.posts import links_in
 from adapters.discord.shard import Shard
 from bot.chat.commands import LANGUAGES, MenuEntry, MenuOption, menu, suggestions
-from bot.model import Command, Post
+from bot.model import Command
 from bot.ports import Refused, TryLater
 from bot.runtime.retry import retry
 from bot.text import Button, Message
@@ -54,7 +54,7 @@ def command_of(
         name=data.get("name", ""),
         argument="",
         at=time_of(interaction.id),
-        admin=channel.private or permissions.manages_channel(powers),
+        admin=channel.private or permissions.manages_server(powers) or powers.manage_channels,
         moderator=channel.private or powers.manage_messages,
         server_admin=None if channel.private else permissions.manages_server(powers),
         ephemeral=True,
@@ -75,19 +75,6 @@ def command_of(
         return replace(command, name=name, reply_to=str(message.id), links=links_of(message))
     options = _options(data)
     return replace(command, options=options, links=tuple(links_in(str(options.get("link", "")))))
-
-
-def hint_for(post: Post) -> Command:
-    """For a mention or a DM that has no link."""
-    return Command(
-        post.channel,
-        post.author,
-        name="hint",
-        argument="",
-        at=post.posted_at,
-        message_id=post.message_id,
-        ephemeral=post.channel.private,
-    )
 
 
 def _options(data: Mapping[str, Any]) -> dict[str, str | bool]:
@@ -122,23 +109,25 @@ async def dismiss(interaction: discord.Interaction) -> None:
 
 
 async def reply(
-    shard: Shard, command: Command, interaction: discord.Interaction, message: Message
+    shard: Shard, command: Command, interaction: discord.Interaction, message: Message, toast: bool
 ) -> str:
-    """Return its id, unless the asker alone sees it."""
+    """Return its id, unless the asker alone sees it. A toast leaves a button's message alone."""
     outgoing = sending.lay_out(message)
     # Left out, the view would keep a message's old buttons.
     changes: dict[str, Any] = outgoing.arguments() | {"view": outgoing.view}
     try:
         with translated(dict.fromkeys(_EXPIRED_CODES, _Expired)):
-            if interaction.response.is_done():
+            if interaction.response.is_done() and toast and _replaces(interaction):
+                await interaction.followup.send(**outgoing.arguments(), ephemeral=True)
+            elif interaction.response.is_done():
                 await interaction.edit_original_response(**changes)
-            elif _replaces(interaction):
+            elif _replaces(interaction) and not toast:
                 await interaction.response.edit_message(**changes)
             else:
                 await interaction.response.send_message(**outgoing.arguments(), ephemeral=True)
     except _Expired:
         # Only a backfill may rightly take that long.
-        if command.name != "backfill" or not command.admin:
+        if toast or command.name != "backfill" or not command.admin:
             raise
         channel = command.channel
         # A whole server's figures count posts that not everyone here can read.
@@ -147,18 +136,6 @@ async def reply(
                 channel = channel_of(await interaction.user.create_dm(), None)
         return await sending.send(shard, channel, outgoing, nonce=secrets.token_hex(8))
     return ""
-
-
-async def toast(interaction: discord.Interaction, message: Message) -> None:
-    """Tell the asker alone, and leave the message whose button they pressed as it is."""
-    content = render.render(message.text)
-    with translated():
-        if not interaction.response.is_done():
-            await interaction.response.send_message(content, ephemeral=True)
-        elif _replaces(interaction):
-            await interaction.followup.send(content, ephemeral=True)
-        else:
-            await interaction.edit_original_response(content=content)
 
 
 def _replaces(interaction: discord.Interaction) -> bool:

@@ -7,16 +7,17 @@ anything else, which keeps that order. Only a webhook's copy of a post may be he
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 import discord
 
 from adapters.discord import commands, internals
 from adapters.discord.access import AccessWatch
+from adapters.discord.calls import translated
 from adapters.discord.catchup import CatchUp
 from adapters.discord.copies import Copies
-from adapters.discord.errors import translated
 from adapters.discord.history import ONE_POST
-from adapters.discord.messages import channel_of, is_described, is_post, mentions_bot, post_of
+from adapters.discord.messages import channel_of, is_post, mentions_bot, post_of
 from adapters.discord.permissions import can_send, granted
 from adapters.discord.posts import PLATFORM, channel_at
 from adapters.discord.shard import Shard
@@ -24,6 +25,7 @@ from bot.model import (
     HOUR,
     Channel,
     ChannelDeleted,
+    Command,
     Deleted,
     Fetch,
     Joined,
@@ -52,10 +54,6 @@ class Listener:
         for name in vars(Listener):
             if name.startswith("on_"):
                 shard.event(getattr(self, name))
-
-    async def load(self) -> None:
-        await self.access.load()
-        await self.catch_up.load()
 
     # Sessions and servers
 
@@ -170,7 +168,9 @@ class Listener:
         if post.links:
             await self._accept(message, post)
         elif is_for_the_bot and not post.automated and self._can_send(post.channel):
-            await self._inbox.accept([commands.hint_for(post)])
+            hint = Command(post.channel, post.author, name="hint", argument="", at=post.posted_at)
+            hint = replace(hint, message_id=post.message_id, ephemeral=post.channel.private)
+            await self._inbox.accept([hint])
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         if is_post(self.shard, event.message):
@@ -198,9 +198,9 @@ class Listener:
     async def _accept(self, message: discord.Message, heard: Post) -> None:
         if not (post := await self._copies.attributed(message, heard)):
             return
-        if is_described(post.channel):
+        if post.channel.private or post.channel.title is not None:
             await self._inbox.accept([post])
-        else:
+        else:  # only the channel's id is known, and it may be a thread
             ref = f"{ONE_POST} {post.message_id}"
             await self._inbox.accept([Fetch(post.channel, ref, in_order=True, handle=post)])
 

@@ -13,17 +13,20 @@ import discord
 from yarl import URL
 
 from adapters.discord import internals
-from adapters.discord.errors import BAD_CERTIFICATE, MALFORMED
-from adapters.discord.identifies import Identifies
+from adapters.discord.calls import BAD_CERTIFICATE, MALFORMED, Spacing
 from adapters.discord.internals import Socket
 from adapters.discord.login import MISSING_INTENT, WRONG_TOKEN, is_discords_own
 from adapters.discord.shard import Shard
-from bot.model import UserError
-from bot.ports import TryLater
+from bot.model import DAY, SECOND, UserError, now
+from bot.ports import Inbox, TryLater
 from bot.runtime.retry import retry
 
 log = logging.getLogger(__name__)
 
+# Past 1,000 identifies (new sessions) in a day, Discord resets the bot's token.
+DAILY = 900  # for all shards together, wherever they run
+BURST = 60  # quick restarts that cost no wait
+SPACING_SECONDS = 5  # Discord takes one identify in this time
 RECONNECT_PAUSE = 0.25  # seconds, in case the gateway drops each session as it begins
 TRIES_AT_THE_RESUME_HOST = 4
 OPEN_SECONDS = 30
@@ -44,6 +47,37 @@ _LOST = (internals.Reconnect, discord.ConnectionClosed, aiohttp.ClientError, OSE
 
 class TooFewShards(UserError):
     """The bot is in more servers than this number of shards may serve."""
+
+
+def ration(paid_until: int, at: int, shard_count: int) -> tuple[int, int]:
+    """Return when a shard may identify, and its new `paid_until`.
+
+    Each identify costs some time, and a shard may be in debt for a few of them.
+    """
+    allowance = max(2, DAILY // shard_count)
+    burst = min(BURST, allowance // 2)
+    cost = DAY // (allowance - burst)
+    paid_until = min(max(paid_until, at), at + burst * cost)  # the clock may have been set back
+    return max(at, paid_until - (burst - 1) * cost), paid_until + cost
+
+
+class Identifies:
+    """Rations new sessions. The debt is a cursor, so a crash loop is slowed like any other."""
+
+    def __init__(self, inbox: Inbox, shard_count: int) -> None:
+        self._inbox = inbox
+        self._shard_count = shard_count
+        self._spacing = Spacing(SPACING_SECONDS)
+
+    async def take(self, shard_id: int) -> None:
+        name = f"discord.identifies.{shard_id}"
+        saved = int(await self._inbox.cursor(name) or 0)
+        allowed_at, paid_until = ration(saved, now(), self._shard_count)
+        if (wait := (allowed_at - now()) / SECOND) > 0:
+            log.warning("Discord: too many new sessions lately; waiting %.0f s for another.", wait)
+            await asyncio.sleep(wait)
+        await self._inbox.accept([], {name: str(paid_until)})
+        await self._spacing.wait()
 
 
 class Connection:
@@ -88,18 +122,18 @@ class Connection:
         finally:
             was_live = shard.live
             shard.set_live(False)
-            if socket:
-                await _close(socket)
+            if socket:  # still open only when stopping; this also ends the heartbeat's thread
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(CLOSE_SECONDS):
+                        await socket.close(_NORMAL_CLOSE)
         self._failures = 0 if was_live else self._failures + 1
         if not was_live:
             raise TryLater("no gateway connection")
 
     def _address(self) -> URL:
         """Discord names a host to resume on. It may be down, and must not lead around a proxy."""
-        is_worth_a_try = self._session and self._failures < TRIES_AT_THE_RESUME_HOST
-        return (
-            self._resume_at if is_worth_a_try and is_discords_own(self._gateway) else self._gateway
-        )
+        may_resume = self._session and self._failures < TRIES_AT_THE_RESUME_HOST
+        return self._resume_at if may_resume and is_discords_own(self._gateway) else self._gateway
 
 
 async def _listen(shard: Shard, socket: Socket) -> None:
@@ -111,11 +145,5 @@ async def _listen(shard: Shard, socket: Socket) -> None:
                 "Discord: skipped an event that could not be read (%s).", type(error).__name__
             )
         await asyncio.sleep(0)  # the event's handler runs before the next is parsed
-        shard.heard()
-
-
-async def _close(socket: Socket) -> None:
-    """Only when stopping is it still open. This also ends discord.py's heartbeat thread."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(CLOSE_SECONDS):
-            await socket.close(_NORMAL_CLOSE)
+        if shard.live:
+            shard.heard_until = now()

@@ -1,4 +1,4 @@
-"""Answers the core's fetches, one request at a time: for catch-up, /backfill and unknown threads.
+"""Asks Discord for what the gateway did not tell: posts, unknown threads, and deletions.
 
 A fetch's `ref` is one of the words below, followed by where to go on from. With none, it is a
 channel's posts from the start, or for a whole server its channels and its archives of threads.
@@ -15,7 +15,15 @@ from typing import TypeVar
 import discord
 from cachetools import LRUCache
 
-from adapters.discord.errors import MALFORMED, MISSING_ACCESS, UNKNOWN_CHANNEL, within
+from adapters.discord.calls import (
+    GONE,
+    MALFORMED,
+    MISSING_ACCESS,
+    UNKNOWN_CHANNEL,
+    Spacing,
+    translated,
+    within,
+)
 from adapters.discord.messages import channel_of, is_post, post_of, snowflake_at, time_of
 from adapters.discord.permissions import can_read, granted
 from adapters.discord.posts import channel_at
@@ -38,6 +46,8 @@ NO_THREAD_ARCHIVED = 90 * MINUTE
 # Seconds. The chat's other events wait for a fetch.
 PAGE_SECONDS = 10
 LOOK_UP_SECONDS = 3
+EXISTS_WAIT = 3  # an answer may be waiting
+EXISTS_SPACING = 1 / 20  # of Discord's 50 calls a second, this leaves most to the answers
 SECONDS_FOR_A_TURN = 1
 BUSY_PAUSE = (1, 30)  # drawn at random, so that those turned away do not all come back at once
 
@@ -162,12 +172,8 @@ def _guild(shard: Shard, channel: Channel) -> discord.Guild:
 
 def _active_channels(shard: Shard, guild: discord.Guild, since: int) -> list[Fetch]:
     """The readable channels and open threads with a message since then, the latest first."""
-    places: list[Talking] = [
-        *guild.text_channels,
-        *guild.voice_channels,
-        *guild.stage_channels,
-        *guild.threads,
-    ]
+    voices: list[Talking] = [*guild.voice_channels, *guild.stage_channels]
+    places: list[Talking] = [*guild.text_channels, *voices, *guild.threads]
     places.sort(key=lambda place: place.last_message_id or 0, reverse=True)
     active = (channel_of(p, guild.id) for p in places if _is_active(shard, p, since))
     return [Fetch(channel, since=since) for channel in active if can_read(granted(shard, channel))]
@@ -190,3 +196,30 @@ def _is_active(shard: Shard, place: Talking, since: int) -> bool:
     """A channel whose last message is null is empty."""
     last = place.last_message_id
     return place.id in shard.undated_channels or (last is not None and time_of(last) >= since)
+
+
+class Deletions:
+    """Only a post from before the bot began to listen can have gone unheard."""
+
+    def __init__(self) -> None:
+        # By message, and by the time since which its deletion would have been heard.
+        self._asked: LRUCache[tuple[str, int], asyncio.Task[bool]] = LRUCache(10_000)
+        self._spacing = Spacing(EXISTS_SPACING)
+
+    async def exists(self, shard: Shard, channel: Channel, message_id: str) -> bool:
+        since = shard.listening_since.get(None if channel.private else int(channel.chat), now())
+        if time_of(int(message_id)) >= since or not can_read(granted(shard, channel)):
+            return True
+        asked = self._asked.get(key := (message_id, since))
+        if asked is None or (asked.done() and asked.exception()):
+            asked = self._asked[key] = asyncio.create_task(self._ask(shard, channel, message_id))
+        return await within(EXISTS_WAIT, asked)
+
+    async def _ask(self, shard: Shard, channel: Channel, message_id: str) -> bool:
+        await self._spacing.wait()
+        try:
+            with translated(GONE):
+                await shard.message(channel, message_id).fetch()
+        except Refused as error:  # only Discord's own code says that it has gone, not any 404
+            return not isinstance(error, Gone)
+        return True

@@ -14,7 +14,7 @@ from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from discord.http import HTTPClient, Route
 from yarl import URL
 
-from adapters.discord.errors import translated
+from adapters.discord.calls import translated
 from adapters.proxies import proxy_for
 from bot.ports import TryLater
 

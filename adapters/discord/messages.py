@@ -37,11 +37,6 @@ def channel_of(place: discord.abc.Snowflake, guild_id: int | None) -> Channel:
     return channel_at(guild_id, place.id, title=title or None)
 
 
-def is_described(channel: Channel) -> bool:
-    """False for a server's channel of which only the id is known. It may be a thread."""
-    return channel.private or channel.title is not None
-
-
 def author_of(user: discord.User | discord.Member) -> Author:
     return author_at(user.id, user.display_name, user.discriminator, user.bot)
 

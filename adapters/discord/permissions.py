@@ -122,7 +122,3 @@ def moderates(member: discord.Member, channel: Channel) -> bool:
 
 def manages_server(permissions: discord.Permissions) -> bool:
     return permissions.administrator or permissions.manage_guild
-
-
-def manages_channel(permissions: discord.Permissions) -> bool:
-    return manages_server(permissions) or permissions.manage_channels

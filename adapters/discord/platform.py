@@ -7,23 +7,12 @@ from contextlib import AsyncExitStack, suppress
 
 import discord
 
-from adapters.discord import (
-    access,
-    asking,
-    commands,
-    doctor,
-    internals,
-    login,
-    permissions,
-    render,
-    sending,
-)
-from adapters.discord.errors import GONE, NEEDS_TWO_FACTOR, translated
+from adapters.discord import access, commands, internals, login, permissions, render, sending
+from adapters.discord.calls import GONE, NEEDS_TWO_FACTOR, Spacing, translated, within
 from adapters.discord.events import Listener
-from adapters.discord.gateway import Connection, TooFewShards
-from adapters.discord.history import History
-from adapters.discord.identifies import Identifies
-from adapters.discord.messages import Body, channel_of
+from adapters.discord.gateway import Connection, Identifies, TooFewShards
+from adapters.discord.history import Deletions, History
+from adapters.discord.messages import Body, channel_of, is_only_text
 from adapters.discord.permissions import granted
 from adapters.discord.posts import PLATFORM, with_links
 from adapters.discord.shard import Shard, shard_for
@@ -49,6 +38,7 @@ log = logging.getLogger(__name__)
 
 REPEAT = "🔁"
 HIDE_AGAIN = 3  # times, at most
+IS_CURRENT_WAIT = 10  # seconds
 MEMBER_SPACING = 0.1  # seconds; of Discord's 50 calls a second, new servers get 10
 
 
@@ -69,16 +59,17 @@ class DiscordPlatform(Platform):
         self._shard_count = 1
         self._clients = AsyncExitStack()
         self._history = History()
-        self._deletions = asking.Deletions()
-        self._member_turns = asyncio.Lock()
+        self._deletions = Deletions()
+        self._member_spacing = Spacing(MEMBER_SPACING)
 
     # Running
 
     async def run(self, inbox: Inbox) -> None:
-        plan = await self._log_in(inbox)
-        listeners = [Listener(shard, inbox, self._language) for shard in self._shards.values()]
+        plan, language = await self._log_in(inbox), self._settings.default_language
+        listeners = [Listener(shard, inbox, language) for shard in self._shards.values()]
         for listener in listeners:
-            await listener.load()
+            await listener.access.load()
+            await listener.catch_up.load()
         # Only now, or on the very first start a shard would take up shard 0's cursor.
         for listener in listeners:
             await listener.catch_up.save()
@@ -89,7 +80,7 @@ class DiscordPlatform(Platform):
                     tasks.create_task(Connection(listener.shard, plan.gateway, identifies).run())
                     tasks.create_task(listener.catch_up.run())
                 if 0 in self._shards:
-                    tasks.create_task(commands.declare(self._shards[0], self._language))
+                    tasks.create_task(commands.declare(self._shards[0], language))
         except ExceptionGroup as errors:
             error = errors.exceptions[0]
             if isinstance(error, TooFewShards) and not self._settings.discord_shard_count:
@@ -100,11 +91,7 @@ class DiscordPlatform(Platform):
         await self._clients.aclose()
 
     async def doctor(self) -> list[Finding]:
-        return await doctor.check(self._settings)
-
-    @property
-    def _language(self) -> str:
-        return self._settings.default_language
+        return await login.doctor(self._settings)
 
     async def _log_in(self, inbox: Inbox) -> login.Plan:
         """Ask how many shards to run, and put them in the place of any from an earlier `run`."""
@@ -156,8 +143,7 @@ class DiscordPlatform(Platform):
             return False
         if guild.owner_id == int(owner_id):
             return True
-        async with self._member_turns:
-            await asyncio.sleep(MEMBER_SPACING)
+        await self._member_spacing.wait()
         with translated():  # refused if they are no member
             member = await guild.fetch_member(int(owner_id))
         return permissions.manages_server(member.guild_permissions)
@@ -185,7 +171,14 @@ class DiscordPlatform(Platform):
         return shard is None or await self._deletions.exists(shard, channel, probe.message_id)
 
     async def is_current(self, post: Post) -> bool:
-        return await asking.is_current(self._able(post.channel, Ability.REPLACE), post)
+        """The gateway may not have told of a pin or an edit yet, so the message is read again."""
+        shard = self._able(post.channel, Ability.REPLACE)
+        if post.message_id and isinstance(post.handle, Body):
+            with suppress(Refused):
+                read = shard.message(post.channel, post.message_id).fetch()
+                message = await within(IS_CURRENT_WAIT, read)
+                return is_only_text(message) and message.content == post.handle.content
+        return False
 
     async def fetch(self, fetch: Fetch) -> Fetched:
         return await self._history.fetch(self._shard(fetch.channel), fetch)
@@ -203,10 +196,7 @@ class DiscordPlatform(Platform):
     async def send(self, to: Target, message: Message, nonce: str) -> str:
         shard, command = self._shard(to.channel), to.command
         if command and isinstance(command.handle, discord.Interaction):
-            if not to.toast:
-                return await commands.reply(shard, command, command.handle, message)
-            await commands.toast(command.handle, message)
-            return ""
+            return await commands.reply(shard, command, command.handle, message, toast=to.toast)
         if command and not command.message_id:
             raise Refused("the interaction did not outlive the process that heard it")
         reply_to = command.message_id if command else to.reply_to
@@ -264,8 +254,7 @@ class DiscordPlatform(Platform):
     # Finding the shard
 
     def _our_shard(self, channel: Channel) -> Shard | None:
-        number = 0 if channel.private else shard_for(int(channel.chat), self._shard_count)
-        return self._shards.get(number)
+        return self._shards.get(shard_for(channel, self._shard_count))
 
     def _shard(self, channel: Channel) -> Shard:
         if not (shard := self._our_shard(channel)):

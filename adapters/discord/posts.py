@@ -37,10 +37,8 @@ def author_at(user_id: int, name: str, discriminator: object, is_bot: bool) -> A
     """Each name on a webhook is an author. It is hashed, since an id outlasts erasing."""
     if not (is_bot and discriminator == "0000"):  # what Discord gives a webhook
         return Author(str(user_id), name)
-    return Author(
-        f"{user_id}-{hashlib.blake2b(name.encode(errors='replace'), digest_size=6).hexdigest()}",
-        name,
-    )
+    digest = hashlib.blake2b(name.encode(errors="replace"), digest_size=6).hexdigest()
+    return Author(f"{user_id}-{digest}", name)
 
 
 def links_in(content: str) -> list[PostedLink]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import discord
 
 from adapters.discord import render
-from adapters.discord.errors import THREAD_ARCHIVED, UNKNOWN_MESSAGE, translated
+from adapters.discord.calls import THREAD_ARCHIVED, UNKNOWN_MESSAGE, translated
 from adapters.discord.permissions import can_read, can_send, granted
 from adapters.discord.shard import Shard
 from bot.model import Channel

@@ -8,15 +8,15 @@ from cachetools import LRUCache
 
 from adapters.discord import internals
 from adapters.discord.audience import Layout
-from bot.model import Channel, now
+from bot.model import Channel
 
 OBFUSCATED, SPOILER_CHANNEL = 1 << 17, 1 << 21  # flags of a channel
 # Until no server has arrived for this long, discord.py reports even a join as "available".
 STARTING_SECONDS = 2.0
 
 
-def shard_for(guild_id: int, shard_count: int) -> int:
-    return (guild_id >> 22) % shard_count
+def shard_for(channel: Channel, shard_count: int) -> int:
+    return 0 if channel.private else (int(channel.chat) >> 22) % shard_count
 
 
 class Shard(discord.Client):
@@ -44,20 +44,12 @@ class Shard(discord.Client):
         self.undated_channels: set[int] = set()
         # By post whose preview we hid: how often it may yet be hidden again.
         self.hidden_previews: LRUCache[int, int] = LRUCache(1000)
-        self._count = count
         self._on_change = on_change
         internals.watch_channels(self, self._see_channel)
-
-    def covers(self, guild_id: int) -> bool:
-        return shard_for(guild_id, self._count) == self.number
 
     def set_live(self, live: bool) -> None:
         self.live = live
         self._on_change()
-
-    def heard(self) -> None:
-        if self.live:
-            self.heard_until = now()
 
     def guild_of(self, chat: str) -> discord.Guild | None:
         """None for a DM, and for a server that the gateway has not described or has lost."""

@@ -39,9 +39,8 @@ def read(
     try:
         channel = _channel(header["guild"], header["channel"])
     except _MALFORMED:
-        raise UserError(
-            f"The export does not give its server's and channel's ids. {_AGAIN}"
-        ) from None
+        problem = "does not give its server's and channel's ids"
+        raise UserError(f"The export {problem}. {_AGAIN}") from None
     left_out: Counter[str] = Counter()
     for number, message in enumerate(_messages(Stream(file)), 1):
         try:
@@ -111,17 +110,18 @@ def _post(message: Any, channel: Channel) -> Post:
     if forwarded := message.get("forwardedMessage"):
         # Its author is not given, so its embeds may be a bot's, and give no titles.
         links += _links(forwarded, written_embeds=True)
-    replied = (message.get("reference") or {}).get("messageId") if kind in _REPLIES else None
+    reference = (message.get("reference") or {}) if kind in _REPLIES else {}
+    # Discord gives no message the id 0.
+    number, replied = _id(message["id"]), _id(reference.get("messageId") or 0)
     edited = message.get("timestampEdited")
-    number = _id(message["id"])
     return Post(
         channel,
-        _message_id(number),
+        str(number) if number else None,
         author_at(_id(author["id"]), name, author.get("discriminator"), automated),
         _time(message["timestamp"]),
         tuple(links),
         edited_at=_time(edited) if edited else None,
-        reply_to=_message_id(_id(replied or 0)),
+        reply_to=str(replied) if replied else None,
         automated=automated,
         sequence=number,
         previews=() if automated else tuple(_previews(message)),
@@ -155,11 +155,6 @@ def _id(value: Any) -> int:
     if not 0 <= number < 1 << 63:
         raise ValueError(value)
     return number
-
-
-def _message_id(number: int) -> str | None:
-    """Discord gives no message the id 0."""
-    return str(number) if number else None
 
 
 def _time(text: str) -> int:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from adapters.discord import gateway, identifies, internals, login
+from adapters.discord import gateway, internals, login
 from adapters.discord.platform import DiscordPlatform
 from adapters.discord.shard import Shard
 from bot.chat.core import Core
@@ -107,7 +107,7 @@ def empty_database(tmp_path_factory):
 
 @pytest.fixture
 async def bot(discord, empty_database, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(identifies, "SPACING_SECONDS", 0)
+    monkeypatch.setattr(gateway, "SPACING_SECONDS", 0)
     monkeypatch.setattr(gateway, "RECONNECT_PAUSE", 0.005)
     monkeypatch.setattr(retry, "FIRST_PAUSE", 0.005)
     monkeypatch.setattr(serving, "SWEEP_EVERY", 0.05)

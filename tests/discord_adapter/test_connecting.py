@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from adapters.discord import identifies
+from adapters.discord import gateway
 from adapters.discord.login import DISCORD_GATEWAY, choose_gateway
 from adapters.discord.platform import DiscordPlatform
 from adapters.discord.posts import channel_at
@@ -148,7 +148,7 @@ async def test_work_goes_on_while_one_shard_cannot_connect(discord, bot, monkeyp
     direct = discord.private_room("ana")
     missed = await discord.post(direct, "ana", TRACKED)
     await bot.leave_for_later(Fetch(channel_at(None, direct.id)))
-    monkeypatch.setattr(identifies, "SPACING_SECONDS", 3600)
+    monkeypatch.setattr(gateway, "SPACING_SECONDS", 3600)
     await bot.start(shard_count=2)
     await discord.answer(direct, missed)
     assert (
@@ -162,7 +162,7 @@ def test_no_loop_reaches_the_daily_limit(shards):
     start = at = paid_until = 1000 * DAY
     times = []
     while at < start + 3 * DAY:
-        at, paid_until = identifies.ration(paid_until, at + SECOND, shards)
+        at, paid_until = gateway.ration(paid_until, at + SECOND, shards)
         times.append(at)
     assert all(b - a > DAY for a, b in zip(times, times[1000 // shards - 1 :], strict=False))
 
@@ -170,12 +170,12 @@ def test_no_loop_reaches_the_daily_limit(shards):
 def test_quick_restarts_do_not_wait():
     paid_until = 0
     for at in range(DAY, DAY + 50 * SECOND, SECOND):
-        allowed_at, paid_until = identifies.ration(paid_until, at, 1)
+        allowed_at, paid_until = gateway.ration(paid_until, at, 1)
         assert allowed_at == at
 
 
 async def test_the_ration_stops_a_loop_and_outlives_the_process(discord, bot, monkeypatch, caplog):
-    monkeypatch.setattr(identifies, "BURST", 3)
+    monkeypatch.setattr(gateway, "BURST", 3)
     discord.gateway.close_on_identify = 4000
     for _ in range(2):
         caplog.clear()

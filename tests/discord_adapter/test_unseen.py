@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from adapters.discord import asking
+from adapters.discord import history
 from adapters.discord.posts import channel_at
 from bot.ports import TryLater
 from tests.discord_adapter.conftest import TRACKED, URL, listening
@@ -63,8 +63,8 @@ async def test_a_ban_has_that_members_posts_asked_about(discord, bot, room):
 
 
 async def test_questions_are_spaced_and_a_flood_of_them_is_put_off(discord, monkeypatch):
-    monkeypatch.setattr(asking, "EXISTS_WAIT", 0.5)
-    room, deletions = discord.room(), asking.Deletions()
+    monkeypatch.setattr(history, "EXISTS_WAIT", 0.5)
+    room, deletions = discord.room(), history.Deletions()
     posts = [await discord.post(room, "ana", URL, seconds_ago=60) for _ in range(100)]
     async with listening(discord) as (shard, _):
         channel = channel_at(room.guild, room.id)

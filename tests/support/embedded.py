@@ -44,7 +44,7 @@ class Embedded(InProcess):
         if settings.database_url == f"sqlite:///{self.database}" and not self.database.exists():
             self.database.write_bytes(_empty_database())  # quicker than making its tables
         if settings.discord_bot_token:
-            changes.enter_context(patch("adapters.discord.identifies.SPACING_SECONDS", 0))
+            changes.enter_context(patch("adapters.discord.gateway.SPACING_SECONDS", 0))
         rules = configured_rules(env) if "DEJALINK_RULES" in env else built_in_rules()
         self._serving = asyncio.create_task(app.run(settings, rules))
 

@@ -1,6 +1,7 @@
-"""Sorts what a call to Discord can raise into the core's two kinds: try later, or give up."""
+"""Calls to Discord: spacing them, waiting for them, and whether to try one again or give up."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
@@ -9,6 +10,7 @@ import aiohttp
 import discord
 
 from bot.ports import Gone, Refused, TryLater
+from bot.runtime.limits import Limit
 
 T = TypeVar("T")
 
@@ -63,3 +65,17 @@ async def within(seconds: float, call: Awaitable[T], kinds: Kinds | None = None)
         if not task.done():
             raise TryLater("the API is slow")
         return task.result()
+
+
+class Spacing:
+    """Keeps calls of one kind some seconds apart. The chats take turns."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._turns = Limit(per_chat=1, total=1)
+        self._next = 0.0
+
+    async def wait(self) -> None:
+        async with self._turns.slot():
+            await asyncio.sleep(self._next - time.monotonic())
+            self._next = time.monotonic() + self._seconds
