@@ -22,8 +22,7 @@ from sqlalchemy import (
 from bot.model import FOREVER, Channel
 from bot.records import PostChanges, StoredPost, StoredSighting
 from storage.channels import HAS_KEY, IN_CHAT, stored_channel
-from storage.prepared import padded
-from storage.session import Session
+from storage.session import Session, padded
 from storage.tables import channel, lookup, post, sighting
 
 POST_COLUMNS = [post.c[name] for name in StoredPost._fields]

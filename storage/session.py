@@ -1,24 +1,58 @@
-"""The one connection that a process keeps, and its transactions."""
+"""The one connection that a process keeps, its transactions, and its statements.
+
+Those are compiled once, for the driver's own cursor. A post takes some twenty small statements, and
+SQLAlchemy's work around each one costs several times what SQLite needs to run it. Every column is
+an integer, text or a boolean, so no value needs converting.
+"""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ClauseElement, Connection, Engine, Table
+from sqlalchemy import ClauseElement, Connection, Dialect, Engine, Table
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects.postgresql import psycopg
+from sqlalchemy.dialects.sqlite import pysqlite
 from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from bot.model import Channel
 from bot.store import StoreUnavailable
 from storage.faults import cause, fault_in
-from storage.prepared import Values, prepare
 
 # PostgreSQL's state after a failover. A new connection may reach a server that can write.
 READ_ONLY = "25006"
 
 AnyRow = Sequence[Any]
+Values = Mapping[str, Any]
+
+# Not each engine's own, so that every store of a process shares what was compiled.
+_DIALECTS: dict[str, Dialect] = {
+    "sqlite": pysqlite.dialect(paramstyle="named"),
+    "postgresql": psycopg.dialect(paramstyle="pyformat"),  # type: ignore[no-untyped-call]
+}
+
+
+def padded(ids: Sequence[int]) -> list[int]:
+    """Each length of list is compiled anew, so it is rounded up with an id that no row has."""
+    return [*ids, *[0] * ((1 << (len(ids) - 1).bit_length()) - len(ids))]
+
+
+@lru_cache(maxsize=256)
+def _compile(
+    statement: ClauseElement,
+    dialect: str,
+    names: tuple[str, ...],
+    lengths: tuple[tuple[str, int], ...],
+) -> tuple[str, Values]:
+    compiled = statement.compile(dialect=_DIALECTS[dialect], column_keys=list(names))
+    assert isinstance(compiled, SQLCompiler)
+    blanks = dict.fromkeys(names) | {name: [None] * length for name, length in lengths}
+    expanded = compiled.construct_expanded_state(blanks)
+    return expanded.statement, expanded.parameters
 
 
 def lock_key(channel: Channel) -> int:
@@ -47,7 +81,12 @@ class Session:
         return postgresql.insert(table) if self.is_postgres else sqlite.insert(table)
 
     def run(self, statement: ClauseElement, /, **values: Any) -> DBAPICursor:
-        return self.sql(*prepare(statement, self._engine.dialect.name, values))
+        """A list fills an expanding parameter."""
+        lists = {name: value for name, value in values.items() if type(value) is list}
+        lengths = tuple((name, len(value)) for name, value in lists.items())
+        sql, parameters = _compile(statement, self._engine.dialect.name, tuple(values), lengths)
+        items = {f"{name}_{n}": item for name in lists for n, item in enumerate(lists[name], 1)}
+        return self.sql(sql, {**parameters, **values, **items})
 
     def rows(self, statement: ClauseElement, /, **values: Any) -> Sequence[AnyRow]:
         return self.run(statement, **values).fetchall()

@@ -10,9 +10,8 @@ from bot.links import identity
 from bot.model import Page
 from bot.records import Sighting, Skimmed, StoredPost, StoredSighting
 from storage.posts import POST_COLUMNS
-from storage.prepared import padded
 from storage.scrubbing import want_vacuum
-from storage.session import AnyRow, Session
+from storage.session import AnyRow, Session, padded
 from storage.tables import link, lookup, post, sighting
 
 _SIGHTING_COLUMNS = [link.c.url if name == "url" else sighting.c[name] for name in Sighting._fields]
