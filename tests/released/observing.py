@@ -2,6 +2,7 @@
 
 from contextlib import asynccontextmanager
 
+from bot.chat.preferences.inheritance import server_scope
 from bot.history.rebuild import follow_the_rules
 from bot.model import Author
 from bot.ports import Fetched
@@ -13,6 +14,7 @@ from tests.support.chat import FakePlatform, open_chat
 NAMES = "ana", "ben", "cho", "dev", "eva", "fay", "Аня"
 SUMMARY = "The harbour master expects high water at noon."
 IGNORED = "memes.example", "ads.example"
+SITES = ".example/", "bit.ly"  # of every link that was posted
 
 
 class Witness(FakePlatform):
@@ -67,11 +69,13 @@ def words(text):
 def facts(text):
     spans, said = [span for line in text for span in line.spans], words(text)
     apart = said.replace("'", " ").replace(",", " ").split()
-    hrefs = (span.href for span in spans if span.href)
+    jumps = [s.href for s in spans if s.href and not any(site in s.href for site in SITES)]
+    urls = [span.text for span in spans if span.style is Style.URL]
+    # Those releases spelled out a link that is now behind a label, and showed no anchor.
+    urls += [s.href for s in spans if s.style is Style.FOREIGN and s.href and s.href not in jumps]
     return {
-        # Those releases showed a link without its anchor.
-        "urls": sorted(span.text.partition("#")[0] for span in spans if span.style is Style.URL),
-        "jumps": sorted(href for href in hrefs if ".example/" not in href and "bit.ly" not in href),
+        "urls": sorted(url.partition("#")[0] for url in urls),
+        "jumps": sorted(jumps),
         "titles": sorted(span.text for span in spans if span.style is Style.TITLE),
         "mentions": [name for name in NAMES if name in apart] + [SUMMARY] * (SUMMARY in said),
     }
@@ -96,6 +100,10 @@ async def observe(folder, url, platform):
         said = words(await ask(channel, text))
         pairs = (row.split()[:2] for row in said.splitlines())
         shown = {pair[0]: pair[1] for pair in pairs if pair and pair[0] in probes.settings}
+        # The panel now leaves out a setting that has no effect there, but its value must be kept.
+        scope = server_scope(channel) if text.endswith("server") else channel
+        prefs = await chat.core.db.read(chat.core.preferences, scope)
+        shown = {name: prefs[name] for name in probes.settings} | shown
         return shown | {"ignore": [domain for domain in IGNORED if domain in said]}
 
     async with started(url, platform, allowed_chats=None) as chat:
