@@ -42,6 +42,10 @@ class Channel:
         """How the command line and exports refer to it."""
         return f"{self.platform}:{self.id}"
 
+    @property
+    def chat_name(self) -> str:
+        return f"{self.platform}:{self.chat}"
+
     def jump(self, message_id: str | None) -> str | None:
         return f"{self.jump_prefix}{message_id}" if self.jump_prefix and message_id else None
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from bot.chat.answering.record import admit, known_post, new_post, save_channel
 from bot.chat.answering.sightings import removals
 from bot.chat.answering.verdict import judge
-from bot.chat.answering.visit import apply_reading
+from bot.chat.answering.visit import Visits, apply_reading
 from bot.chat.core import Core
 from bot.chat.moving import successor
 from bot.chat.preferences import Mode, Preferences
@@ -21,7 +21,6 @@ from bot.records import Sighting, StoredPost, StoredSighting
 from bot.store import Store
 
 BATCH = 200
-VISITS_AT_ONCE = 8
 
 
 @dataclass(slots=True)
@@ -112,13 +111,9 @@ class Importer:
                 urls.update(s.url for s in wanted if prefs.fetch)
             return urls
 
-        at_once = asyncio.Semaphore(VISITS_AT_ONCE)
-
-        async def read(url: str) -> tuple[str, Reading]:
-            async with at_once:
-                return url, await self._core.reader.read(url)
-
-        return dict(await asyncio.gather(*map(read, await self._core.db.read(unvisited))))
+        urls = await self._core.db.read(unvisited)
+        readings = await asyncio.gather(*map(Visits(self._core).read, urls))
+        return dict(zip(urls, readings, strict=True))
 
     def _screened(self, store: Store, post: Post) -> _Screened:
         # Importing is asked for in so many words, so the operator's default mode does not stop it.
@@ -134,10 +129,9 @@ class Importer:
 
     def _store(self, readings: dict[str, Reading], store: Store, post: Post) -> Tally:
         def with_page(copy: StoredSighting) -> StoredSighting | None:
-            reading = None if copy.sighting.visited else readings.get(copy.sighting.url)
-            return (
-                apply_reading(store, self._core, post.channel, copy, reading) if reading else copy
-            )
+            if copy.sighting.visited or not (reading := readings.get(copy.sighting.url)):
+                return copy
+            return apply_reading(store, self._core, post.channel, copy, reading)
 
         _, prefs, sightings, known = self._screened(store, post)
         if sightings is None:

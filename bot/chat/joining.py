@@ -40,10 +40,9 @@ def hide_history(store: Store, event: HistoryHidden) -> None:
     platform, chat, until = event.channel.platform, event.channel.chat, event.until
     # Some clocks count whole seconds. A post that came before the join is hidden all the same.
     until += bool(store.posts.latest([c.id for c in store.channels.all(platform, chat)], until, 1))
-    member = Member(platform, chat, event.user_id, joined_at=until)
-    for earlier in store.facts.find(Member, platform=platform, chat=chat, user_id=event.user_id):
-        member = max(member, earlier)
-    store.facts.delete(Member, platform=platform, chat=chat, user_id=event.user_id)
+    who = {"platform": platform, "chat": chat, "user_id": event.user_id}
+    member = max([Member(**who, joined_at=until), *store.facts.find(Member, **who)])
+    store.facts.delete(Member, **who)
     store.facts.add(member)
 
 

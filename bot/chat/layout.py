@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 from urllib.parse import unquote
@@ -20,7 +21,7 @@ T = TypeVar("T")
 SHORTENED = 60  # characters in the label of a link that is too long to spell out
 
 _ESCAPED_BYTES = re.compile(r"(?:%[89A-Fa-f][0-9A-Fa-f])+")
-# Letters and tombstones by their category, which show as nothing.
+# Letters and marks by their category, which show as nothing.
 _INVISIBLE = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
@@ -125,8 +126,4 @@ def as_many_as_fit(
 
     if fits(everything := first(len(blocks))):
         return everything
-    most, too_many = 0, len(blocks)
-    while too_many - most > 1:
-        middle = (most + too_many) // 2
-        most, too_many = (middle, too_many) if fits(first(middle)) else (most, middle)
-    return first(most)
+    return first(bisect_left(range(1, len(blocks)), True, key=lambda n: not fits(first(n))))

@@ -31,6 +31,7 @@ SCRUB_AGAIN_AFTER = 0.25
 COMMAND_GIVES_UP_AFTER = 30.0  # seconds that a command in the terminal waits for a fault to pass
 
 Context = Callable[[], AbstractContextManager[None]]
+Work = Callable[Concatenate[Store, P], T]
 
 
 class Database:
@@ -54,36 +55,22 @@ class Database:
     def is_shared(self) -> bool:
         return self._store.is_shared
 
-    async def read(
-        self, work: Callable[Concatenate[Store, P], T], /, *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        call = partial(work, self._store, *args, **kwargs)
-        return await self._run(self._store.reading, call)
+    async def read(self, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._run(self._store.reading, partial(work, self._store, *args, **kwargs))
 
     async def write(
-        self,
-        channel: Channel | None,
-        work: Callable[Concatenate[Store, P], T],
-        /,
-        *args: P.args,
-        **kwargs: P.kwargs,
+        self, channel: Channel | None, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run in one transaction that locks the channel's chat or, with None, everything."""
         context = partial(self._store.writing, channel)
         return await self._run(context, partial(work, self._store, *args, **kwargs))
 
     async def write_progress(
-        self,
-        channel: Channel,
-        work: Callable[Concatenate[Store, P], T],
-        /,
-        *args: P.args,
-        **kwargs: P.kwargs,
+        self, channel: Channel, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Like `write`, without waiting for the disk: for what is redone if it is lost."""
         context = partial(self._store.writing, channel, False)
-        call = partial(work, self._store, *args, **kwargs)
-        return await self._run(context, call)
+        return await self._run(context, partial(work, self._store, *args, **kwargs))
 
     async def write_each(
         self, channel: Channel | None, work: Callable[[Store, T], R], items: Sequence[T]

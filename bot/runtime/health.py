@@ -24,10 +24,10 @@ async def serving_health(core: Core, host: str, port: int) -> AsyncIterator[None
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     try:
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            raise UserError(f"DEJALINK_HEALTH_LISTEN: {error.strerror}.") from None
+        await web.TCPSite(runner, host, port).start()
+    except OSError as error:
+        raise UserError(f"DEJALINK_HEALTH_LISTEN: {error.strerror}.") from None
+    else:
         yield
     finally:
         await runner.cleanup()

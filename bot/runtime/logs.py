@@ -5,7 +5,7 @@ import logging
 import sys
 import traceback
 from collections.abc import Sequence
-from types import TracebackType
+from typing import Any
 
 OURS = ("bot", "adapters", "storage")
 
@@ -15,11 +15,7 @@ class Discreet(logging.Formatter):
         super().__init__(pattern, "%Y-%m-%d %H:%M:%S")
         self._secrets = secrets
 
-    def formatException(
-        self,
-        info: tuple[type[BaseException], BaseException, TracebackType | None]
-        | tuple[None, None, None],
-    ) -> str:
+    def formatException(self, info: Any) -> str:
         """Where it happened and its kind, without its message, which may quote a post."""
         kind, _, trace = info
         return "".join(traceback.format_tb(trace)) + (kind.__name__ if kind else "")

@@ -1,5 +1,7 @@
 """What the bot counts. Labels name a platform or an outcome, never a chat or a person."""
 
+from functools import partial
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
 
 
@@ -7,21 +9,14 @@ class Metrics:
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self.posts = Counter(
-            "dejalink_posts", "Posts and edits recorded.", ["platform"], registry=registry
-        )
-        self.answers = Counter(
+        counter = partial(Counter, labelnames=["platform"], registry=registry)
+        gauge = partial(Gauge, labelnames=["platform"], registry=registry)
+        self.posts = counter("dejalink_posts", "Posts and edits recorded.")
+        self.answers = counter(
             "dejalink_answers",
             "Answers by outcome, such as sent, edited, deleted, dropped, refused or retried.",
-            ["platform", "outcome"],
-            registry=registry,
+            labelnames=["platform", "outcome"],
         )
-        self.in_hand = Gauge(
-            "dejalink_posts_in_hand", "Posts being worked on.", ["platform"], registry=registry
-        )
-        self.paced = Gauge(
-            "dejalink_chats_paced", "Chats answered lately.", ["platform"], registry=registry
-        )
-        self.connected = Gauge(
-            "dejalink_connected", "1 while the platform is heard.", ["platform"], registry=registry
-        )
+        self.in_hand = gauge("dejalink_posts_in_hand", "Posts being worked on.")
+        self.paced = gauge("dejalink_chats_paced", "Chats answered lately.")
+        self.connected = gauge("dejalink_connected", "1 while the platform is heard.")

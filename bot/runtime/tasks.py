@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections import Counter
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from typing import Any, TypeVar
 
 from bot.ports import Refused, TryLater
 from bot.runtime.clock import Clock
+from bot.runtime.limits import acting_for, current_chat
 
 log = logging.getLogger(__name__)
 
@@ -15,21 +17,39 @@ T = TypeVar("T")
 
 class Tasks:
     def __init__(self) -> None:
-        self._running: set[asyncio.Task[Any]] = set()
+        self._running: dict[asyncio.Task[Any], tuple[Hashable, ...]] = {}
+        self._counts: Counter[Hashable] = Counter()
 
     def __len__(self) -> int:
         return len(self._running)
 
-    def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.create_task(work)
-        self._running.add(task)
-        task.add_done_callback(self._running.discard)
+    def count(self, label: Hashable) -> int:
+        """How many are running for the chat of this name, or under this label."""
+        return self._counts[label]
+
+    def start(
+        self, work: Coroutine[Any, Any, T], *labels: Hashable, chat: str | None = None
+    ) -> asyncio.Task[T]:
+        """On behalf of the `chat`, or else of the current one."""
+        chat = current_chat() if chat is None else chat
+        with acting_for(chat):
+            task = asyncio.create_task(work)
+        self._running[task] = labels = chat, *labels
+        for label in labels:
+            self._counts[label] += 1
+        task.add_done_callback(self._ended)
         return task
+
+    def _ended(self, task: asyncio.Task[Any]) -> None:
+        for label in self._running.pop(task):
+            self._counts[label] -= 1
+            if not self._counts[label]:
+                del self._counts[label]
 
     async def finished(self, within: float | None = None) -> None:
         """Wait for what is running now."""
         if self._running:
-            await asyncio.wait(self._running, timeout=within)
+            await asyncio.wait([*self._running], timeout=within)
 
     async def idle(self) -> None:
         """Wait until nothing is running."""

@@ -205,7 +205,7 @@ class Play:
     async def _ask_for_a_list(self, channel, command, typed=()):
         model, name = self.models[channel], self.random.choice(PEOPLE)
         asker = await self.chat.ask(name, command, channel)
-        await self.chat.inbox._dispatcher.idle()
+        await self.chat.inbox._dispatcher.tasks.idle()
         model.lists.append((asker.id, model.joined.get(name, 0), set(typed)))
 
     async def list_stories(self, channel):

@@ -131,17 +131,10 @@ def _presentation(
         reacts = prefs["notice"] == "react" and prefs.mode is not Mode.ALWAYS
         # A later change of settings must not turn old reactions into new messages.
         has_reacted = context.post.answer_id is not None and context.post.answer_form == "reaction"
-        return (
-            Presentation.REACTION
-            if all_open_repeats and (reacts or has_reacted)
-            else Presentation.REPLY
-        )
-    if prefs["original"] == "replace":
-        return (
-            Presentation.REPLY
-            if _may_hold_more_to_clean(context, verdicts)
-            else Presentation.REPOST
-        )
+        is_reaction = all_open_repeats and (reacts or has_reacted)
+        return Presentation.REACTION if is_reaction else Presentation.REPLY
+    if prefs["original"] == "replace" and not _may_hold_more_to_clean(context, verdicts):
+        return Presentation.REPOST
     # Hiding takes all of a post's previews, so the answer must be able to show them all.
     all_spoken = {link.url for link in links} == {v.copy.sighting.url for v in verdicts}
     if prefs["original"] == "no-preview" and all_spoken and not any(s.spoiler for s in links):
@@ -261,10 +254,8 @@ def _digest(context: AnswerContext, spoken: list[Verdict]) -> int:
             # Stored digests were made with numeric ids as numbers. As text, they would all change.
             cited = as_number(post.shown_id) or post.shown_id
             told += [first.reason.value, cited, post.author_name, first.earlier.seen_at]
-            told += [
-                first.earlier.sighting.spoiler,
-                min(len(verdict.matches), verdict.most_counted),
-            ]
+            times = min(len(verdict.matches), verdict.most_counted)
+            told += [first.earlier.sighting.spoiler, times]
         return told
 
     return digest(json.dumps([bool(context.post.links_skipped), *map(facts, spoken)]))

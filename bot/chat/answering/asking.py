@@ -14,7 +14,7 @@ from bot.chat.privacy.forgetting import messages_deleted
 from bot.model import DAY, MINUTE, SECOND, Channel, MaybeDeleted
 from bot.ports import Platform, Probe, Refused, TryLater
 from bot.records import Member, StoredPost
-from bot.runtime.limits import Limit, acting_for
+from bot.runtime.limits import Limit
 from bot.runtime.tasks import Tasks, contained
 from bot.store import Store
 
@@ -36,7 +36,6 @@ class Asker:
         self._platform = platform
         self._on_erased = on_erased
         self._at_once = Limit(per_chat=1, total=CHATS_AT_ONCE)
-        self._asking: set[str] = set()  # in these chats
         self.tasks = Tasks()
 
     def first_check(self, post: StoredPost) -> int | None:
@@ -78,20 +77,15 @@ class Asker:
         due = await self._core.db.read(lambda db: db.posts.checks_due(name, now, TAKEN_AT_ONCE))
         by_chat: dict[str, list[tuple[Channel, int]]] = defaultdict(list)
         for channel, post_id in due:
-            if channel.chat not in self._asking and serves(channel):
-                by_chat[channel.chat].append((channel, post_id))
+            if not self.tasks.count(channel.chat_name) and serves(channel):
+                by_chat[channel.chat_name].append((channel, post_id))
         for chat, posts in by_chat.items():
-            self._asking.add(chat)
-            with acting_for(f"{name}:{chat}"):
-                self.tasks.start(self._check_all(chat, posts))
+            self.tasks.start(self._check_all(posts), chat=chat)
 
-    async def _check_all(self, chat: str, posts: list[tuple[Channel, int]]) -> None:
-        try:
-            for channel, post_id in posts:
-                async with self._at_once.slot():
-                    await contained(self._check(channel, post_id), "ask about a post")
-        finally:
-            self._asking.remove(chat)
+    async def _check_all(self, posts: list[tuple[Channel, int]]) -> None:
+        for channel, post_id in posts:
+            async with self._at_once.slot():
+                await contained(self._check(channel, post_id), "ask about a post")
 
     async def _check(self, channel: Channel, post_id: int) -> bool:
         """Return whether the platform answered."""

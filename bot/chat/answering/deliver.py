@@ -12,7 +12,7 @@ from bot.chat.answering.answer import Answer
 from bot.chat.answering.asking import Asker
 from bot.chat.answering.rate import SendRate
 from bot.chat.answering.repost import replace_original
-from bot.chat.answering.steps import Step, next_step
+from bot.chat.answering.steps import OPTIONAL, Step, next_step
 from bot.chat.core import Core, InTurn
 from bot.model import MINUTE, SECOND, Channel, Post
 from bot.ports import Ability, Gone, InDoubt, Platform, Refused, Target, TryLater
@@ -35,14 +35,7 @@ STEPS_AT_ONCE = 8
 STEPS_FOR_A_CHAT = 4
 SLOW_CALL = 0.25
 
-# Where one of these is refused, the post gets a plain reply.
-_OPTIONAL = {
-    Step.REACT: Ability.REACT,
-    Step.SEND_WITH_PREVIEW: Ability.HIDE_PREVIEW,
-    Step.REPOST: Ability.REPLACE,
-}
 _SENDS = Step.SEND, Step.SEND_WITH_PREVIEW, Step.REPOST  # made twice, they would show twice
-_NOT_SENDING: PostChanges = {"sending_at": None}
 
 
 class Outcome(Enum):
@@ -76,10 +69,7 @@ class Deliverer:
         self._at_once = Limit(per_chat=STEPS_FOR_A_CHAT, total=STEPS_AT_ONCE)
         self._started_at = core.clock.now()
         self._withdrawing: set[tuple[str, str | None]] = set()
-
-    @property
-    def chats_paced(self) -> int:
-        return len(self._rates)
+        core.metrics.paced.labels(platform.name).set_function(lambda: len(self._rates))
 
     def is_withdrawing(self, channel: Channel, message_id: str) -> bool:
         """Our own deletion of an answer must not pass for a person's, which is final."""
@@ -162,7 +152,7 @@ class Deliverer:
 
     def _save(self, store: Store, delivery: Delivery, changes: PostChanges, done: bool) -> bool:
         settled = done and settle(store, delivery.post)
-        store.posts.update(delivery.post.id, **_NOT_SENDING | changes)
+        store.posts.update(delivery.post.id, **PostChanges(sending_at=None) | changes)
         if delivery.answer and "answer_digest" in changes:
             self._asker.after_showing(store, {copy.post for copy in delivery.answer.cites})
         return settled
@@ -224,8 +214,8 @@ def _after_refusal(delivery: Delivery, error: Refused, now: int) -> PostChanges:
         return {"muted": True}
     if isinstance(error, Gone) and delivery.post.answer_id is None and answer:
         return {"muted": True, "check_at": now}  # the post, it seems; only asking makes that sure
-    if step in _OPTIONAL:
-        delivery.abilities &= ~_OPTIONAL[step]
+    if step in OPTIONAL:
+        delivery.abilities &= ~OPTIONAL[step]
         return {}
     if step is Step.DELETE_REPOST:
         return {"repost_id": None}

@@ -24,7 +24,7 @@ from bot.chat.answering.scope import Channels, channels_in_scope, looks_elsewher
 from bot.chat.answering.sightings import MAX_LINKS
 from bot.chat.answering.steps import Step, next_step
 from bot.chat.answering.verdict import Verdict, judge
-from bot.chat.answering.visit import Visits, cancel_retries, wants_a_visit
+from bot.chat.answering.visit import Visits, amend, wants_a_visit
 from bot.chat.core import Core
 from bot.chat.preferences import Mode, Preferences
 from bot.model import Channel, Post
@@ -36,9 +36,7 @@ from bot.wording.voice import Voice
 
 ALBUM_PAUSE = 1.0  # seconds for an album's other items to arrive
 
-Visit = Callable[
-    [Channel, StoredSighting], Awaitable[bool]
-]  # returns whether it made others pending
+Visit = Callable[[Channel, StoredSighting], Awaitable[bool]]  # True if it made others pending
 
 
 @dataclass(slots=True)
@@ -60,7 +58,7 @@ class _Stored(NamedTuple):
     prefs: Preferences
     copies: list[StoredSighting]  # those that are neither ignored nor secret
     to_visit: list[StoredSighting]
-    not_to_retry: list[StoredSighting]
+    not_to_retry: list[StoredSighting]  # the channel's settings no longer let us visit them
     verdicts: list[Verdict] | None = None  # if they could be judged in the same read
 
 
@@ -99,7 +97,7 @@ class Reconciler:
             post, prefs, channel = stored.post, stored.prefs, stored.prefs.channel
             job.revision = post.revision
             if stored.not_to_retry:
-                await core.db.write(channel, cancel_retries, stored.not_to_retry)
+                await core.db.write(channel, amend, stored.not_to_retry, retry_at=None)
 
             self._start(job, visits.visit, stored.to_visit)
             if stored.to_visit and may_wait:
@@ -119,7 +117,7 @@ class Reconciler:
             fits = partial(self.platform.fits, Target(channel, reply_to=post.shown_id))
             context = AnswerContext(post, prefs, channels, core.rules, voice, fits)
             answer = answer_for(context, verdicts) if self._may_answer(post) else None
-            abilities = self._abilities(job, stored)
+            abilities = self._abilities(job, stored) if answer else Ability.NONE
             if step := next_step(post, answer, abilities):
                 cited = {copy.post for copy in answer.cites} if answer else ()
                 if await self.asker.before_showing((channels[p.channel_id], p) for p in cited):

@@ -161,9 +161,8 @@ def admit(store: Store, core: Core, post: Post, prefs: Preferences) -> list[Sigh
         s._replace(seen_at=seen_at, item_id=item_id) for s in sightings_in(post, core.rules)
     ]
     if post.automated and post.reply_to is not None and prefs.channel_id:
-        sightings = _not_echoed(
-            store, core, store.posts.behind(prefs.channel_id, post.reply_to), sightings
-        )
+        parent = store.posts.behind(prefs.channel_id, post.reply_to)
+        sightings = _not_echoed(store, core, parent, sightings)
     return wanted(store, new_post(post, prefs), prefs, sightings)
 
 
@@ -232,9 +231,8 @@ def _revise(
         )
     if not due:
         return None
-    return Recorded(
-        known.id, make_later_pending(store, core, channel, changed, in_other_channels=True)
-    )
+    others = make_later_pending(store, core, channel, changed, in_other_channels=True)
+    return Recorded(known.id, others)
 
 
 def _is_respelled(old: Sighting, new: Sighting) -> bool:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections import Counter
 from collections.abc import Callable
 
 from bot.chat.answering.asking import Asker
@@ -12,7 +11,6 @@ from bot.chat.answering.record import Recorded
 from bot.chat.core import Core, InTurn
 from bot.model import Channel, Post, whole_chat
 from bot.ports import Platform
-from bot.runtime.limits import acting_for
 from bot.runtime.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -33,20 +31,14 @@ class Scheduler:
         self._serves = serves
         self._jobs: dict[int, Job] = {}
         self._tasks = Tasks()
-        self._load: Counter[Channel | str] = Counter()  # of each channel and each chat
         self._overflowed = False
         self._stopped = False
         self.more_to_do = asyncio.Event()
-        self.asker = Asker(core, platform, self.look_for_more)
+        self.look_for_more = look = self.more_to_do.set
+        self.asker = Asker(core, platform, look)
         self.deliverer = Deliverer(core, platform, in_turn, self.asker)
-        self._reconciler = Reconciler(
-            core, platform, self.deliverer, self.asker, self.look_for_more
-        )
+        self._reconciler = Reconciler(core, platform, self.deliverer, self.asker, look)
         core.metrics.in_hand.labels(platform.name).set_function(lambda: len(self._jobs))
-        core.metrics.paced.labels(platform.name).set_function(lambda: self.deliverer.chats_paced)
-
-    def look_for_more(self) -> None:
-        self.more_to_do.set()
 
     def is_ours(self, channel: Channel) -> bool:
         return self._platform.info(channel).is_ours and self._serves(channel.chat)
@@ -91,15 +83,13 @@ class Scheduler:
             in_hand.changed.set()
         elif (
             self._stopped
-            or self._load[channel] >= JOBS_FOR_A_CHANNEL * share
-            or self._load[channel.chat] >= for_chat
+            or self._tasks.count(channel) >= JOBS_FOR_A_CHANNEL * share
+            or self._tasks.count(channel.chat_name) >= for_chat
         ):
             self._overflowed = True
         else:
             self._jobs[job.post_id] = job
-            self._load.update((channel, channel.chat))
-            with acting_for(f"{channel.platform}:{channel.chat}"):
-                self._tasks.start(self._work(job))
+            self._tasks.start(self._work(job), channel, chat=channel.chat_name)
 
     async def _work(self, job: Job) -> None:
         try:
@@ -109,6 +99,5 @@ class Scheduler:
             await self._core.clock.sleep(REST_AFTER_A_BUG)
         finally:
             del self._jobs[job.post_id]
-            self._load -= Counter((job.channel, job.channel.chat))
             if self._overflowed or job.changed.is_set():
                 self.look_for_more()

@@ -25,6 +25,8 @@ _FIRST_STEPS = {
     Presentation.OWN_PREVIEW: (Ability.HIDE_PREVIEW, Step.SEND_WITH_PREVIEW),
     Presentation.REPOST: (Ability.REPLACE, Step.REPOST),
 }
+# Where one of these is refused, the post gets a plain reply.
+OPTIONAL = {step: ability for ability, step in _FIRST_STEPS.values()}
 
 
 def next_step(shown: StoredPost, wanted: Answer | None, abilities: Ability) -> Step | None:

@@ -12,7 +12,6 @@ from bot.chat.core import Core
 from bot.model import Author, Channel, Command
 from bot.ports import Platform, Refused, TryLater
 from bot.records import SentList
-from bot.runtime.limits import acting_for
 from bot.runtime.retry import pause_after
 from bot.runtime.tasks import Tasks, contained
 from bot.store import Store
@@ -24,16 +23,14 @@ class ListCorrector:
         self._core = core
         self._platform = platform
         self._dispatcher = dispatcher
-        self._correcting: set[str] = set()  # in these chats
         self.tasks = Tasks()
 
     async def sweep(self, serves: Callable[[Channel], bool]) -> None:
         """One list of each chat at a time."""
         for channel, sent in await self._core.db.read(_due, self._platform.name):
-            if sent.chat not in self._correcting and serves(channel):
-                self._correcting.add(sent.chat)
-                with acting_for(f"{sent.platform}:{sent.chat}"):
-                    self.tasks.start(contained(self._correct(channel, sent), "correct a list"))
+            if not self.tasks.count(channel.chat_name) and serves(channel):
+                work = contained(self._correct(channel, sent), "correct a list")
+                self.tasks.start(work, chat=channel.chat_name)
 
     async def _correct(self, channel: Channel, sent: SentList) -> None:
         db = self._core.db
@@ -45,8 +42,6 @@ class ListCorrector:
             await db.write_progress(channel, lists.forget_list, sent)
         except TryLater as error:
             await self._core.clock.sleep(pause_after(5, error.seconds))
-        finally:
-            self._correcting.remove(sent.chat)
 
     async def _show_again(self, channel: Channel, sent: SentList) -> lists.PostList | None:
         """None if it was deleted instead."""

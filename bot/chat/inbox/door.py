@@ -108,9 +108,9 @@ class Door:
                 return user in self.owners or self._platform.may_invite(user)
             case Moved():
                 return self.serves(event.old_chat)
-            case Command(name="allow") | Post(channel=Channel(private=True)):
+            case Command(name="allow"):
                 return event.author.id in self.owners
-            case Command(channel=Channel(private=True)):
+            case Command() | Post() if event.channel.private:
                 return event.author.id in self.owners
         return False
 
@@ -129,5 +129,5 @@ def title_in(event: Event) -> str:
 
 
 def label(chat: Channel, title: str) -> str:
-    name = printable(f"{chat.platform}:{chat.chat}", 300)
+    name = printable(chat.chat_name, 300)
     return f'"{printable(title, 100)}" ({name})' if title else name

@@ -23,7 +23,6 @@ from bot.chat.core import Core
 from bot.chat.inbox.workers import Sizes, Workers
 from bot.model import Command, Event, Post, whole_chat
 from bot.runtime.database import LONGEST_TRANSACTION
-from bot.runtime.limits import acting_for
 from bot.runtime.tasks import Tasks
 from bot.store import Store
 from bot.text import printable
@@ -65,8 +64,8 @@ class Gate:
         """Calls that come during one commit share the next, so a flood is a few transactions."""
         if self._open is None:
             batch = _Batch()
-            with acting_for(f"{self._platform} inbox"):
-                self._open = batch, self._commits.start(self._commit(batch))
+            commit = self._commits.start(self._commit(batch), chat=f"{self._platform} inbox")
+            self._open = batch, commit
         batch, commit = self._open
         batch.events += events
         batch.cursors |= {f"{self._platform} {name}": value for name, value in cursors.items()}

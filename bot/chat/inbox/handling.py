@@ -10,6 +10,7 @@ from bot.chat.answering.record import Recorded, record
 from bot.chat.answering.schedule import Scheduler
 from bot.chat.commands.dispatch import Dispatcher
 from bot.chat.core import Core, InTurn
+from bot.chat.inbox.workers import dequeue
 from bot.chat.privacy import forgetting, retention
 from bot.model import (
     HOUR,
@@ -44,18 +45,15 @@ class Handling:
         self._warned_of_lateness_at = 0
 
     async def handle(self, event: Event, row_id: int | None) -> None:
-        async def dequeue() -> None:
-            if row_id:
-                await self._core.db.write(event.channel, lambda store: store.queue.delete(row_id))
-
+        done = partial(dequeue, self._core, event.channel, row_id)
         if isinstance(event, Post):
             await self._store(event, row_id)
             return
         if isinstance(event, Command):
-            await self._dispatcher.run(event, dequeue)
+            await self._dispatcher.run(event, done)
         else:
             await self._follow(event)
-            await dequeue()
+            await done()
         self._scheduler.look_for_more()
 
     def stored(self, post: Post, recorded: Recorded) -> None:

@@ -16,7 +16,7 @@ from bot.chat.inbox.door import Door
 from bot.chat.inbox.gate import Gate
 from bot.chat.inbox.handling import Handling
 from bot.chat.inbox.strangers import Strangers, opts_out
-from bot.chat.inbox.workers import Workers
+from bot.chat.inbox.workers import Workers, dequeue
 from bot.model import Channel, Command, Event, Left, Moved, Post, PostedLink, UserError
 from bot.ports import Cleaned, Platform, TryLater
 from bot.runtime.limits import acting_for
@@ -107,7 +107,7 @@ class StoredInbox:
         return [Channel(self._platform.name, c, c, private=c in private) for c in chats]
 
     async def preview(self, channel: Channel, links: Sequence[PostedLink]) -> list[Cleaned]:
-        with acting_for(f"{channel.platform}:{channel.chat}"):
+        with acting_for(channel.chat_name):
             # The channel is the asker's private chat, which has their id.
             if self.serves(channel.chat) or (self.door.is_owners and channel.chat in self.owners):
                 found = await looked_at_briefly(self._core, links)
@@ -124,8 +124,8 @@ class StoredInbox:
         await self._strangers.tasks.idle()
         await self._gate.passed()
         await self._workers.sweep()
-        await self._workers.idle()
-        await self._dispatcher.idle()
+        await self._workers.tasks.idle()
+        await self._dispatcher.tasks.idle()
         await self._scheduler.idle()
 
     async def aclose(self) -> None:
@@ -136,8 +136,8 @@ class StoredInbox:
         await self._gate.stop()
         await self._digests.tasks.stop()
         await self._scheduler.stop()  # before the workers, since a repost ends in its chat's turn
-        await self._workers.stop()
-        await self._dispatcher.stop()
+        await self._workers.tasks.stop()
+        await self._dispatcher.tasks.stop()
         await self._lists.tasks.stop()
 
     async def _sweep(self) -> None:
@@ -168,8 +168,8 @@ class StoredInbox:
         await self.door.make_sure(event.channel)
         if self._is_wanted(event):
             await self._handling.handle(event, row_id)
-        elif row_id:
-            await self._core.db.write(event.channel, lambda store: store.queue.delete(row_id))
+        else:
+            await dequeue(self._core, event.channel, row_id)
 
     async def _in_turn(self, channel: Channel, work: Callable[[], Awaitable[T]]) -> T:
         await self._gate.passed()

@@ -6,7 +6,6 @@ strangers together have one chat's share of the database, and take turns at send
 
 import logging
 import secrets
-from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -60,7 +59,6 @@ class Strangers:
         self._door = door
         self._let_in = let_in
         self._turns = Limit(per_chat=1, total=1)
-        self._waiting: Counter[str] = Counter()
         # Groups that were dealt with, and private messages, which may arrive more than once.
         self._met: TTLCache[object, None] = TTLCache(10_000, 600, timer=core.clock.monotonic)
         self.tasks = Tasks()
@@ -84,19 +82,12 @@ class Strangers:
                 key, work = (chat, self._can_be_told(event)), partial(self._turn_away, event)
             case _:
                 return
-        is_full = len(self.tasks) >= MOST_WAITING or self._waiting[chat] >= MOST_FOR_A_CHAT
+        is_full = len(self.tasks) >= MOST_WAITING or self.tasks.count(chat) >= MOST_FOR_A_CHAT
         if is_full or (key and key in self._met):
             return
         self._met[key] = None
-        self._waiting[chat] += 1
-        with acting_for(f"{self._platform.name} strangers"):
-            task = self.tasks.start(contained(work(), "turn a chat away"))
-        task.add_done_callback(lambda _: self._done(chat))
-
-    def _done(self, chat: str) -> None:
-        self._waiting[chat] -= 1
-        if not self._waiting[chat]:
-            del self._waiting[chat]
+        strangers = f"{self._platform.name} strangers"
+        self.tasks.start(contained(work(), "turn a chat away"), chat, chat=strangers)
 
     def _is_news(self, post: Post) -> bool:
         is_late = self._core.clock.now() - post.posted_at > LATE
@@ -171,7 +162,7 @@ class Strangers:
 
     async def _send(self, to: Target, word: Callable[[], Message | None]) -> None:
         """One attempt, of which a failure is no news. Even the wording waits its turn."""
-        with acting_for(f"{to.channel.platform}:{to.channel.chat}"):
+        with acting_for(to.channel.chat_name):
             async with self._turns.slot():
                 if not self._door.serves(to.channel.chat) and (message := word()):
                     with suppress(Refused, TryLater):

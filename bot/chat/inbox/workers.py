@@ -18,7 +18,6 @@ from bot.chat.inbox.rows import decode, encode
 from bot.model import SECOND, Channel, Command, Event, Fetch, Post, whole_chat
 from bot.ports import Platform, Refused, TryLater
 from bot.records import Waiting
-from bot.runtime.limits import acting_for
 from bot.runtime.retry import pause_after
 from bot.runtime.tasks import Tasks, contained, report
 from bot.store import Store
@@ -59,7 +58,7 @@ class Workers:
         self._admit = admit
         self._handle = handle
         self._workers: dict[str, _Worker] = {}
-        self._tasks = Tasks()
+        self.tasks = Tasks()
         self.is_listening = False
         # The latest waiting events as they came, with their handles, by row id. The database's
         # thread fills it, which an OrderedDict can bear.
@@ -86,12 +85,11 @@ class Workers:
         return True
 
     def wake(self, chat: str) -> _Worker:
-        if chat not in self._workers:
-            self._workers[chat] = _Worker(whole_chat(self._platform.name, chat))
-            with acting_for(self._workers[chat].chat.name):
-                self._tasks.start(self._work(self._workers[chat]))
-        self._workers[chat].has_news = True
-        return self._workers[chat]
+        if not (worker := self._workers.get(chat)):
+            worker = self._workers[chat] = _Worker(whole_chat(self._platform.name, chat))
+            self.tasks.start(self._work(worker), chat=worker.chat.name)
+        worker.has_news = True
+        return worker
 
     def hold(self, event: Event, after: int) -> None:
         """Handle an event that has no row, once the rows up to this id are done."""
@@ -120,12 +118,6 @@ class Workers:
         name, now = self._platform.name, self._core.clock.now()
         for chat in await self._core.db.read(lambda store: store.queue.chats(name, now)):
             self.wake(chat)
-
-    async def idle(self) -> None:
-        await self._tasks.idle()
-
-    async def stop(self) -> None:
-        await self._tasks.stop()
 
     async def _work(self, worker: _Worker) -> None:
         try:
@@ -162,7 +154,7 @@ class Workers:
                 await self._handle(event, row.id)
         except Exception as error:  # or it would stop all the events behind it, for good
             report(error, "handle an event")
-            await self._core.db.write(chat, lambda store: store.queue.delete(row.id))
+            await dequeue(self._core, chat, row.id)
         return True
 
     async def _fetch(self, row: Waiting, fetch: Fetch) -> None:
@@ -202,6 +194,11 @@ class Workers:
         failed = row._replace(due_at=due_at, failures=failures)
         await self._core.db.write_progress(fetch.channel, lambda store: store.queue.update(failed))
         await clock.sleep(pause if keeps_place else 0)
+
+
+async def dequeue(core: Core, channel: Channel, row_id: int | None) -> None:
+    if row_id:
+        await core.db.write(channel, lambda store: store.queue.delete(row_id))
 
 
 def _room_for(event: Event) -> float:

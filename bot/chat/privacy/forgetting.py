@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.chat.answering.pending import LATE, make_later_pending
 from bot.chat.core import KEYS_CURSOR, Core, keys_fingerprint
+from bot.chat.lists import key_of
 from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy import tombstones
 from bot.model import FOREVER, Channel
@@ -102,11 +103,10 @@ async def forget_author(core: Core, place: Channel, author_id: str, until: int, 
     def begin(store: Store) -> list[StoredChannel]:
         keep_author_out(store, place, author_id, until, at)
         chat = {"chat": place.chat} if place.chat else {}
-        for sent in store.facts.find(
-            SentList, platform=place.platform, reader_id=author_id, **chat
-        ):
+        asked_for = store.facts.find(SentList, platform=place.platform, reader_id=author_id, **chat)
+        for sent in asked_for:
             # With no reader it can't be made again, so a correction will delete it.
-            store.facts.delete(SentList, **dict(zip(sent._fields, sent[:4], strict=False)))
+            store.facts.delete(SentList, **key_of(sent))
             store.facts.add(sent._replace(reader_id=None, request=""))
         return store.channels.all(place.platform, place.chat or None)
 
