@@ -30,7 +30,8 @@ _WITH_KEY = select(channel).where(
         lookup.c.seen_at >= bindparam("since"),
     ),
 )
-_WITH_DIGEST = select(channel).where(channel.c.platform == bindparam("platform"), HAS_DIGEST)
+# Of every platform. Given one, SQLite may choose another index, and read all of its channels.
+_WITH_DIGEST = select(channel).where(HAS_DIGEST)
 _THIS = channel.c.id == bindparam("channel_id")
 _UPDATE = update(channel).where(_THIS)
 _DELETE = delete(channel).where(_THIS)
@@ -71,8 +72,8 @@ class SqlChannels:
         return [stored_channel(row) for row in self._session.rows(query)]
 
     def with_digest(self, platform: str) -> list[StoredChannel]:
-        rows = self._session.rows(_WITH_DIGEST, platform=platform)
-        return [stored_channel(row) for row in rows]
+        found = map(stored_channel, self._session.rows(_WITH_DIGEST))
+        return [stored for stored in found if stored.channel.platform == platform]
 
     def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:
         place = {"platform": beside.platform, "chat": beside.chat, "name": beside.id}
