@@ -20,7 +20,7 @@ from bot.chat.importing import Importer, Tally
 from bot.cli.import_refusals import UNREADABLE, what_it_is, what_went_wrong
 from bot.cli.opening import CHANNELS_LISTED, label, progress_bar
 from bot.environment import command_line
-from bot.history import restoring, served
+from bot.history import restoring
 from bot.model import UserError
 from bot.text import plural, printable
 
@@ -78,7 +78,7 @@ async def _import(
         for post in read(file, chats, partial(_tell, name)):
             if post.channel.chat not in met:
                 met.add(post.channel.chat)
-                chat = await core.db.write(None, served.serve_imported, post.channel)
+                chat = await core.db.write(None, restoring.serve_imported, post.channel)
                 if chat.denied:
                     allow = command_line("chats", "allow", f"{chat.platform}:{chat.chat}")
                     _tell(name, f"its chat stays denied. To serve it: {allow}")

@@ -1,7 +1,7 @@
 """Reads dejalink's own export back in.
 
 Files may come in any order. Of a post, the later version wins, and what either side has erased
-goes from both. `served` says which chats are then served. For the rest, what the database
+goes from both. The later choice to serve or deny a chat wins. For the rest, what the database
 already holds wins.
 """
 
@@ -20,9 +20,10 @@ from bot.chat.answering.record import MAX_NAME, known_post
 from bot.chat.core import Core
 from bot.chat.importing import BATCH, Tally
 from bot.chat.inbox import rows
+from bot.chat.moving import successor
 from bot.chat.preferences import Preferences
 from bot.chat.privacy import forgetting, tombstones
-from bot.history import archive, served
+from bot.history import archive
 from bot.history.older import up_to_date
 from bot.model import Channel, Deleted, Page, UserError
 from bot.records import (
@@ -145,7 +146,7 @@ def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) 
     if isinstance(record, archive.TombstoneLine):
         tombstones.merge(store, Tombstone(**fields))
     elif isinstance(record, archive.ChatLine):
-        served.merge(store, StoredChat(**fields))
+        _merge_chat(store, StoredChat(**fields))
     elif isinstance(record, archive.FactLine):
         _restore_fact(store, archive.FACTS[type(record)](**fields))
     elif isinstance(record, archive.EventLine):
@@ -158,6 +159,23 @@ def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) 
     elif isinstance(record, archive.CursorLine) and store.cursors.get(record.name) is None:
         store.cursors.put(record.name, record.value)
     return None
+
+
+def _merge_chat(store: Store, new: StoredChat) -> StoredChat:
+    """The latest choice wins, and an undated one is the oldest. Return what then holds.
+
+    Turning a chat away is nobody's choice: a bot that starts before its backup is in does that.
+    """
+    both = [*store.facts.find(StoredChat, platform=new.platform, chat=new.chat), new]
+    both.sort(key=lambda c: (c.served or c.denied, c.decided_at or 0, c.denied))
+    winner = both[-1]._replace(title=both[-1].title or both[0].title)
+    store.facts.put(winner)
+    return winner
+
+
+def serve_imported(store: Store, channel: Channel) -> StoredChat:
+    channel = successor(store, channel) or channel
+    return _merge_chat(store, StoredChat(channel.platform, channel.chat, served=True))
 
 
 def _restore_fact(store: Store, fact: Fact) -> None:
