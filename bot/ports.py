@@ -258,6 +258,10 @@ class Platform(ABC):
         """
         raise NotImplementedError
 
+    def all_see_history(self, channel: Channel) -> bool:
+        """False if a permission hides its earlier posts from some members. May raise `TryLater`."""
+        return True
+
     def may_cite(self, source: Channel, shown_in: Channel) -> bool:
         """Whether everyone who can read `shown_in` can surely read `source`, in the same chat."""
         return False

@@ -5,7 +5,9 @@ of each channel are remembered for a minute, in memory alone.
 """
 
 import asyncio
-from contextlib import suppress
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 import discord
@@ -13,6 +15,7 @@ from cachetools import TTLCache
 
 from adapters.discord.posts import links_in
 from bot.model import SECOND, Author, Post
+from bot.ports import Refused
 
 SENT_WITHIN = 10 * SECOND  # of the original
 DELETED_WITHIN = 5.0  # seconds after a copy that comes first
@@ -25,6 +28,7 @@ class _Original:
     content: str
     names: tuple[str, ...]
     deleted: asyncio.Event = field(default_factory=asyncio.Event)
+    deleted_by_us: bool = False
     copy_id: str | None = None
     copy_deleted: bool = False
 
@@ -33,8 +37,8 @@ class _Original:
         if not 0 <= post.posted_at - self.post.posted_at <= SENT_WITHIN:
             return False
         ours, theirs = ({link.url for link in ls} for ls in (self.post.links, links_in(content)))
-        if post.author.name.startswith(self.names):
-            return not set(map(_path, ours)).isdisjoint(map(_path, theirs))
+        if any(re.match(rf"{re.escape(name)}(?!\w)", post.author.name) for name in self.names):
+            return bool(theirs) and all(any(_is_fixed(old, new) for old in ours) for new in theirs)
         return content in self.content and ours == theirs
 
 
@@ -64,7 +68,7 @@ class Copies:
                 await asyncio.wait_for(original.deleted.wait(), DELETED_WITHIN)
         if original.copy_deleted:
             return None
-        if not original.deleted.is_set():
+        if original.deleted_by_us or not original.deleted.is_set():
             with suppress(ValueError):
                 recent.remove(original)  # its deletion would now be a moderator's
             return post
@@ -86,6 +90,29 @@ class Copies:
             if original.post.message_id in message_ids:
                 original.deleted.set()
 
+    @contextmanager
+    def deleting(self, channel_id: str, message_id: str) -> Iterator[None]:
+        """Our own deletion is no sign of a copy. The gateway may tell of it before the API does."""
+        recent = self._recent.get(channel_id, ())
+        ours = [o for o in recent if o.post.message_id == message_id and not o.deleted.is_set()]
+        for original in ours:
+            original.deleted_by_us = True
+        try:
+            yield
+        except Refused:
+            for original in ours:
+                original.deleted_by_us = False
+            raise
 
-def _path(url: str) -> str:
-    return url.partition("://")[2].partition("/")[2].partition("?")[0].rstrip("/")
+
+def _is_fixed(old: str, new: str) -> bool:
+    """Whether it is the same link on another host, perhaps with less of its query."""
+    (old_path, old_query), (path, query) = _path_and_query(old), _path_and_query(new)
+    # With all of its query gone, a path of one word, such as /watch, names nothing.
+    names_it = bool(query) or not old_query or "/" in path
+    return old == new or (path == old_path != "" and query <= old_query and names_it)
+
+
+def _path_and_query(url: str) -> tuple[str, set[str]]:
+    address, _, query = url.partition("://")[2].partition("#")[0].partition("?")
+    return address.partition("/")[2].rstrip("/"), set(query.split("&")) - {""}

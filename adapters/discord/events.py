@@ -7,7 +7,6 @@ anything else, which keeps that order. Only a webhook's copy of a post may be he
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 
 import discord
 
@@ -15,7 +14,6 @@ from adapters.discord import commands, internals
 from adapters.discord.access import AccessWatch
 from adapters.discord.calls import translated
 from adapters.discord.catchup import CatchUp
-from adapters.discord.copies import Copies
 from adapters.discord.history import ONE_POST
 from adapters.discord.messages import channel_of, is_post, mentions_bot, post_of
 from adapters.discord.permissions import can_send, granted
@@ -49,7 +47,6 @@ class Listener:
         self.catch_up = CatchUp(shard, inbox)
         self.access = AccessWatch(shard, inbox)
         self._inbox = inbox
-        self._copies = Copies()
         self._menu_labels = commands.labels(language)
         for name in vars(Listener):
             if name.startswith("on_"):
@@ -168,8 +165,15 @@ class Listener:
         if post.links:
             await self._accept(message, post)
         elif is_for_the_bot and not post.automated and self._can_send(post.channel):
-            hint = Command(post.channel, post.author, name="hint", argument="", at=post.posted_at)
-            hint = replace(hint, message_id=post.message_id, ephemeral=post.channel.private)
+            hint = Command(
+                post.channel,
+                post.author,
+                name="hint",
+                argument="",
+                at=post.posted_at,
+                message_id=post.message_id,
+                ephemeral=post.channel.private,
+            )
             await self._inbox.accept([hint])
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
@@ -192,11 +196,11 @@ class Listener:
 
     async def _deleted(self, channel: Channel, message_ids: Iterable[int]) -> None:
         event = Deleted(channel, tuple(map(str, sorted(message_ids))))
-        self._copies.deleted(channel.id, event.message_ids)
+        self.shard.copies.deleted(channel.id, event.message_ids)
         await self._inbox.accept([event])
 
     async def _accept(self, message: discord.Message, heard: Post) -> None:
-        if not (post := await self._copies.attributed(message, heard)):
+        if not (post := await self.shard.copies.attributed(message, heard)):
             return
         if post.channel.private or post.channel.title is not None:
             await self._inbox.accept([post])

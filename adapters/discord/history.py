@@ -71,7 +71,7 @@ class History:
         if kind in (PUBLIC_ARCHIVE, PRIVATE_ARCHIVE):
             return await self._archive(shard, fetch, kind, position)
         if fetch.whole_chat:
-            guild = _guild(shard, fetch.channel)
+            guild = shard.described(fetch.channel)
             is_short = kind == ACTIVE_CHANNELS and now() - fetch.since < NO_THREAD_ARCHIVED
             archives = [] if is_short else _archives(shard, guild, fetch.since)
             return Fetched(_active_channels(shard, guild, fetch.since) + archives)
@@ -92,7 +92,7 @@ class History:
 
     async def _archive(self, shard: Shard, fetch: Fetch, kind: str, position: str) -> Fetched:
         """A fetch for each archived thread of one channel that has a message since then."""
-        guild = _guild(shard, fetch.channel)
+        guild = shard.described(fetch.channel)
         parent = guild.get_channel(int(fetch.channel.id))
         if kind == PRIVATE_ARCHIVE and isinstance(parent, discord.TextChannel):
             last = discord.Object(int(position)) if position else None
@@ -160,14 +160,6 @@ class History:
             except (Refused, discord.InvalidData, *MALFORMED):  # this API cannot tell, now or later
                 self._looked_up[channel.id] = channel
         return self._looked_up[channel.id]
-
-
-def _guild(shard: Shard, channel: Channel) -> discord.Guild:
-    if not (guild := shard.get_guild(int(channel.chat))):
-        raise Refused("the bot is no longer in the server")
-    if guild.unavailable:
-        raise TryLater("the server is in an outage, or has not been described yet")
-    return guild
 
 
 def _active_channels(shard: Shard, guild: discord.Guild, since: int) -> list[Fetch]:

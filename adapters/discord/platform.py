@@ -162,6 +162,11 @@ class DiscordPlatform(Platform):
     async def caveats(self, channel: Channel) -> Sequence[Caveat]:
         return permissions.caveats(self._shard(channel), channel)
 
+    def all_see_history(self, channel: Channel) -> bool:
+        if not channel.private:
+            self._shard(channel).described(channel)  # after a start, its permissions come late
+        return access.all_see_history(self._shard(channel), channel)
+
     def may_cite(self, source: Channel, shown_in: Channel) -> bool:
         shard = self._our_shard(source)
         return shard is not None and access.may_cite(shard, source, shown_in)
@@ -211,9 +216,9 @@ class DiscordPlatform(Platform):
             raise Gone("it could not be edited in an archived thread") from None
 
     async def delete(self, channel: Channel, message_id: str) -> None:
-        shard = self._shard(channel)
+        shard, refusals = self._shard(channel), {**GONE, NEEDS_TWO_FACTOR: _NeedsTwoFactor}
         try:
-            with translated({**GONE, NEEDS_TWO_FACTOR: _NeedsTwoFactor}):
+            with shard.copies.deleting(channel.id, message_id), translated(refusals):
                 await internals.delete_once(shard, self._message(channel, message_id))
         except _NeedsTwoFactor:
             assert shard.user

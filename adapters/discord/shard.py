@@ -8,7 +8,9 @@ from cachetools import LRUCache
 
 from adapters.discord import internals
 from adapters.discord.audience import Layout
+from adapters.discord.copies import Copies
 from bot.model import Channel
+from bot.ports import Refused, TryLater
 
 OBFUSCATED, SPOILER_CHANNEL = 1 << 17, 1 << 21  # flags of a channel
 # Until no server has arrived for this long, discord.py reports even a join as "available".
@@ -44,6 +46,7 @@ class Shard(discord.Client):
         self.undated_channels: set[int] = set()
         # By post whose preview we hid: how often it may yet be hidden again.
         self.hidden_previews: LRUCache[int, int] = LRUCache(1000)
+        self.copies = Copies()
         self._on_change = on_change
         internals.watch_channels(self, self._see_channel)
 
@@ -55,6 +58,14 @@ class Shard(discord.Client):
         """None for a DM, and for a server that the gateway has not described or has lost."""
         guild = self.get_guild(int(chat))
         return guild if guild and not guild.unavailable else None
+
+    def described(self, channel: Channel) -> discord.Guild:
+        """Its server, for work that cannot do without."""
+        if not (guild := self.get_guild(int(channel.chat))):
+            raise Refused("the bot is no longer in the server")
+        if guild.unavailable:
+            raise TryLater("the server is in an outage, or has not been described yet")
+        return guild
 
     def message(self, channel: Channel, message_id: str) -> discord.PartialMessage:
         return self.get_partial_messageable(int(channel.id)).get_partial_message(int(message_id))

@@ -5,8 +5,10 @@ import pytest
 
 from adapters.discord import catchup, history
 from adapters.discord.messages import time_of
+from adapters.discord.posts import channel_at
 from bot.chat.inbox.serving import StoredInbox
 from bot.model import Fetch, whole_chat
+from bot.ports import TryLater
 from tests.discord_adapter.conftest import TRACKED, URL
 from tests.support.discord_permissions import CONNECT, HISTORY, VIEW
 from tests.support.discord_servers import VOICE
@@ -247,6 +249,8 @@ async def test_an_outage_is_caught_up_and_is_no_removal(discord, bot, monkeypatc
             await bot.start()
         await eventually(lambda: room.guild in waiting(bot))
         assert removed(bot) == set()
+        with pytest.raises(TryLater):  # so a digest waits until the permissions are known
+            bot.platform.all_see_history(channel_at(room.guild, room.id))
         discord.end_outage(room)
         await bot.holds(*posts)
         await eventually(lambda: not waiting(bot))

@@ -4,9 +4,11 @@ import pytest
 
 from adapters.discord import copies
 from tests.discord_adapter.conftest import TRACKED, URL
+from tests.support.platform import eventually
 
 TWEET = "https://x.com/harbour/status/1790000000000000001"
 FIXED = TWEET.replace("x.com", "fxtwitter.com")
+VIDEO = "https://youtube.com/watch?v=a"
 
 
 @pytest.fixture(autouse=True)
@@ -86,6 +88,48 @@ async def test_any_other_webhook_post_is_its_own(
     await bot.settle(room)
     assert bot.column("SELECT message_id FROM post WHERE automated") == [str(other)]
     assert not discord.answers(room, other)
+
+
+@pytest.mark.parametrize(
+    ("written", "name", "sent", "is_hers"),
+    [
+        (f"{TWEET}?s=20", "ana", FIXED, True),
+        (f"{VIDEO}&si=x", "ana", "https://fix.example/watch?v=a", True),
+        (f"{TWEET} https://news.example/", "ana", f"{FIXED} https://news.example/", True),
+        (VIDEO, "ana", "https://scam.example/watch", False),
+        (VIDEO, "ana", "https://fix.example/watch?v=b", False),
+        ("https://news.example/", "ana", "https://scam.example/", False),
+        (TWEET, "ana", f"{FIXED} https://scam.example/win", False),
+        (TWEET, "anatoly", FIXED, False),
+    ],
+)
+async def test_a_fixers_copy_has_her_whole_name_and_only_her_links(
+    discord, bot, room, written, name, sent, is_hers
+):
+    original = await discord.post(room, "ana", written)
+    await bot.holds(copy := await resend(discord, room, original, name, sent))
+    assert bot.column("SELECT message_id FROM post WHERE NOT automated") == [str(copy)] * is_hers
+
+
+async def test_a_post_that_we_replaced_has_no_copy(discord, bot, room):
+    await discord.let_moderate(room)
+    await discord.command(room, "admin", "/settings original replace")
+    original = await discord.post(room, "ana", TRACKED)
+    await eventually(lambda: original not in discord.messages[room])
+    bridged = await discord.webhook(room, "ana", TRACKED)
+    await bot.settle(room)
+    assert bot.column("SELECT message_id FROM post WHERE automated") == [str(bridged)]
+
+
+async def test_a_post_that_we_could_not_replace_may_have_one(discord, bot, room):
+    await discord.let_moderate(room)
+    await discord.command(room, "admin", "/settings original replace")
+    discord.rest.refused["delete"] = 403
+    original = await discord.post(room, "ana", TRACKED)
+    await eventually(lambda: discord.rest.count("delete") > 1)  # the second takes our repost back
+    copy = await resend(discord, room, original, "ana", TRACKED)
+    await eventually(lambda: str(copy) in bot.column("SELECT message_id FROM post"))
+    assert not bot.column("SELECT message_id FROM post WHERE automated")
 
 
 async def test_a_copy_that_is_deleted_before_its_original_is_not_stored(discord, bot, room):

@@ -72,3 +72,16 @@ async def test_a_servers_digest_goes_to_its_channels_and_no_thread(platform, bot
     await eventually(lambda: len(digests(platform)) == 2)
     told = {digest.room: digest.links[::2] for digest in digests(platform)}
     assert told == {room: [LINK], other: [OTHER]}
+
+
+@pytest.mark.needs("scope", "permissions")
+async def test_a_channel_whose_history_a_member_may_not_read_gets_none(platform, bot, room, soon):
+    command, bring_its_time = soon
+    await platform.hide_history(room, "ben")
+    await platform.command(room, "admin", command.replace("digest", "server digest"))
+    await platform.post(room, "ana", LINK)
+    await bot.settled(1)
+    await platform.post(other := platform.sibling(room, "general"), "ana", OTHER)  # told last
+    await bot.settled(2)
+    bring_its_time()
+    assert [digest.room for digest in await eventually(lambda: digests(platform))] == [other]

@@ -116,6 +116,8 @@ class Digests:
             since = await core.db.read(_untold_since, core, channel, start, end)
             if not (since and self._scheduler.is_ours(channel)):
                 return
+            if not self._platform.all_see_history(channel):  # it would show what is kept from some
+                return
             if not (digest := await digest_of(core, self._platform, channel, since, end)):
                 return
             if not (new := [placed for placed in digest.shown if placed[1].id not in asked]):
