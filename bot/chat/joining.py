@@ -2,7 +2,7 @@
 
 from bot.chat.preferences.inheritance import GREETED, editing, server_scope
 from bot.model import Channel, Command, HistoryHidden, Post
-from bot.records import Member
+from bot.records import Member, StoredChat
 from bot.store import Store
 from bot.wording.languages import language_for
 
@@ -17,7 +17,8 @@ def set_present(store: Store, chat: Channel, removed_at: int | None) -> None:
     known = store.channels.all(chat.platform, chat.chat)
     if chat.encrypted:  # so that the visits that wait to be made again are not
         store.channels.save(chat)
-    if removed_at and (known or knows_of_members(store, chat)):
+    is_served = store.facts.find(StoredChat, platform=chat.platform, chat=chat.chat, served=True)
+    if removed_at and (known or is_served or knows_of_members(store, chat)):
         with editing(store, server_scope(known[0].channel if known else chat)) as settings:
             settings.pop(GREETED, None)  # whoever adds the bot again should hear if it can see
         hide_history(store, HistoryHidden(chat, user_id="", until=removed_at))  # from the bot
@@ -40,10 +41,8 @@ def hide_history(store: Store, event: HistoryHidden) -> None:
     platform, chat, until = event.channel.platform, event.channel.chat, event.until
     # Some clocks count whole seconds. A post that came before the join is hidden all the same.
     until += bool(store.posts.latest([c.id for c in store.channels.all(platform, chat)], until, 1))
-    who = {"platform": platform, "chat": chat, "user_id": event.user_id}
-    member = max([Member(**who, joined_at=until), *store.facts.find(Member, **who)])
-    store.facts.delete(Member, **who)
-    store.facts.add(member)
+    earlier = store.facts.find(Member, platform=platform, chat=chat, user_id=event.user_id)
+    store.facts.put(max([Member(platform, chat, event.user_id, joined_at=until), *earlier]))
 
 
 def reads_since(store: Store, event: Post | Command, at: int) -> int:

@@ -59,8 +59,7 @@ def _move_facts(store: Store, old_chat: str, new: Channel) -> None:
     facts, platform = store.facts, new.platform
     earlier = facts.find(Upgrade, platform=platform, chat=old_chat)
     for name in (old_chat, *(upgrade.old_chat for upgrade in earlier)):
-        facts.delete(Upgrade, platform=platform, old_chat=name)
-        facts.add(Upgrade(platform, old_chat=name, chat=new.chat, channel=new.id))
+        facts.put(Upgrade(platform, old_chat=name, chat=new.chat, channel=new.id))
     for stored in facts.find(StoredChat, platform=platform, chat=old_chat):
         facts.add(stored._replace(chat=new.chat))
     for member in facts.find(Member, platform=platform, chat=old_chat):

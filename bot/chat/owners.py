@@ -36,8 +36,7 @@ def decide(store: Store, chat: Channel, served: bool, at: int | None, title: str
     """Without a time, it is a chat that was turned away and could not be told so."""
     earlier = decision(store, chat)
     named = printable(title, 100) or (earlier.title if earlier else None)
-    store.facts.delete(StoredChat, platform=chat.platform, chat=chat.chat)
-    store.facts.add(StoredChat(chat.platform, chat.chat, served, named, at))
+    store.facts.put(StoredChat(chat.platform, chat.chat, served, named, at))
 
 
 def forget_oldest_strangers(store: Store, platform: str) -> None:

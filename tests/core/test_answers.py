@@ -59,8 +59,7 @@ async def test_a_repeat_says_why_who_when_and_how_often(any_chat):
 
 
 async def test_counting_stops_at_a_hundred(chat):
-    for _ in range(120):
-        await chat.post("ana", LINK, hours_ago=1, wait=False)
+    await chat.accept(*(chat.compose("ana", LINK, hours_ago=1) for _ in range(120)))
     post = await chat.post("ben", LINK)
     assert "<jump/1>, 1 hour ago · posted 100+ times before · " in chat.answer(post)
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import psycopg
+import pytest
 
 from bot.chat.answering import deliver, schedule
 from bot.model import Deleted
@@ -99,6 +100,7 @@ async def test_an_answer_that_cannot_be_edited_is_left_and_can_be_later(chat):
     assert chat.answer(post) is None
 
 
+@pytest.mark.slow
 async def test_a_flood_is_recorded_whole_drops_stale_answers_and_delays_no_other_chat(chat):
     chat.platform.per_minute = 20
     flood = schedule.JOBS_FOR_A_CHAT + 20

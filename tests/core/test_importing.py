@@ -7,7 +7,8 @@ from tests.support.chat import ROOM
 
 
 @pytest.mark.parametrize("forgotten", [False, True])
-async def test_an_export_that_shows_no_albums_adds_no_item_of_one(chat, forgotten):
+async def test_an_export_that_shows_no_albums_adds_no_item_of_one(chat, forgotten, monkeypatch):
+    monkeypatch.setattr("bot.chat.answering.reconcile.ALBUM_PAUSE", 0)
     items = [await chat.post("ana", f"https://news.example/{n}", album="9") for n in (1, 2)]
     if forgotten:
         await chat.command("ana", "/forget", reply_to=items[0].message_id)

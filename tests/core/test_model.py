@@ -294,6 +294,7 @@ ACTIONS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 async def test_at_rest_each_chat_shows_what_its_model_says(database_url, seed, tmp_path):
     play = Play(database_url, seed + 100 * database_url.startswith("postgres"))

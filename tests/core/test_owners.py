@@ -11,7 +11,8 @@ import pytest
 
 from bot.chat import owners
 from bot.chat.inbox import strangers
-from bot.model import Channel, Deleted, Fetch, Joined, Left, Moved, PostedLink
+from bot.chat.privacy import retention
+from bot.model import DAY, Channel, Deleted, Fetch, Joined, Left, Moved, PostedLink
 from bot.records import StoredChat
 from tests.core.test_inbox import on_disk
 from tests.support.chat import ELSEWHERE, ROOM, FakePlatform, open_chat
@@ -131,6 +132,15 @@ async def test_a_denied_chat_is_not_served_again_because_the_owner_manages_it(ch
     chat.clock.advance(3600)
     await chat.deliver(Joined(ROOM))
     assert not await is_served(chat, ROOM)
+
+
+async def test_a_served_chat_that_holds_nothing_is_erased_after_removal_too(chat):
+    await chat.core.db.write(ROOM, owners.decide, ROOM, True, 1, "Harbour")
+    await chat.deliver(Left(ROOM))
+    for days, chats_left in (1, 1), (30, 0):
+        chat.clock.advance(days * DAY / 1000)
+        await retention.tidy(chat.core)
+        assert await chat.count("chat") == chats_left
 
 
 async def test_the_code_is_good_once_across_restarts_and_processes(database_url, caplog):

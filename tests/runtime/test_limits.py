@@ -1,6 +1,7 @@
 import asyncio
 
-from bot.runtime.limits import Limit, acting_for
+from bot.runtime.limits import Limit, acting_for, current_chat
+from bot.runtime.tasks import Tasks
 
 
 async def hold(limit, chat, running, release):
@@ -30,3 +31,17 @@ async def test_cancelled_work_gives_its_place_back():
     release.set()
     await tasks[2]
     assert running == ["a", "c"]
+
+
+async def test_a_task_acts_and_counts_for_its_chat_however_it_ends():
+    async def whose():
+        return current_chat()
+
+    tasks = Tasks()
+    with acting_for("a"):
+        ours, theirs = tasks.start(whose(), "reply"), tasks.start(whose(), chat="b")
+        tasks.start(whose(), "reply").cancel()
+    assert [*map(tasks.count, ("a", "b", "reply"))] == [2, 1, 2]
+    await tasks.idle()
+    assert (ours.result(), theirs.result()) == ("a", "b")
+    assert not any(map(tasks.count, ("a", "b", "reply")))

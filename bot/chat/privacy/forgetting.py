@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from bot.chat.answering.pending import LATE, make_later_pending
 from bot.chat.core import KEYS_CURSOR, Core, keys_fingerprint
-from bot.chat.lists import key_of
 from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy import tombstones
 from bot.model import FOREVER, Channel
@@ -106,8 +105,7 @@ async def forget_author(core: Core, place: Channel, author_id: str, until: int, 
         asked_for = store.facts.find(SentList, platform=place.platform, reader_id=author_id, **chat)
         for sent in asked_for:
             # With no reader it can't be made again, so a correction will delete it.
-            store.facts.delete(SentList, **key_of(sent))
-            store.facts.add(sent._replace(reader_id=None, request=""))
+            store.facts.put(sent._replace(reader_id=None, request=""))
         return store.channels.all(place.platform, place.chat or None)
 
     stored = await core.db.write(place if place.chat else None, begin)
