@@ -45,12 +45,13 @@ _TRAILING = re.compile(r"[.,:;!?'‘’|\\(\[{،؛؟।．\u200d\u2600-\u27bf\uf
 _TITLE = re.compile(
     r"(?=[^?]*+$).*/(?:(?:wiki|title|w)/.*|[A-Z][a-z]++(?:_[^/]*+)?|(?:[^!-~]|%[C-F])[^/]*+)"
 )
-# What is complete, so that words after it are the sentence's.
+_WIKI_PAGE = re.compile(r"(?=[^?]*+$).*/(?:wiki|title|w)/.*")  # only there is a final "!" its own
+# What is complete, so that words after it are the sentence's. A slug or a name may go on in them.
 _COMPLETE = re.compile(
     r"[^/?#]*\.[A-Za-z]{2,}(?::\d+)?"  # a host
-    r"|.*[?&][\w.-]++=[^&]*+"  # a value
-    r"|.*/(?:[^/]*\.(?:s?html?|php|aspx?|pdf|jpe?g|png)"  # a file
-    r"|(?=[^/]*?(?:\d|[a-z]-[a-z]|[a-z][A-Z]{2}))[\w-]{5,}+)"  # an id or a slug
+    r"|.*[?&](?:utm_\w++=[^&]*+|\w*id=\d++)"  # a tracker or a number
+    r"|.*/[^/]*\.(?:s?html?|php|aspx?|pdf|jpe?g|png)"  # a file
+    r"|.*[/=](?:\d{5,}+|(?=(?>[\w-]*?(?:\d(?=[A-Za-z])|[a-z](?=[A-Z]))){3})[\w-]++)"  # an id
 )
 # Where "iPhone手机" is one name.
 _FREE_TEXT = re.compile(
@@ -193,7 +194,7 @@ class _Scanner:
                 if not in_title:
                     break
             elif match.lastgroup == "words":
-                if not has_words and self._sentence_goes_on(start, host, match.start()):
+                if not has_words and self._sentence_goes_on(host, match.start()):
                     break
                 has_words = True
             elif mark in "([{":
@@ -213,14 +214,14 @@ class _Scanner:
                 break
         return self._trim(host, match.start(), strays)
 
-    def _sentence_goes_on(self, start: int, host: int, at: int) -> bool:
+    def _sentence_goes_on(self, host: int, at: int) -> bool:
         """Whether the words at `at`, in a script without spaces, follow the link or are in it."""
-        link, before = self.text[host:at], self.text[start - 1 : start]
+        link = self.text[host:at]
         if self.keeps_labels or len(link) > _LONGEST_JUDGED or not link.isascii():
             return False
         if _FREE_TEXT.search(link) or _GOES_ON.match(self.text, at):
             return False
-        return bool(_COMPLETE.fullmatch(link) or re.match(f"[{UNSPACED}]", before))
+        return bool(_COMPLETE.fullmatch(link))
 
     def _closes(self, mark: str, start: int) -> bool:
         if mark == "||":
@@ -240,4 +241,4 @@ class _Scanner:
                 break
             end -= 1
         marks = _EXCLAMATIONS.match(self.text, end)
-        return marks.end() if marks and _TITLE.fullmatch(self.text, host, end) else end
+        return marks.end() if marks and _WIKI_PAGE.fullmatch(self.text, host, end) else end

@@ -89,14 +89,14 @@ def test_odd_characters_inside_a_link_stay(url):
 
 # The link ends at the "^".
 ENDS = """
-wiki.example/wiki/Oklahoma!^ wiki.example/wiki/K-On!!^, films.example/film/Airplane!^.
+wiki.example/wiki/Oklahoma!^ wiki.example/wiki/K-On!!^, films.example/title/Airplane!^.
 wiki.example/wiki/苹果（公司）^ wiki.example/wiki/《红楼梦》人物^。
 baike.example/item/水星（行星）/12^
 wiki.example/wiki/ラブライブ！^ wiki.example/wiki/Tide?a=1^! a.example^! a.example/status/123^!
 a.example/the-ferry-is-back^! a.example/Rz9jG7U^（分享） a.example/b?id=7^（好）
 wiki.example/wiki/苹果^）
 a.example^很好 a.example/b?utm_source=x^很好看 a.example/b.html^を見て a.example/p/12345^에서
-a.example/aB3-dE5fG7_^ดีมาก a.example/the-ferry^这篇 wiki.example/wiki/Win32s编程^
+a.example/aB3-dE5fG7_^ดีมาก a.example/the-ferry这篇^ wiki.example/wiki/Win32s编程^
 a.example/?q=iPhone手机^ a.example/blog/Vue3入门^ a.example/ubuntu20安装/^ a.example/a#step10安装^
 a.example/b?c=A股&id=7^ a.example/中文/x12345号^
 """
@@ -177,3 +177,17 @@ def test_links_are_ordered_slices_of_the_text(text):
 @pytest.mark.parametrize("piece", ["[", "[](", "<http://a，", "(", "` ``", "||", "*_", " ", ")"])
 def test_a_flood_of_marks_does_not_hide_a_link(piece):
     assert urls(f"{piece * 30_000}\n{A}")[-1] == A
+
+
+@pytest.mark.parametrize(
+    ("before", "link", "after"),
+    [
+        ("", "https://blog.example/@ana/Next-js로-블로그-만들기", ""),
+        ("", "https://blog.example/2031/05/iPhone15Proレビュー", ""),
+        ("これ見て", "https://blog.example/entry/Pythonの使い方", ""),
+        ("", "https://shop.example/list?utm_source=x&brand=Apple手机", ""),
+        ("follow ", "https://code.example/Harbour", "!"),
+    ],
+)
+def test_a_name_goes_on_in_another_script_and_takes_no_exclamation(before, link, after):
+    assert [found.url for found in find_links(before + link + after)] == [link]
