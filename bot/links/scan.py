@@ -59,6 +59,7 @@ _FREE_TEXT = re.compile(
     r"|[?&#](?:[qsk]|wd|kw|\w*(?:query|search|word|title|name|tag|text)s?)=[^&]*+$"
 )
 _GOES_ON = re.compile(rf"(?:(?!{_SCHEME})[\w%+-])*+(?:[/#]|[?&][\w.-]++=|\.[a-z]{{2}})")
+_JOINS_ANOTHER = re.compile(rf"[{UNSPACED}]{{1,20}}+{_SCHEME}")
 # Before a word that is more than a name such as main.py: it has "www.", a path or a query.
 _LACKS_SCHEME = re.compile(
     r"(?<!\S)[(<|]*+(?=www\.\w|(?:[\w-]++\.)++[^\W\d][\w-]++(?:/|\?\w))", re.IGNORECASE
@@ -221,7 +222,7 @@ class _Scanner:
             return False
         if _FREE_TEXT.search(link) or _GOES_ON.match(self.text, at):
             return False
-        return bool(_COMPLETE.fullmatch(link))
+        return bool(_COMPLETE.fullmatch(link) or _JOINS_ANOTHER.match(self.text, at))
 
     def _closes(self, mark: str, start: int) -> bool:
         if mark == "||":
