@@ -109,6 +109,7 @@ async def test_a_button_works_after_a_restart(discord, bot, room):
     assert not shelf.previews
 
 
+@pytest.mark.slow
 async def test_ten_long_stories_fit_one_page(discord, bot):
     class WordyWeb:
         async def read(self, url):
