@@ -58,6 +58,7 @@ async def test_a_repeat_says_why_who_when_and_how_often(any_chat):
     )
 
 
+@pytest.mark.slow
 async def test_counting_stops_at_a_hundred(chat):
     await chat.accept(*(chat.compose("ana", LINK, hours_ago=1) for _ in range(120)))
     post = await chat.post("ben", LINK)
