@@ -118,7 +118,7 @@ def apply_reading(
     return store.sightings.replace(copy, new, reading.page)
 
 
-def amend(store: Store, copies: list[StoredSighting], **changes: Any) -> None:
+def amend(store: Store, /, copies: list[StoredSighting], **changes: Any) -> None:
     """Each as it stands by now, unless it has been erased."""
     for copy in copies:
         if current := store.sightings.get(copy.id):
