@@ -176,7 +176,10 @@ async def test_a_pipe_gets_no_questions_and_a_log_no_qr_code(dejalink, telegram)
     refused = await dejalink.cli("setup")
     assert refused.returncode == 2 and "needs a terminal" in refused.stderr
     await dejalink.start(**telegram.env, DEJALINK_ALLOWED_CHATS="")
-    await eventually(lambda: "startgroup" in dejalink.log)
+    try:
+        await eventually(lambda: "startgroup" in dejalink.log)
+    finally:
+        print(dejalink.process.returncode, dejalink.log)  # shown if it fails
     assert "█" not in dejalink.log
 
 

@@ -43,6 +43,7 @@ def offered(reply):
     return {button.argument for button in reply.buttons}
 
 
+@pytest.mark.slow
 async def test_every_value_of_every_setting_can_be_chosen_with_buttons(chat):
     panel = await chat.reply("admin", "/settings")
     for name, setting in SETTINGS.items():

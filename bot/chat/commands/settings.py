@@ -190,9 +190,8 @@ class Panel:
     def _message(self, rows: list[Line], buttons: list[Button], top: list[Button]) -> Message:
         """As few columns as five rows allow, since a phone cuts long labels short."""
         columns = max(2, ceil(len(buttons) / (4 if top else 5)))
-        return Message(
-            tuple(rows), (*top, *buttons) if self.call.by_admin else (), columns, len(top)
-        )
+        offered = (*top, *buttons) if self.call.by_admin else ()
+        return Message(tuple(rows), offered, columns, len(top))
 
     @property
     def _heading(self) -> Phrase:
