@@ -28,7 +28,8 @@ def test_up_brings_back_the_last_line_and_ctrl_c_leaves_the_terminal_as_it_was(d
         [COMMAND, "chat"], env=dejalink.env, cwd=dejalink.folder, **streams
     ) as chat:
         try:
-            os.write(keyboard, b"https://news.example/a\n")
+            # This test blocks the loop of the web's stand-in, so a visit would wait to time out.
+            os.write(keyboard, b"/settings fetch off\nhttps://news.example/a\n")
             wait_for(b"new here")
             os.write(keyboard, UP + b"\n")
             wait_for(b"Same link")
