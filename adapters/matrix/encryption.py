@@ -13,7 +13,7 @@ from cachetools import TTLCache
 from vodozemac import GroupSession
 
 from adapters.matrix.api import Json, MatrixApi, Unavailable, list_at, object_at, text_at
-from adapters.matrix.internals import ONE_TIME_KEY, KeyMissing, Machine
+from adapters.matrix.internals import ONE_TIME_KEY, Machine
 from adapters.matrix.keyfolder import KeyFolder
 from adapters.matrix.rooms import ENCRYPTED, MESSAGE, Room, RoomEvent
 from bot.model import now
@@ -133,18 +133,13 @@ class Encryption:
     async def has_key(self, room_id: str, session_id: str, sender: str) -> bool:
         return bool(await self._run(self._machine.room_keys.of, room_id, session_id, sender))
 
-    async def can_read(self, room_id: str, event: RoomEvent) -> bool:
-        try:
-            await self.decrypt(room_id, event)
-        except KeyMissing:
-            return False
-        return True
-
-    async def decrypt(self, room_id: str, event: RoomEvent) -> RoomEvent:
-        """Raises KeyMissing. Only a message is opened: a redaction or state in there is forged."""
+    async def decrypt(self, room_id: str, event: RoomEvent) -> RoomEvent | None:
+        """None while its key is missing. Only a message is opened: anything else is forged."""
         if event.type != ENCRYPTED or not event.content:
             return event
         payload = await self._run(self._machine.decrypt, room_id, event)
+        if payload is None:
+            return None
         if text_at(payload, "type") != MESSAGE:
             return event
         return replace(event, type=MESSAGE, content=object_at(payload, "content"))

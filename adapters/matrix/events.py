@@ -1,4 +1,4 @@
-"""Turns a room's events into the core's: posts, commands, deletions, and fetches for the rest."""
+"""Turns a room's events into the core's: from a sync, from the gaps in one, and for /backfill."""
 
 import asyncio
 import logging
@@ -12,11 +12,9 @@ from cachetools import LRUCache
 
 from adapters.matrix.api import Json, object_at, text_at
 from adapters.matrix.client import MatrixClient, Standing
-from adapters.matrix.commands import command_in, command_of, needs_parent
-from adapters.matrix.internals import KeyMissing
 from adapters.matrix.membership import Membership
-from adapters.matrix.messages import links_in
-from adapters.matrix.refs import EventRef, UndoneEditRef
+from adapters.matrix.messages import command_in, command_of, links_in, needs_parent
+from adapters.matrix.refs import EventRef, GapRef, HistoryRef, UndoneEditRef, ref_of
 from adapters.matrix.rooms import (
     ENCRYPTED,
     ENCRYPTION,
@@ -35,18 +33,20 @@ from bot.model import (
     Command,
     Deleted,
     Event,
+    Fetch,
     HistoryHidden,
     Joined,
     MaybeDeleted,
     Post,
     now,
 )
-from bot.ports import TryLater
+from bot.ports import Fetched, Refused, TryLater
 
 log = logging.getLogger(__name__)
 
 KEYS_MAY_TAKE = DAY
 SOONEST_LOOK_FOR_A_KEY = 0.5  # seconds
+SECONDS_FOR_A_PAGES_EDITS = 30.0
 
 
 class Repostable(NamedTuple):
@@ -104,30 +104,84 @@ class Timeline:
             raise TryLater("the key has not come", seconds=pause)
         if not (event := await self._unredacted(room, ref.event)):
             return []
-        with suppress(KeyMissing):  # the key that came opens only later messages
-            event = await encryption.decrypt(room.id, replace(event, at=ref.at))
-        if event.type != MESSAGE:
+        event = await encryption.decrypt(room.id, replace(event, at=ref.at))
+        if not event or event.type != MESSAGE:  # the key that came may open only later messages
             return []
         if event.replaces:
             return await self._edit(room, event, event.replaces)
         found = self._message(room, event)
         if isinstance(found, Command) and found.reply_to and needs_parent(found):
             parent = await self._unredacted(room, found.reply_to)
-            if post := parent and await self.as_it_stands(room, parent):
+            if post := parent and await self._as_it_stands(room, parent):
                 found = replace(found, links=post.links)
         return [found] if found else []
 
-    async def as_it_stands(self, room: Room, event: RoomEvent) -> Post | None:
+    async def fill_gap(self, room: Room, gap: GapRef) -> Fetched:
+        page = await self._client.page(room.id, gap.start, gap.until)
+        read = await self.translate(room, page.events, at=gap.at, member=gap.member)
+        events = await self._in_their_place(room, read.events)
+        if page.rest is None:
+            return Fetched(events)
+        rest = GapRef(start=page.rest, until=gap.until, at=read.at, member=read.member)
+        return Fetched(events, rest.model_dump_json())
+
+    async def backfill(self, room: Room, ref: HistoryRef, since: int) -> Fetched:
+        """A room can't be opened at a date everywhere, so this walks back to it, then forwards."""
+        encryption = self._client.encryption
+        if ref.backwards and not ref.token:
+            await encryption.accept_bundle(room.id)
+        if ref.lacks_keys and not ref.token:  # said last, when all else is stored
+            raise Refused("some messages are encrypted with keys that the bot was not given")
+        events, token = await self._client.page(room.id, ref.token, backwards=ref.backwards)
+        if ref.backwards:
+            is_there = token is None or (events and all(event.at < since for event in events))
+            return Fetched(rest=HistoryRef(backwards=not is_there, token=token).model_dump_json())
+        posts, at, lacks_keys = [], ref.at, ref.lacks_keys
+        for event in dated(events, server_of(room.bot), at, now()):
+            at = max(at, event.at)
+            is_wanted = event.at >= since and event.sender != room.bot
+            if is_wanted and (post := await self._as_it_stands(room, event)):
+                posts.append(replace(post, from_history=True, handle=None))
+            elif is_wanted and not lacks_keys:
+                lacks_keys = not await encryption.decrypt(room.id, event)
+            await asyncio.sleep(0)  # a long message takes a while to parse
+        rest = HistoryRef(backwards=False, token=token, at=at, lacks_keys=lacks_keys)
+        return Fetched(posts, rest.model_dump_json() if token or lacks_keys else None)
+
+    async def _in_their_place(self, room: Room, events: list[Event]) -> list[Event]:
+        """A page's own fetches would go to the back of the queue, where an edit could come after a
+        newer one. So they are made now, and only what a failing server leaves undone goes there.
+        """
+        done: list[Event] = []
+        count = 0
+        with suppress(TryLater, TimeoutError):
+            async with asyncio.timeout(SECONDS_FOR_A_PAGES_EDITS):
+                for event in events:
+                    done += await self._fetched(room, event)
+                    count += 1
+        return done + events[count:]
+
+    async def _fetched(self, room: Room, event: Event) -> list[Event]:
+        ref = ref_of(event) if isinstance(event, Fetch) and event.in_order else None
+        if not isinstance(ref, EventRef | UndoneEditRef):
+            return [event]
+        try:
+            return await self.fetch(room, ref)
+        except Refused as error:
+            log.warning("Matrix: the server would not give an event of %s (%s).", room.id, error)
+            return []
+
+    async def _as_it_stands(self, room: Room, event: RoomEvent) -> Post | None:
         """With the latest edit that the server has bundled. None if it is no readable message."""
         decrypt = partial(self._client.encryption.decrypt, room.id)
-        with suppress(KeyMissing):
-            original = await decrypt(event)
-            if original.type != MESSAGE or original.replaces or original.state_key is not None:
+        post = await decrypt(event)
+        if not post or post.type != MESSAGE or post.replaces or post.state_key is not None:
+            return None
+        if edit := post.latest_edit:
+            if not (edit := await decrypt(edit)):
                 return None
-            if edit := original.latest_edit:
-                edit = replace(await decrypt(edit), at=max(original.at, min(edit.at, now())))
-            return _post_of(room, original, edit if edit and edit.is_edit_of(original) else None)
-        return None
+            edit = replace(edit, at=max(post.at, min(edit.at, now())))
+        return _post_of(room, post, edit if edit and edit.is_edit_of(post) else None)
 
     async def _translate(self, room: Room, event: RoomEvent) -> list[Event]:
         if event.state_key is not None:
@@ -138,17 +192,15 @@ class Timeline:
             return []
         if event.replaces:
             self._edited[room.id, event.id] = event.replaces
-        try:
-            event = await self._client.encryption.decrypt(room.id, event)
-        except KeyMissing:
+        if not (opened := await self._client.encryption.decrypt(room.id, event)):
             session = text_at(event.content, "session_id")[:64]
             ref = EventRef(
                 event=event.id, at=event.at, session=session, sender=event.sender, missed_at=now()
             )
             return [ref.fetch(room.id, in_order=False)]
-        if event.type != MESSAGE:
+        if opened.type != MESSAGE:
             return []
-        found = None if event.replaces else self._message(room, event)
+        found = None if event.replaces else self._message(room, opened)
         if event.replaces or (isinstance(found, Command) and needs_parent(found)):
             return [EventRef(event=event.id, at=event.at).fetch(room.id, in_order=True)]
         return [found] if found else []
@@ -196,10 +248,8 @@ class Timeline:
         original = await self._unredacted(room, post_id)
         if not (original and edit.is_edit_of(original)):
             return []
-        try:
-            original = await self._client.encryption.decrypt(room.id, original)
-        except KeyMissing:  # the edit has the whole new text
-            original = replace(original, type=MESSAGE)
+        opened = await self._client.encryption.decrypt(room.id, original)
+        original = opened or replace(original, type=MESSAGE)  # the edit has the whole new text
         if original.type != MESSAGE:
             return []
         return [_edited_at(_post_of(room, original, edit), edit.at)]
@@ -210,7 +260,7 @@ class Timeline:
         original = await self._unredacted(room, ref.post)
         if not (edit and original and edit.sender == original.sender):
             return []
-        post = await self.as_it_stands(room, original)
+        post = await self._as_it_stands(room, original)
         return [_edited_at(post, ref.at)] if post else []
 
     async def _unredacted(self, room: Room, event_id: str) -> RoomEvent | None:

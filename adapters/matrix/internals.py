@@ -10,9 +10,11 @@ Every method blocks on SQLite or on arithmetic, so `Encryption` calls them on a 
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from nio import (
     Api,
@@ -33,13 +35,25 @@ from vodozemac import (
 )
 
 from adapters.matrix.api import Json, list_at, object_at, text_at
-from adapters.matrix.roomkeys import UNKNOWN, RoomKeys
 from adapters.matrix.rooms import RoomEvent
 
 log = logging.getLogger(__name__)
+logging.getLogger("nio").setLevel(logging.CRITICAL)  # its warnings quote what it has decrypted
 
-# Its warnings quote what it has decrypted.
-logging.getLogger("nio").setLevel(logging.CRITICAL)
+UNKNOWN = ""  # as a key's sender: a bundle does not say whose its keys are
+
+_SET_UP = (
+    """CREATE TABLE IF NOT EXISTS room_keys
+    (room, session, sender, pickle, PRIMARY KEY (room, session, sender)) WITHOUT ROWID""",
+    """CREATE TABLE IF NOT EXISTS opened
+    (session, position, event, PRIMARY KEY (session, position)) WITHOUT ROWID""",
+    "CREATE TABLE IF NOT EXISTS bundles (room, sender, file, PRIMARY KEY (room, sender))",
+    "CREATE TABLE IF NOT EXISTS inviters (room PRIMARY KEY, sender)",
+    # Earlier releases left the keys to nio, which does not record their senders.
+    """INSERT OR IGNORE INTO room_keys
+    SELECT room_id, session_id, '', CAST(session AS TEXT) FROM megolminboundsessions""",
+    "DELETE FROM megolminboundsessions",
+)
 
 Device = tuple[str, str]  # a user, and the id of one of their devices
 
@@ -48,8 +62,51 @@ _MEGOLM = "m.megolm.v1.aes-sha2"
 _BUNDLE = "m.room_key_bundle", "io.element.msc4268.room_key_bundle"
 
 
-class KeyMissing(Exception):
-    """The sender has not given us the key to this message, or not yet."""
+class RoomKeys:
+    """The keys to rooms' messages, each with who gave it, in tables beside nio's."""
+
+    def __init__(self, sql: Callable[..., Any], pickle_key: str) -> None:
+        self._sql = sql
+        self._secret = sha256(pickle_key.encode()).digest()
+        for statement in _SET_UP:
+            sql(statement)
+
+    def add(self, room: str, sender: str, key: InboundGroupSession) -> None:
+        """Each sender's copy is apart, so nobody can claim or spoil a key by passing it on."""
+        known = self._copies(room, key.session_id).get(sender)
+        if known is None or key.first_known_index < known.first_known_index:
+            row = room, key.session_id, sender, key.pickle(self._secret)
+            self._sql("REPLACE INTO room_keys VALUES (?, ?, ?, ?)", row)
+
+    def of(self, room: str, session: str, sender: str) -> list[InboundGroupSession]:
+        """Nothing if the key is known to be someone else's."""
+        copies = self._copies(room, session)
+        if sender not in copies and copies.keys() != {UNKNOWN}:
+            return []
+        return [copies[each] for each in (sender, UNKNOWN) if each in copies]
+
+    def _copies(self, room: str, session: str) -> dict[str, InboundGroupSession]:
+        query = "SELECT sender, pickle FROM room_keys WHERE room = ? AND session = ?"
+        rows = self._sql(query, (room, session))
+        return {who: InboundGroupSession.from_pickle(key, self._secret) for who, key in rows}
+
+    def is_replay(self, session: str, position: int, event: str) -> bool:
+        """Each position in a key belongs to the first event that was opened with it."""
+        self._sql("INSERT OR IGNORE INTO opened VALUES (?, ?, ?)", (session, position, event))
+        query = "SELECT event FROM opened WHERE session = ? AND position = ?"
+        return list(self._sql(query, (session, position))) != [(event,)]
+
+    def invited(self, room: str, sender: str) -> None:
+        self._sql("REPLACE INTO inviters VALUES (?, ?)", (room, sender))
+
+    def add_bundle(self, room: str, sender: str, file: Json) -> None:
+        self._sql("REPLACE INTO bundles VALUES (?, ?, ?)", (room, sender, json.dumps(file)))
+
+    def bundle(self, room: str) -> Json | None:
+        """The file of earlier keys that the bot's inviter sent. Anyone else's does not count."""
+        query = "SELECT file FROM bundles NATURAL JOIN inviters WHERE room = ?"
+        rows = self._sql(query, (room,)).fetchall()
+        return json.loads(rows[0][0]) if rows else None
 
 
 class Machine:
@@ -146,8 +203,8 @@ class Machine:
                         key = ExportedSessionKey(each["session_key"])
                         self.room_keys.add(room, UNKNOWN, InboundGroupSession.import_session(key))
 
-    def decrypt(self, room: str, event: RoomEvent) -> Json:
-        """The event's type and content, or nothing if it is another room's or a copy."""
+    def decrypt(self, room: str, event: RoomEvent) -> Json | None:
+        """Its type and content; empty if it is another room's or a copy. None without the key."""
         session = text_at(event.content, "session_id")
         for key in self.room_keys.of(room, session, event.sender):
             # A key opens nothing from before it was given, where a bundle's copy may.
@@ -158,7 +215,7 @@ class Machine:
                     session, opened.message_index, event.id
                 )
                 return payload if is_new else {}
-        raise KeyMissing
+        return None
 
     def learn_devices(self, users: Json) -> None:
         with self._database.atomic():

@@ -1,4 +1,7 @@
-"""The words and links of a message. Its content has plain text, and perhaps the same as HTML."""
+"""The words, links and command of a message, which has plain text and perhaps the same as HTML.
+
+A command begins with the prefix or by mentioning the bot. In a direct chat its name is enough.
+"""
 
 import html
 import re
@@ -9,11 +12,13 @@ from itertools import dropwhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from adapters.matrix.api import Json, text_at
-from adapters.matrix.rooms import PERMALINK
+from adapters.matrix.api import Json, list_at, object_at, text_at
+from adapters.matrix.rooms import PERMALINK, Room, RoomEvent
+from bot.chat.commands import COMMANDS
 from bot.links.scan import exchanged, find_links
-from bot.model import PostedLink
+from bot.model import Command, PostedLink
 
+PREFIX = "!dejalink"
 HTML = "org.matrix.custom.html"
 
 _TEXTS = ("m.text", "m.emote", "m.notice")
@@ -28,6 +33,7 @@ _WEB = re.compile(r"https?://\S+", re.IGNORECASE)
 _SPOILER = "data-mx-spoiler"
 _EFFECTS = {"code": "code", "pre": "code", "blockquote": "quoted", "a": "label"}
 _QUOTED_PARENT = re.compile(r"\A\s*<mx-reply>.*</mx-reply>|</?mx-reply[^<>]*>", re.S | re.I)
+_PREFIXED = re.compile(rf"{PREFIX}(?:\s|\Z)", re.IGNORECASE)
 
 
 class _Piece(NamedTuple):
@@ -146,3 +152,59 @@ def exchange_in_html(source: str, links: Mapping[str, str]) -> str:
         return f'<a href="{html.escape(target)}">' if piece.tag == "a" and target else piece.source
 
     return "".join(map(rewritten, _pieces(source)))
+
+
+def _split(text: str) -> tuple[str, str]:
+    word, *rest = text.split(maxsplit=1) or [""]
+    return word.lstrip("/!").lower(), "".join(rest).strip()
+
+
+def _addressed(room: Room, content: Json, plain: str) -> str | None:
+    """What follows a mention of the bot at the start. Its name alone could be anyone's word."""
+    if (rest := after_mention(content, room.bot)) is not None:
+        return rest
+    names = [room.bot]
+    if room.bot in list_at(object_at(content, "m.mentions"), "user_ids"):
+        names += [name := room.author(room.bot).name, f"@{name}"]
+    found = re.match(rf"(?:{'|'.join(map(re.escape, names))})(?=[:,]?(?:\s|\Z))", plain)
+    return plain[found.end() :] if found else None
+
+
+def command_in(room: Room, content: Json, is_reply: bool) -> tuple[str, str] | None:
+    """The command and its argument. Other words to the bot are conversation, and get no reply."""
+    if content.get("msgtype") != "m.text":
+        return None
+    plain = plain_of(content, is_reply).strip()
+    if prefix := _PREFIXED.match(plain):
+        name, argument = _split(plain[prefix.end() :])
+        return name or "help", argument
+    if room.channel.private and (word := plain.lstrip("/!").lower()) in COMMANDS:
+        return word, ""  # with more words it may be a sentence, such as "check this out"
+    if (rest := _addressed(room, content, plain)) is None:
+        return None
+    name, argument = _split(rest.strip().lstrip(":,"))
+    return (name or "hint", argument) if name in COMMANDS or not name else None
+
+
+def command_of(room: Room, event: RoomEvent, name: str, argument: str) -> Command:
+    """A bot can show nothing to one member alone, so a reply is private only in a direct chat."""
+    channel = room.channel
+    return Command(
+        channel,
+        room.author(event.sender),
+        name,
+        argument,
+        event.at,
+        message_id=event.id,
+        admin=channel.private or room.is_admin(event.sender),
+        moderator=channel.private or room.may_redact_others(event.sender),
+        reply_to=event.reply_to,
+        links=links_in(event.content, event.reply_to is not None),
+        ephemeral=channel.private,
+        spoiler=has_spoiler(event.content),
+    )
+
+
+def needs_parent(command: Command) -> bool:
+    """Whether it is about the links of the message that it replies to."""
+    return command.name == "check" and command.reply_to is not None and not command.links

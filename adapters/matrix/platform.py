@@ -9,12 +9,10 @@ from adapters.matrix import render
 from adapters.matrix.account import SignIn
 from adapters.matrix.api import Json, MatrixApi, Rejected, SignedOut
 from adapters.matrix.client import MatrixClient
-from adapters.matrix.commands import PREFIX
 from adapters.matrix.doctor import diagnose
 from adapters.matrix.events import Repostable, Timeline
-from adapters.matrix.history import RoomHistory
-from adapters.matrix.internals import KeyMissing
 from adapters.matrix.membership import Membership, may_invite, say_who_may_invite
+from adapters.matrix.messages import PREFIX
 from adapters.matrix.refs import GapRef, HistoryRef, JoinRef, LeaveRef, ref_of
 from adapters.matrix.rooms import ENCRYPTED, MESSAGE, PLATFORM
 from adapters.matrix.sync import SyncLoop
@@ -55,7 +53,6 @@ class MatrixPlatform(Platform):
         self._sync: SyncLoop | None = None
         self._membership = Membership(self._client, settings, self._serves)
         self._timeline = Timeline(self._client, self._membership)
-        self._history = RoomHistory(self._client, self._timeline)
 
     async def run(self, inbox: Inbox) -> None:
         client, self._inbox = self._client, inbox
@@ -105,9 +102,9 @@ class MatrixPlatform(Platform):
         room = self._client.as_last_seen(fetch.channel.chat)
         match ref := ref_of(fetch):
             case GapRef():
-                return await self._history.fill_gap(room, ref)
+                return await self._timeline.fill_gap(room, ref)
             case HistoryRef():  # a room is the one channel of its chat
-                return await self._history.backfill(room, ref, fetch.since)
+                return await self._timeline.backfill(room, ref, fetch.since)
             case JoinRef():
                 return Fetched(await self._membership.join(room.id, ref))
             case LeaveRef():
@@ -141,8 +138,7 @@ class MatrixPlatform(Platform):
         if to.command:
             return await send(channel.id, MESSAGE, placed, f"reply-{nonce}")
         answer_id = await send(channel.id, MESSAGE, placed, f"answer-{nonce}")
-        with suppress(KeyMissing):
-            await self._correct(channel, answer_id, content)
+        await self._correct(channel, answer_id, content)
         return answer_id
 
     async def edit(self, channel: Channel, message_id: str, message: Message) -> None:
@@ -161,17 +157,15 @@ class MatrixPlatform(Platform):
 
     async def react(self, channel: Channel, message_id: str, nonce: str) -> str:
         client = self._client
-        content = {
-            "m.relates_to": {"rel_type": "m.annotation", "event_id": message_id, "key": REPEAT}
-        }
+        relation = {"rel_type": "m.annotation", "event_id": message_id, "key": REPEAT}
+        content = {"m.relates_to": relation}
         try:
             return await client.send(channel.id, _REACTION, content, f"reaction-{nonce}")
         except Rejected as error:
             if error.code == "M_DUPLICATE_ANNOTATION":  # ours, from before a crash
-                for own in await client.related(
-                    channel.id, message_id, "m.annotation", client.user
-                ):
-                    return own.id
+                own = await client.related(channel.id, message_id, "m.annotation", client.user)
+                if own:
+                    return own[0].id
             raise
 
     async def unreact(self, channel: Channel, reaction_id: str) -> None:
@@ -192,7 +186,7 @@ class MatrixPlatform(Platform):
             if shown.redacted_by:
                 raise Gone("the answer was redacted")
             shown = await self._client.encryption.decrypt(channel.id, shown)
-            if shown.content.get("formatted_body") != content["formatted_body"]:
+            if shown and shown.content.get("formatted_body") != content["formatted_body"]:
                 with suppress(Refused):  # the core must learn its id all the same
                     await self._edit(channel, answer_id, content)
 

@@ -10,10 +10,9 @@ from cachetools import LRUCache
 from telegram import User
 
 from adapters.telegram.api import Api, Json
-from adapters.telegram.arrivals import INVITED, Arrivals
 from adapters.telegram.commands import command_for, has_code, pressed_command, typed_command
 from adapters.telegram.inline import InlineQueries
-from adapters.telegram.membership import Rights, banned, joined, member_changed
+from adapters.telegram.membership import INVITED, Arrivals, Members, banned, joined, member_changed
 from adapters.telegram.messages import Incoming, TypedCommand
 from bot.model import Command, Event, Fetch, MaybeDeleted, Post
 from bot.ports import Inbox
@@ -29,39 +28,37 @@ _SAID = ("text", "rich_message", "photo", "video", "document", "sticker", "voice
 
 
 class Receiver:
-    def __init__(self, api: Api, inbox: Inbox, *, me: User, rights: Rights, tasks: Tasks) -> None:
+    def __init__(self, api: Api, inbox: Inbox, me: User, members: Members, tasks: Tasks) -> None:
         self._inbox = inbox
-        self._rights = rights
+        self._members = members
         self._own_id, self._username = me.id, (me.username or "").lower()
         self._arrivals = Arrivals(inbox, me, tasks)
         self._inline = InlineQueries(api, inbox, tasks)
         self._changing_taken = asyncio.Lock()
         # Topics' new titles. Posts go on naming the one that their topic was opened under.
         self._renamed: LRUCache[str, str] = LRUCache(1000)
-        # The chats and ids of messages that were lately pinned. `getChat` may miss a topic's.
         self.updates_taken = 0
+        # The chats and ids of messages that were lately pinned. `getChat` may miss a topic's.
         self.pinned: LRUCache[tuple[int, int], None] = LRUCache(1000)
 
     async def take(self, updates: Sequence[Json]) -> None:
-        """Once this returns, they may be confirmed."""
-        await self._accept(updates)
-        self.updates_taken += len(updates)
+        """Once this returns, they may be confirmed.
 
-    async def _accept(self, updates: Sequence[Json]) -> None:
-        """After a crash, Telegram delivers them again. A post can bear it, but a command
-        would run twice. So such events are named in a cursor, which is stored along with them.
+        After a crash, Telegram delivers them again. A post can bear it, but a command would run
+        twice. So such events are named in a cursor, which is stored along with them.
         """
         events = {_name(update): event for update in updates if (event := self._read(update))}
         once_only = [name for name, e in events.items() if not isinstance(e, _BEARS_REPEATING)]
-        if not once_only:
+        if once_only:
+            async with self._changing_taken:
+                # Read each time: behind a webhook, the process that crashed may be another one.
+                taken = dict.fromkeys((await self._inbox.cursor(_TAKEN) or "").split())
+                fresh = [event for name, event in events.items() if name not in taken]
+                latest = [*taken | dict.fromkeys(once_only)][-_MOST_TAKEN:]
+                await self._inbox.accept(fresh, {_TAKEN: " ".join(latest)})
+        else:
             await self._inbox.accept([*events.values()])
-            return
-        async with self._changing_taken:
-            # Read each time: behind a webhook, the process that crashed may be another one.
-            taken = dict.fromkeys((await self._inbox.cursor(_TAKEN) or "").split())
-            fresh = [event for name, event in events.items() if name not in taken]
-            latest = [*taken | dict.fromkeys(once_only)][-_MOST_TAKEN:]
-            await self._inbox.accept(fresh, {_TAKEN: " ".join(latest)})
+        self.updates_taken += len(updates)
 
     async def follow_upgrade(self, old_id: int, new_id: int) -> None:
         """For one that a refused call has shown."""
@@ -84,7 +81,7 @@ class Receiver:
             incoming = Incoming(update[kind])
             return self._notice(incoming) or self._message(incoming, kind.startswith("edited"))
         if change := update.get("my_chat_member"):
-            self._rights.remember(int(change["chat"]["id"]), change["new_chat_member"])
+            self._members.remember_rights(int(change["chat"]["id"]), change["new_chat_member"])
             return self._arrivals.status_changed(change)
         if change := update.get("chat_member"):
             return member_changed(change)
@@ -146,13 +143,8 @@ class Receiver:
         """Telegram's own messages get none, and nor does each picture of an album."""
         said = not incoming.raw.keys().isdisjoint(_SAID) and "media_group_id" not in incoming.raw
         mentioned = incoming.mentions(self._username) and not incoming.forwarded
-        return (
-            command_for(incoming, "hint") if mentioned or (said and incoming.chat_id > 0) else None
-        )
-
-
-def is_update(value: object) -> bool:
-    return isinstance(value, dict) and isinstance(value.get("update_id"), int)
+        is_to_the_bot = mentioned or (said and incoming.chat_id > 0)
+        return command_for(incoming, "hint") if is_to_the_bot else None
 
 
 def _name(update: Json) -> str:

@@ -1,25 +1,25 @@
 """A Telegram message in the core's terms: a post, or a command."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from adapters.telegram.api import Json
 from adapters.telegram.entities import Change, Formatted, bounds
 from adapters.telegram.naming import SUPERGROUP_BASE, channel_for, host_of, web_address
-from adapters.telegram.rich import rich_links
 from bot.model import HOUR, SECOND, Author, Channel, Command, Post, PostedLink
 
-_QUOTES = ("blockquote", "expandable_blockquote")
+_QUOTES = ("blockquote", "expandable_blockquote", "pullquote")  # the last only as a block
 # A first reaction can arrive as an edit. After this long that is far likelier than a new link.
 _EDITED_WITHIN = 48 * HOUR
 # What a message from the bot could not carry over.
 _NOT_COPIED = ("forward_origin", "reply_markup", "external_reply", "reply_to_story")
 _EPHEMERAL = "e"  # such messages are numbered apart from the others
+_CODE = ("code", "pre")
+_LINK = {"url", "text"}
 
 
-@dataclass(frozen=True, slots=True)
-class TypedCommand:
+class TypedCommand(NamedTuple):
     """A message that starts with /name or /name@bot."""
 
     name: str
@@ -144,8 +144,9 @@ class Incoming:
             label, (start, end) = self.words.covered_by(entity), bounds(entity)
             if url := web_address(entity.get("url", label)):
                 over = {kind for kind, first, last in covers if first < end and start < last}
-                link = PostedLink(url, "spoiler" in over, not over.isdisjoint(_QUOTES))
-                yield replace(link, hidden=True) if entity.get("url", label) != label else link
+                hidden = entity.get("url", label) != label
+                quoted = not over.isdisjoint(_QUOTES)
+                yield PostedLink(url, "spoiler" in over, quoted, hidden=hidden)
 
     def _on_buttons(self) -> Iterator[PostedLink]:
         for row in self.raw.get("reply_markup", {}).get("inline_keyboard", ()):
@@ -181,3 +182,33 @@ def author_of(sender: Json) -> Author:
 
 def language_of(user: Json) -> str | None:
     return str(user["language_code"]) if user.get("language_code") else None
+
+
+def rich_links(blocks: Any) -> Iterator[PostedLink]:
+    """Of a formatted post, which has nested blocks in place of a text, in reading order.
+
+    Every container is entered, so that new kinds of block need no change.
+    """
+    for node, spoiler, quoted in _nodes(blocks):
+        # A button has no type. What a web app or a login opens has no text.
+        if isinstance(node, dict) and node.get("type", "url") == "url" and node.keys() >= _LINK:
+            inside = list(_nodes(node["text"]))
+            label = "".join(part for part, _, _ in inside if isinstance(part, str))
+            spoiler = spoiler or any(covered for _, covered, _ in inside)
+            if url := web_address(node["url"]):
+                bare = label.split("://", 1)[-1].removesuffix("/")
+                written = url.removesuffix("/").endswith(f"://{bare}")
+                yield PostedLink(url, spoiler, quoted, hidden=not written)
+
+
+def _nodes(root: Any) -> Iterator[tuple[Any, bool, bool]]:
+    """Each value, and whether it is under a spoiler and in a quote. Links are not entered."""
+    stack = [(root, False, False)]  # not recursion: the depth is the sender's choice
+    while stack:
+        node, spoiler, quoted = stack.pop()
+        yield node, spoiler, quoted
+        if isinstance(node, dict) and (kind := node.get("type")) not in ("url", *_CODE):
+            spoiler, quoted = spoiler or kind == "spoiler", quoted or kind in _QUOTES
+            node = [value for name, value in node.items() if name != "type"]
+        if isinstance(node, list):
+            stack.extend((child, spoiler, quoted) for child in reversed(node))

@@ -9,17 +9,13 @@ from typing import Any
 from telegram.constants import ChatAction
 from telegram.error import ChatMigrated, InvalidToken, NetworkError, RetryAfter
 
-from adapters.telegram import asking, membership, render, webhook
-from adapters.telegram.api import FAILURES, Api, Json, port_errors, says, try_later
-from adapters.telegram.arrivals import INVITED
+from adapters.telegram import asking, membership, render, updates
+from adapters.telegram.api import FAILURES, Api, Json, NotSent, port_errors, says, try_later
 from adapters.telegram.commands import ABILITIES, declare_menus
 from adapters.telegram.doctor import diagnose
 from adapters.telegram.events import Receiver
 from adapters.telegram.messages import Incoming, ephemeral_id
 from adapters.telegram.naming import PLATFORM, chat_of, topic_of
-from adapters.telegram.polling import Poller
-from adapters.telegram.repost import copy_of
-from adapters.telegram.transport import NotSent
 from bot.model import HOUR, Channel, Command, Fetch, Finding, Post, now
 from bot.ports import (
     OWN_ID,
@@ -54,9 +50,8 @@ class TelegramPlatform(Platform):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._api = Api(settings)
-        self._poller = Poller(self._api)
-        self._rights = membership.Rights(self._api)
-        self._newcomers = membership.Newcomers(self._api)
+        self._poller = updates.Poller(self._api)
+        self._members = membership.Members(self._api)
         self._questions = asking.Questions(self._api)
         self._tasks = Tasks()
         self._username = ""
@@ -65,7 +60,7 @@ class TelegramPlatform(Platform):
     async def run(self, inbox: Inbox) -> None:
         self._receiver = self._receiver or await self._sign_in(inbox)
         if self._settings.telegram_webhook_url:
-            await webhook.listen(self._api, inbox, self._receiver, self._settings)
+            await updates.listen(self._api, inbox, self._receiver, self._settings)
         else:
             await self._poller.run(inbox, self._receiver)
 
@@ -77,7 +72,7 @@ class TelegramPlatform(Platform):
         return await diagnose(self._api, self._settings)
 
     def info(self, channel: Channel) -> ChannelInfo:
-        lacking = channel.chat and not self._rights.may_delete(chat_of(channel))
+        lacking = channel.chat and not self._members.bot_may_delete(chat_of(channel))
         return ChannelInfo(
             abilities=ABILITIES & ~Ability.REPLACE if lacking else ABILITIES,
             messages_per_minute=60 if channel.private else 20,
@@ -91,15 +86,15 @@ class TelegramPlatform(Platform):
 
     async def is_admin(self, channel: Channel, user_id: str) -> bool:
         deadline = asyncio.get_running_loop().time() + membership.LOOKUP_SECONDS
-        if admin := await membership.is_admin(self._api, chat_of(channel), int(user_id)):
+        if admin := await self._members.is_admin(chat_of(channel), int(user_id)):
             with suppress(*FAILURES):  # the reply to /settings says if the bot lacks a right
                 async with asyncio.timeout_at(deadline):
-                    await self._rights.learn(chat_of(channel))
+                    await self._members.learn_rights(chat_of(channel))
         return admin
 
     async def moderated(self, command: Command, known: Sequence[Channel]) -> Sequence[Channel]:
         ids = chat_of(command.channel), int(command.author.id)
-        return known if await membership.is_admin(self._api, *ids, membership.may_delete) else ()
+        return known if await self._members.is_admin(*ids, membership.may_delete) else ()
 
     def owner_link(self, code: str, *, private: bool) -> str | None:
         """An admin sees every message, whatever the privacy mode."""
@@ -109,7 +104,7 @@ class TelegramPlatform(Platform):
         return f"https://t.me/{self._username}?{f'start={code}' if private else query}"
 
     async def caveats(self, channel: Channel) -> Sequence[Caveat]:
-        blind = await membership.is_blind(self._api, chat_of(channel))
+        blind = await self._members.is_blind(chat_of(channel))
         return (Caveat.PRIVACY_MODE,) if blind else ()
 
     async def acknowledge(self, command: Command) -> None:
@@ -141,7 +136,7 @@ class TelegramPlatform(Platform):
         return False
 
     async def fetch(self, fetch: Fetch) -> Fetched:
-        return Fetched(await self._newcomers.hidden_from(fetch))
+        return Fetched(await self._members.hidden_from(fetch))
 
     async def send(self, to: Target, message: Message, nonce: str) -> str:
         command, content = to.command, render.message(message)
@@ -191,9 +186,9 @@ class TelegramPlatform(Platform):
         if not isinstance(post.handle, Incoming) or now() - post.posted_at > _DELETABLE_FOR:
             raise Refused("the post cannot be replaced")
         async with self._calling(post.channel) as chat_id:
-            copy = copy_of(post.handle, links, byline)
-            await self._rights.learn(chat_id)
-        if not self._rights.may_delete(chat_id):
+            copy = render.copy_of(post.handle, links, byline)
+            await self._members.learn_rights(chat_id)
+        if not self._members.bot_may_delete(chat_id):
             raise Refused("the bot may not delete messages")
         return await self._send(post.channel, again_after_5xx=False, **copy)
 
@@ -212,12 +207,12 @@ class TelegramPlatform(Platform):
         if membership.in_privacy_mode(me) and self._settings.allowed_chats is not None:
             log.warning("Telegram: %s", membership.PRIVACY_MODE)
         if me.username and me.can_join_groups is not False:
-            self.invite_url = f"https://t.me/{me.username}?startgroup={INVITED}"
+            self.invite_url = f"https://t.me/{me.username}?startgroup={membership.INVITED}"
         await inbox.accept([], {OWN_ID: str(me.id)})
         declaring = declare_menus(api, inbox, self._settings.default_language)
         self._tasks.start(contained(declaring, "declare Telegram's menus"))
-        self._tasks.start(contained(membership.roll_call(api, inbox), "check Telegram's groups"))
-        return Receiver(api, inbox, me=me, rights=self._rights, tasks=self._tasks)
+        self._tasks.start(contained(self._members.roll_call(inbox), "check Telegram's groups"))
+        return Receiver(api, inbox, me, self._members, self._tasks)
 
     async def _send(self, channel: Channel, *, again_after_5xx: bool = True, **content: Any) -> str:
         where = {"message_thread_id": topic_of(channel), "disable_notification": True}

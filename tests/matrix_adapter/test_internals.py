@@ -8,7 +8,7 @@ from nio.crypto.attachments import encrypt_attachment
 from vodozemac import InboundGroupSession
 
 from adapters.matrix import render
-from adapters.matrix.internals import KeyMissing, Machine
+from adapters.matrix.internals import Machine
 from adapters.matrix.rooms import ENCRYPTED, RoomEvent
 from bot.text import line
 
@@ -48,10 +48,8 @@ class Device:
         return RoomEvent(f"${key.message_index}", ENCRYPTED, self.user, 0, content, {})
 
     def read(self, event, room=ROOM):
-        try:
-            return self.machine.decrypt(room, event).get("content", {}).get("body")
-        except KeyMissing:
-            return "no key"
+        payload = self.machine.decrypt(room, event)
+        return "no key" if payload is None else payload.get("content", {}).get("body")
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from adapters.matrix import messages
 from adapters.matrix.api import decode
-from adapters.matrix.commands import command_in, command_of, needs_parent
+from adapters.matrix.messages import command_in, command_of, needs_parent
 from adapters.matrix.rooms import Room, parse
 from bot.model import PostedLink
 

@@ -2,7 +2,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from adapters.telegram import arrivals, inline, membership, polling
+from adapters.telegram import inline, membership, updates
 from adapters.telegram.platform import TelegramPlatform
 from bot.runtime import retry
 from bot.settings import load_settings
@@ -32,10 +32,10 @@ class TelegramBot(Embedded):
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(arrivals, "UPGRADE_SECONDS", 0.1)
+    monkeypatch.setattr(membership, "UPGRADE_SECONDS", 0.1)
     monkeypatch.setattr(inline, "TYPING_SECONDS", 0)
     monkeypatch.setattr(membership, "ROLL_CALL_PAUSE", 0)
-    monkeypatch.setattr(polling, "REST_SECONDS", 0.01)
+    monkeypatch.setattr(updates, "REST_SECONDS", 0.01)
     monkeypatch.setattr(retry, "FIRST_PAUSE", 0.01)
 
 

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 import aiohttp
 import pytest
 
-from adapters.telegram import membership, polling, webhook
+from adapters.telegram import membership, updates
 from tests.support.platform import eventually
 from tests.support.postgres import free_port
 from tests.support.telegram import SECRET, SECRET_HEADER, WEBHOOK_URL
@@ -144,7 +144,7 @@ async def test_a_simpler_server_works_and_is_not_hammered(installed, telegram, m
     await installed.start()
     await still_answers(telegram)
     assert "/stories" in (await telegram.command(telegram.room(), "ana", "/help")).text
-    monkeypatch.setattr(polling, "REST_SECONDS", 600)
+    monkeypatch.setattr(updates, "REST_SECONDS", 600)
     polls = len(telegram.calls["getUpdates"])
     await asyncio.sleep(0.05)
     assert len(telegram.calls["getUpdates"]) <= polls + 2
@@ -208,7 +208,7 @@ async def test_a_webhook_that_is_set_while_polling_is_left_alone(installed, watc
 
 
 async def test_a_webhook_that_is_taken_away_is_noticed(installed, watched, telegram, monkeypatch):
-    monkeypatch.setattr(webhook, "WATCH_SECONDS", 0.02)
+    monkeypatch.setattr(updates, "WATCH_SECONDS", 0.02)
     await installed.start(**telegram.webhook_env())
     await watched(True)
     telegram.set_webhook("https://another.example/")

@@ -2,8 +2,7 @@
 
 import pytest
 
-from adapters.telegram.messages import Incoming, TypedCommand
-from adapters.telegram.rich import rich_links
+from adapters.telegram.messages import Incoming, TypedCommand, rich_links
 from bot.model import Author, PostedLink
 
 URL = "https://news.example/a?id=7"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from adapters.telegram.messages import Incoming
 from adapters.telegram.naming import channel_for
-from adapters.telegram.repost import copy_of
+from adapters.telegram.render import copy_of
 from bot.ports import Gone, Refused, TryLater
 from bot.text import Style, foreign, line
 from tests.support import telegram_markup as markup

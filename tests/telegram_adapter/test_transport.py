@@ -10,7 +10,6 @@ import trustme
 from aiohttp import web
 from telegram.error import NetworkError, TimedOut
 
-from adapters.telegram import transport
 from adapters.telegram.api import Api
 from bot.model import UserError
 from bot.settings import load_settings
@@ -88,7 +87,7 @@ async def test_a_typed_call_has_the_default_timeout(telegram, monkeypatch):
     chat_id = telegram.room().chat_id
     async with open_api(telegram.url) as api:
         assert (await api.bot.send_message(chat_id, "hello")).text == "hello"
-        monkeypatch.setattr(transport, "READ_SECONDS", 0.01)
+        monkeypatch.setattr("adapters.telegram.api.READ_SECONDS", 0.01)
         telegram.held["sendMessage", chat_id] = asyncio.Event()
         with pytest.raises(TimedOut):
             await api.bot.send_message(chat_id, "hello")

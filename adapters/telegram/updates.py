@@ -1,4 +1,8 @@
-"""Takes updates by webhook. Any number of processes can do so behind one load balancer."""
+"""Takes updates by long polling or by webhook, and confirms one only once it is stored.
+
+The library's own loop confirms a batch as soon as it is in memory, so a crash would lose it.
+Any number of processes can share a webhook, behind one load balancer.
+"""
 
 import asyncio
 import hashlib
@@ -9,22 +13,74 @@ from contextlib import suppress
 from functools import partial
 
 from aiohttp import web
-from telegram.error import BadRequest, InvalidToken
+from telegram.error import BadRequest, Conflict, InvalidToken
 
-from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, describe, says, try_later
-from adapters.telegram.events import Receiver, is_update
-from bot.model import UserError
+from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, Json, describe, says, try_later
+from adapters.telegram.events import Receiver
+from bot.model import UserError, now
 from bot.ports import Inbox
 from bot.runtime.retry import retry
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
 
+POLL_SECONDS = 25
+REST_SECONDS = 0.2  # between polls that bring nothing new, which some servers answer at once
+_RIVAL = ". Another program is using this bot's token: stop it, or run both behind a webhook"
+
 MAX_BODY_BYTES = 1 << 20
 WATCH_SECONDS = 60.0
 _OURS = "webhook"  # the cursor with a hash of the address that this database's bot has set
 _SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 _GRACE_SECONDS = 1.0  # on stopping; Telegram sends again whatever got no 200
+
+
+def _is_update(value: object) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("update_id"), int)
+
+
+class Poller:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._has_polled = False
+        self.rival_seen_at = 0  # the updates that another program took never come here
+
+    async def run(self, inbox: Inbox, receiver: Receiver) -> None:
+        """Until a poll fails."""
+        updates = await self._poll(inbox, None, 0)  # to know at once whether Telegram is there
+        if self._has_polled:
+            log.info("Telegram answers again.")
+        self._has_polled = True
+        inbox.listening()
+        clock = asyncio.get_running_loop().time
+        while True:
+            await receiver.take(updates)
+            # An offset confirms every lower id, so it is used once and never kept: after a quiet
+            # week the ids start again, maybe lower.
+            offset = updates[-1]["update_id"] + 1 if updates else None
+            began, earlier = clock(), updates
+            updates = await self._poll(inbox, offset, POLL_SECONDS)
+            if not updates or updates == earlier:
+                await asyncio.sleep(began + REST_SECONDS - clock())
+
+    async def _poll(self, inbox: Inbox, offset: int | None, seconds: int) -> list[Json]:
+        try:
+            batch = await self._api.json(
+                "getUpdates", offset=offset, timeout=seconds, allowed_updates=UPDATE_KINDS
+            )
+            return list(filter(_is_update, batch))
+        except Conflict as error:
+            # A webhook that appears after the start is a running program's.
+            if says(error, "webhook is active") and not self._has_polled:
+                with suppress(*FAILURES):
+                    await _delete_own_webhook(self._api, inbox)
+                    return []
+            self.rival_seen_at = now()
+            raise try_later(error, _RIVAL) from None
+        except FAILURES as error:
+            if isinstance(error, InvalidToken) and says(error, "unauthorized"):
+                raise self._api.rejected_token() from None
+            raise try_later(error) from None
 
 
 async def listen(api: Api, inbox: Inbox, receiver: Receiver, settings: Settings) -> None:
@@ -53,7 +109,7 @@ async def listen(api: Api, inbox: Inbox, receiver: Receiver, settings: Settings)
         await runner.cleanup()
 
 
-async def delete_if_ours(api: Api, inbox: Inbox) -> None:
+async def _delete_own_webhook(api: Api, inbox: Inbox) -> None:
     """In order to poll. Any other webhook may be that of the same bot in production."""
     url = (await api.bot.get_webhook_info()).url
     if url and await inbox.cursor(_OURS) != _hashed(url):
@@ -81,7 +137,7 @@ def _application(receiver: Receiver, secret: str) -> web.Application:
             update = json.loads(await request.read())
         except (ValueError, RecursionError, ConnectionError):
             update = None
-        if not is_update(update):
+        if not _is_update(update):
             raise web.HTTPBadRequest(text="Not a Telegram update.")
         await receiver.take([update])
         return web.Response()
