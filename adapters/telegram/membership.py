@@ -106,21 +106,26 @@ class Members:
         hidden = [] if is_visible else join.ref.split()
         return [HistoryHidden(join.channel, user_id, join.since) for user_id in hidden]
 
-    async def is_admin(
-        self, chat_id: int, sender_id: int, has_right: Callable[[Json], bool] = has_admin_status
-    ) -> bool:
+    async def is_admin(self, chat_id: int, sender_id: int) -> bool:
+        """A sender with the chat's own id is an anonymous admin, or in a private chat."""
+        return sender_id == chat_id or await self.has_right(chat_id, sender_id, has_admin_status)
+
+    async def has_right(self, chat_id: int, sender_id: int, right: Callable[[Json], bool]) -> bool:
         """Never cached, so that a demotion counts at once. False if Telegram will not say."""
-        if sender_id == chat_id:  # a private chat, or an anonymous admin
+        if sender_id == chat_id and chat_id > 0:  # a private chat
             return True
-        if sender_id < 0:  # someone who posts as a channel
+        if sender_id != chat_id and sender_id < 0:  # someone who posts as a channel
             return False
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
-                try:
-                    return has_right(await self._member(chat_id, sender_id))
-                except TelegramError:  # it is only sure to work for a bot that is an admin itself
-                    admins = await self._api.json("getChatAdministrators", chat_id=chat_id)
-                    return any(has_right(one) for one in admins if one["user"]["id"] == sender_id)
+                if sender_id > 0:
+                    with suppress(TelegramError):  # only sure to work for a bot that is an admin
+                        return right(await self._member(chat_id, sender_id))
+                admins = await self._api.json("getChatAdministrators", chat_id=chat_id)
+            if sender_id == chat_id:  # it may be any of the anonymous admins, so all need the right
+                anonymous = [one for one in admins if one.get("is_anonymous")]
+                return bool(anonymous) and all(map(right, anonymous))
+            return any(right(one) for one in admins if one["user"]["id"] == sender_id)
         except FAILURES as error:
             reason = describe(error)
             log.warning("Could not learn the admins of Telegram chat %s: %s.", chat_id, reason)

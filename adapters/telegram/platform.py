@@ -94,7 +94,7 @@ class TelegramPlatform(Platform):
 
     async def moderated(self, command: Command, known: Sequence[Channel]) -> Sequence[Channel]:
         ids = chat_of(command.channel), int(command.author.id)
-        return known if await self._members.is_admin(*ids, membership.may_delete) else ()
+        return known if await self._members.has_right(*ids, membership.may_delete) else ()
 
     def owner_link(self, code: str, *, private: bool) -> str | None:
         """An admin sees every message, whatever the privacy mode."""

@@ -161,7 +161,8 @@ class BotApi(Chats):
         if user_id == BOT["id"]:
             return self._own_membership(chat)
         user = self.users[user_id]
-        member = {"status": "member", "user": user, "is_anonymous": False}
+        is_anonymous = user["first_name"] in chat.anonymous
+        member = {"status": "member", "user": user, "is_anonymous": is_anonymous}
         if (may_delete := chat.administrators.get(user["first_name"])) is not None:
             return member | {"status": "administrator", "can_delete_messages": may_delete}
         return member | {"status": "creator"} if user["first_name"] == "admin" else member

@@ -24,6 +24,7 @@ class Chat:
     bot_status: str = "member"
     bot_may_delete: bool = False
     administrators: dict = field(default_factory=dict)  # by name: whether they may delete
+    anonymous: set = field(default_factory=set)  # the admins who write as the group
     allows_reactions: bool = True
     hides_history: bool = False
     moved_to: int | None = None

@@ -6,6 +6,8 @@ import json
 import pytest
 
 from adapters.telegram import inline
+from adapters.telegram.naming import channel_for
+from bot.model import Author, Command
 from tests.support.platform import eventually
 from tests.support.telegram_api import BOT, ApiError
 
@@ -142,6 +144,24 @@ async def test_who_is_an_admin(bot, telegram):
     assert not await may_switch_off(telegram.room(), "ana")
     telegram.broken["getChatAdministrators"] = ApiError(500, "Internal Server Error")
     assert not await may_switch_off(telegram.room(), "admin")
+
+
+@pytest.mark.parametrize(
+    ("anonymous", "moderates"),
+    [({"ana", "admin"}, True), ({"ana", "ben"}, False), ({"ben"}, False), (set(), False)],
+)
+async def test_an_anonymous_admin_moderates_only_if_all_of_them_may_delete(
+    platform, telegram, anonymous, moderates
+):
+    room = telegram.room()
+    for person in ("ana", "ben", "admin"):
+        telegram.user(person)
+    chat = telegram.chats[room.chat_id]
+    chat.administrators, chat.anonymous = {"ana": True, "ben": False}, anonymous
+    here = channel_for(room.chat_id)
+    command = Command(here, Author(here.chat, "Group"), "forget", "channel", 0, anonymous=True)
+    assert bool(await platform.moderated(command, [here])) is moderates
+    assert await platform.is_admin(here, here.chat)
 
 
 @pytest.mark.slow
