@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from bot.model import UserError
+from bot.errors import UserError
 
 
 def proxy_for(url: str, platform: str) -> str | None:

@@ -19,9 +19,10 @@ from bot.chat.core import Core
 from bot.chat.inbox.serving import serve
 from bot.chat.preferences.inheritance import change, platform_scope
 from bot.chat.privacy import retention
+from bot.errors import UserError
 from bot.history import rebuild
 from bot.links import Rules
-from bot.model import DAY, SECOND, UserError
+from bot.model import DAY, SECOND
 from bot.pages.reader import Reader
 from bot.ports import Platform
 from bot.runtime.database import Database
@@ -70,14 +71,10 @@ async def open_core(
     settings: Settings,
     rules: Rules,
     *,
-    rekey: bool = True,
     serving: bool = False,
     opener: Opener = open_store,
 ) -> AsyncIterator[Core]:
-    """With `rekey`, stored keys are first brought in line with the rules."""
     with opener(settings.database_url) as store, closing(Database(store)) as db:
-        if rekey:
-            await rebuild.follow_the_rules(db, rules)
         async with Reader(
             rules,
             proxy=settings.fetch_proxy,
@@ -121,7 +118,7 @@ async def _serve_all(settings: Settings, rules: Rules, configured: list[Platform
     as_the_only_bot = partial(open_store, serving=True)
     async with AsyncExitStack() as stack:
         core = await stack.enter_async_context(
-            open_core(settings, rules, rekey=False, serving=True, opener=as_the_only_bot)
+            open_core(settings, rules, serving=True, opener=as_the_only_bot)
         )
         for platform in configured:
             core.metrics.connected.labels(platform.name).set(0)

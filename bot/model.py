@@ -7,8 +7,6 @@ import time
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
-from bot.errors import UserError as UserError
-
 SECOND = 1000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
@@ -66,8 +64,6 @@ class PostedLink:
     url: str  # as written, with a scheme
     spoiler: bool = False
     quoted: bool = False
-    preview_title: str | None = None  # from the platform's own preview
-    preview_site: str | None = None
     hidden: bool = False  # behind a label or a button
     implied: bool = False  # nobody wrote it: it is the address of the post that was forwarded
 

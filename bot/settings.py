@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from bot.chat.preferences import Mode
-from bot.model import UserError
+from bot.errors import UserError
 from bot.text import printable
 from bot.wording.languages import ENGLISH, LANGUAGES, language_for
 

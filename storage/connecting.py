@@ -9,7 +9,7 @@ from sqlalchemy import URL, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from bot.environment import needs_extra
-from bot.model import UserError
+from bot.errors import UserError
 
 SETTING = "DEJALINK_DATABASE_URL"
 OLDEST_SQLITE = (3, 35)  # the first with RETURNING

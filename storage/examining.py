@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import inspect
 
-from bot.model import UserError
+from bot.errors import UserError
 from storage import connecting, schema, tables
 from storage.database import explaining, require_unicode
 from storage.session import Session

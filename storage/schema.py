@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import inspect
 
-from bot.model import UserError
+from bot.errors import UserError
 from storage.session import Session
 from storage.tables import metadata
 

@@ -18,6 +18,7 @@ IO = ("asyncio", "aiohttp", "socket", "selectolax")
 EXPORTS = "adapters.exports"  # it names chats and links as their adapters do
 FOR_ADAPTERS = {
     "bot.environment",
+    "bot.errors",
     "bot.model",
     "bot.ports",
     "bot.text",

@@ -17,7 +17,8 @@ from adapters.discord.calls import BAD_CERTIFICATE, MALFORMED, Spacing
 from adapters.discord.internals import Socket
 from adapters.discord.login import MISSING_INTENT, WRONG_TOKEN, is_discords_own
 from adapters.discord.shard import Shard
-from bot.model import DAY, SECOND, UserError, now
+from bot.errors import UserError
+from bot.model import DAY, SECOND, now
 from bot.ports import Inbox, TryLater
 from bot.runtime.retry import retry
 

@@ -13,7 +13,8 @@ from adapters.discord import internals
 from adapters.discord.calls import translated
 from adapters.discord.internals import DISCORD_GATEWAY
 from adapters.discord.permissions import ASKED, NO_TWO_FACTOR, invite_url
-from bot.model import Finding, UserError
+from bot.errors import UserError
+from bot.model import Finding
 from bot.ports import Refused, TryLater
 from bot.settings import Settings
 from bot.text import printable

@@ -8,7 +8,8 @@ from typing import Any, BinaryIO
 
 from adapters.discord.posts import author_at, channel_at, links_in, links_in_embed
 from adapters.exports.jsonstream import Stream
-from bot.model import Channel, Post, PostedLink, Preview, UserError
+from bot.errors import UserError
+from bot.model import Channel, Post, PostedLink, Preview
 
 # The exporter writes a number for a type that it has no name for; 20 and 23 answer a command.
 _REPLIES = {"Reply", "19", "20", "23", "ChatInputCommand", "ContextMenuCommand"}

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import ijson
 
-from bot.model import UserError
+from bot.errors import UserError
 
 MAX_DEPTH = 100
 _OPENS = ("start_map", "start_array")

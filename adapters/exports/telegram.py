@@ -8,7 +8,8 @@ from typing import Any, BinaryIO
 from adapters.exports.jsonstream import Stream
 from adapters.exports.telegram_messages import OLD_CHAT_SHIFT, ExportedChat
 from adapters.telegram.naming import PLATFORM, SUPERGROUP_BASE
-from bot.model import Post, UserError
+from bot.errors import UserError
+from bot.model import Post
 from bot.text import printable
 
 _GROUPS = ("private_group", "private_supergroup", "public_supergroup")

@@ -9,8 +9,9 @@ from datetime import datetime
 from typing import Any
 
 from adapters.telegram.naming import SUPERGROUP_BASE, channel_for, web_address
+from bot.errors import UserError
 from bot.links.scan import find_links
-from bot.model import DAY, SECOND, Author, Channel, Post, PostedLink, UserError, now
+from bot.model import DAY, SECOND, Author, Channel, Post, PostedLink, now
 
 # Until May 2021 an export gave ids as plain numbers, with one of these added to tell their kind.
 OLD_USER_SHIFT, OLD_CHAT_SHIFT = 2**32, 2**33

@@ -12,7 +12,7 @@ from vodozemac import Account
 from adapters.matrix.api import Json, MatrixApi, Rejected, SignedOut, object_at, text_at
 from adapters.matrix.encryption import Encryption
 from adapters.matrix.keyfolder import KeyFolder
-from bot.model import UserError
+from bot.errors import UserError
 from bot.settings import Settings
 from bot.text import printable
 

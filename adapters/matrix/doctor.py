@@ -14,7 +14,8 @@ from adapters.matrix.account import UNSIGNED, PublishedKeys, SignIn, password_lo
 from adapters.matrix.api import Limited, MatrixApi, Rejected, list_at, object_at, text_at
 from adapters.matrix.membership import inviters
 from adapters.proxies import proxy_for
-from bot.model import Finding, UserError
+from bot.errors import UserError
+from bot.model import Finding
 from bot.ports import TryLater
 from bot.settings import Settings
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, Field, ValidationError
 
 from adapters.matrix.internals import Machine
-from bot.model import UserError
+from bot.errors import UserError
 
 
 class SavedAccount(BaseModel):

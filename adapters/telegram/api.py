@@ -28,7 +28,7 @@ from telegram.request import BaseRequest, RequestData
 from telegram.warnings import PTBUserWarning
 
 from adapters.proxies import proxy_for
-from bot.model import UserError
+from bot.errors import UserError
 from bot.ports import Refused, TryLater
 from bot.settings import Settings
 

@@ -8,7 +8,8 @@ from telegram.error import InvalidToken
 
 from adapters.telegram.api import FAILURES, Api, describe
 from adapters.telegram.membership import PRIVACY_MODE, in_privacy_mode
-from bot.model import Finding, UserError
+from bot.errors import UserError
+from bot.model import Finding
 from bot.settings import Settings
 from bot.text import printable
 

@@ -17,7 +17,8 @@ from telegram.error import BadRequest, Conflict, InvalidToken
 
 from adapters.telegram.api import FAILURES, UPDATE_KINDS, Api, Json, describe, says, try_later
 from adapters.telegram.events import Receiver
-from bot.model import UserError, now
+from bot.errors import UserError
+from bot.model import now
 from bot.ports import Inbox
 from bot.runtime.retry import retry
 from bot.settings import Settings

@@ -9,7 +9,8 @@ from bot import silence
 from bot.app import has_matrix_extra, platforms
 from bot.chat.preferences import Mode
 from bot.environment import command_line, configured_rules, needs_extra, read_sources
-from bot.model import Finding, UserError
+from bot.errors import UserError
+from bot.model import Finding
 from bot.ports import Platform
 from bot.runtime.logs import start_logging
 from bot.settings import VARIABLES, Settings, load_settings, unknown_variables

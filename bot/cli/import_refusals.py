@@ -6,7 +6,7 @@ import zlib
 
 import ijson
 
-from bot.model import UserError
+from bot.errors import UserError
 
 UNREADABLE = (UserError, OSError, ijson.JSONError, UnicodeError, zipfile.BadZipFile, zlib.error)
 

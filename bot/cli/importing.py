@@ -20,8 +20,8 @@ from bot.chat.importing import Importer, Tally
 from bot.cli.import_refusals import UNREADABLE, what_it_is, what_went_wrong
 from bot.cli.opening import CHANNELS_LISTED, label, progress_bar
 from bot.environment import command_line
+from bot.errors import UserError
 from bot.history import restoring
-from bot.model import UserError
 from bot.text import plural, printable
 
 READERS = (telegram.recognises, telegram.read), (discord.recognises, discord.read)

@@ -11,8 +11,9 @@ from rich.progress import Progress
 from bot.app import Opener, open_core
 from bot.chat.core import Core
 from bot.environment import configured_rules, read_environment
+from bot.errors import UserError
 from bot.history.rebuild import follow_the_rules
-from bot.model import Channel, UserError
+from bot.model import Channel
 from bot.records import StoredChannel
 from bot.runtime.logs import start_logging
 from bot.settings import load_settings
@@ -38,7 +39,7 @@ def with_core(
         return await work(core)
 
     async def opened() -> T:
-        async with open_core(settings, rules, rekey=False, opener=opener) as core:
+        async with open_core(settings, rules, opener=opener) as core:
             return await core.db.run_command(command(core))
 
     return asyncio.run(opened())

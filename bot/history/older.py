@@ -6,10 +6,11 @@ from dataclasses import asdict
 
 from bot.chat.preferences.inheritance import server_scope
 from bot.chat.privacy.tombstones import SOME_ADDRESS
+from bot.errors import UserError
 from bot.format2 import convert_note
 from bot.history import archive
 from bot.history.archive import AnyLine
-from bot.model import DAY, Channel, UserError
+from bot.model import DAY, Channel
 from bot.text import printable
 
 _DM_NOTE = "discord discord.dm."

@@ -23,9 +23,10 @@ from bot.chat.inbox import rows
 from bot.chat.moving import successor
 from bot.chat.preferences import Preferences
 from bot.chat.privacy import forgetting, tombstones
+from bot.errors import UserError
 from bot.history import archive
 from bot.history.older import up_to_date
-from bot.model import Channel, Deleted, Page, UserError
+from bot.model import Channel, Deleted, Page
 from bot.records import (
     Fact,
     LastDigest,

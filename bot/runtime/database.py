@@ -13,7 +13,8 @@ from itertools import count
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from bot.environment import command_line
-from bot.model import Channel, UserError
+from bot.errors import UserError
+from bot.model import Channel
 from bot.runtime.limits import Limit, acting_for
 from bot.runtime.retry import pause_after
 from bot.store import Store, StoreBroken, StoreUnavailable

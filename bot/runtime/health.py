@@ -7,7 +7,7 @@ from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from bot.chat.core import Core
-from bot.model import UserError
+from bot.errors import UserError
 
 
 @asynccontextmanager

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.model import DAY, HOUR, MINUTE, PostedLink, Reading
+from bot.model import DAY, HOUR, MINUTE, PostedLink, Preview, Reading
 from bot.wording.phrases import Age
 from bot.wording.voice import Voice
 from tests.support.chat import BASIC_GROUP, ELSEWHERE, OTHER_ROOM, ROOM, THREAD
@@ -214,8 +214,8 @@ async def test_a_late_preview_supplies_the_title_for_its_own_channel_only(chat):
         await chat.post("ana", LINK, channel)
     walled = await chat.post("ben", WIRE)
     assert chat.answer(walled) is None
-    preview = PostedLink(WIRE, preview_title=f"{HEADLINE} | The Wire", preview_site="The Wire")
-    await chat.deliver(replace(walled, links=(preview,)))
+    preview = Preview(WIRE, f"{HEADLINE} | The Wire", "The Wire")
+    await chat.deliver(replace(walled, previews=(preview,)))
     assert "Same headline as ana's post" in chat.answer(walled)
     await chat.deliver(walled)  # the preview was hidden
     assert "Same headline" in chat.answer(walled)

@@ -10,6 +10,7 @@ import pytest
 from bot.chat.answering import record
 from bot.chat.inbox import rows, workers
 from bot.chat.inbox.serving import serve
+from bot.errors import UserError
 from bot.model import (
     AccessChanged,
     ChannelDeleted,
@@ -20,7 +21,6 @@ from bot.model import (
     Moved,
     PostedLink,
     Preview,
-    UserError,
 )
 from bot.ports import Fetched, Refused, TryLater
 from tests.support.chat import ELSEWHERE, ROOM, THREAD, FakePlatform, open_chat

@@ -9,7 +9,8 @@ from adapters.discord import gateway
 from adapters.discord.login import DISCORD_GATEWAY, choose_gateway
 from adapters.discord.platform import DiscordPlatform
 from adapters.discord.posts import channel_at
-from bot.model import DAY, SECOND, Fetch, UserError
+from bot.errors import UserError
+from bot.model import DAY, SECOND, Fetch
 from bot.settings import load_settings
 from tests.discord_adapter.conftest import TRACKED, URL, settings_for
 from tests.support.discord import Discord

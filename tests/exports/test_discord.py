@@ -8,7 +8,8 @@ import pytest
 
 from adapters.discord.posts import channel_at
 from adapters.exports.discord import read, recognises
-from bot.model import Author, Post, PostedLink, Preview, UserError
+from bot.errors import UserError
+from bot.model import Author, Post, PostedLink, Preview
 
 URL = "https://news.example/a?id=7"
 NOON = 1_767_268_800_000  # 2026-01-01 12:00 UTC

@@ -11,7 +11,8 @@ import pytest
 
 from adapters.exports.telegram import read, recognises
 from adapters.telegram.naming import channel_for
-from bot.model import Author, Post, PostedLink, UserError
+from bot.errors import UserError
+from bot.model import Author, Post, PostedLink
 
 URL = "https://news.example/a?id=7"
 LINKS = (PostedLink(URL),)

@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from bot.app import platforms
-from bot.model import UserError
+from bot.errors import UserError
 from bot.settings import load_settings
 from tests.matrix_adapter.conftest import BY_PASSWORD, TRACKED
 from tests.support.platform import eventually

@@ -11,9 +11,10 @@ from bot.chat.importing import Tally
 from bot.chat.inbox.rows import encode
 from bot.chat.preferences.table import SETTINGS
 from bot.chat.privacy import retention
+from bot.errors import UserError
 from bot.history.exporting import write_json_lines
 from bot.history.restoring import restore
-from bot.model import FOREVER, Channel, Deleted, Fetch, Page, UserError
+from bot.model import FOREVER, Channel, Deleted, Fetch, Page
 from bot.records import (
     Fact,
     LastDigest,

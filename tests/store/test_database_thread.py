@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.model import UserError
+from bot.errors import UserError
 from bot.runtime import database
 from bot.runtime.database import Database
 from storage.database import open_store

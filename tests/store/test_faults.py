@@ -5,7 +5,7 @@ import sqlite3
 import psycopg
 import pytest
 
-from bot.model import UserError
+from bot.errors import UserError
 from bot.store import StoreUnavailable
 from storage.database import open_snapshot, open_store
 from storage.examining import examine

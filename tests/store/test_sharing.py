@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from bot.model import UserError
+from bot.errors import UserError
 from storage import sharing
 from storage.database import open_store
 from tests.support.process import Dejalink

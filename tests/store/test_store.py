@@ -9,7 +9,8 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from bot.model import FOREVER, Page, UserError
+from bot.errors import UserError
+from bot.model import FOREVER, Page
 from bot.records import Sighting, StoredPost
 from bot.stories.keys import derive
 from storage import schema

@@ -56,6 +56,7 @@ async def test_a_link_that_was_checked_unseen_is_never_shown_to_all(bot, telegra
     assert not telegram.sent and URL not in bot.log
 
 
+@pytest.mark.slow
 async def test_a_late_reply_that_all_saw_goes_when_its_post_is_erased(bot, telegram):
     post = await telegram.post(room := telegram.room(), "ana", URL)
     await telegram.answer(room, again := await telegram.post(room, "ben", URL))

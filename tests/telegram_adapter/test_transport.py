@@ -11,7 +11,7 @@ from aiohttp import web
 from telegram.error import NetworkError, TimedOut
 
 from adapters.telegram.api import Api
-from bot.model import UserError
+from bot.errors import UserError
 from bot.settings import load_settings
 from tests.support.telegram_api import BOT, TOKEN
 

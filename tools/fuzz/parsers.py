@@ -20,12 +20,13 @@ from bot.chat import layout
 from bot.chat.commands import settings, stories
 from bot.chat.preferences import ignoring, table
 from bot.cli.import_refusals import UNREADABLE
+from bot.errors import UserError
 from bot.history import archive
 from bot.links import LinkError, Rules, load_rules
 from bot.links.catalog import Catalog
 from bot.links.loading import BUILT_IN, rules_in
 from bot.links.scan import find_links
-from bot.model import Page, UserError
+from bot.model import Page
 from bot.pages import guard, oembed
 from bot.pages.headline import without_site_name
 from bot.pages.landing import Landings, is_dead_end

@@ -51,8 +51,7 @@ def sightings_of(
                 implied=seen.implied and link.implied,
             )
         elif new := derive(Sighting(len(found), url, link.spoiler, link.quoted), rules):
-            own = Preview(url, link.preview_title, link.preview_site)
-            title = _headline(previews_by_key.get(new.posted_key, own), new.url)
+            title = _headline(previews_by_key.get(new.posted_key, Preview(url)), new.url)
             titled = derive(new._replace(preview_title=title), rules) if title else None
             found[url] = (titled or new)._replace(implied=link.implied)
     return list(found.values())

@@ -17,7 +17,8 @@ from bot.chat.inbox.gate import Gate
 from bot.chat.inbox.handling import Handling
 from bot.chat.inbox.strangers import Strangers, opts_out
 from bot.chat.inbox.workers import Workers, dequeue
-from bot.model import Channel, Command, Event, Left, Moved, Post, PostedLink, UserError
+from bot.errors import UserError
+from bot.model import Channel, Command, Event, Left, Moved, Post, PostedLink
 from bot.ports import Cleaned, Platform, TryLater
 from bot.runtime.limits import acting_for
 from bot.runtime.retry import FIRST_PAUSE, retry
