@@ -24,6 +24,8 @@ from bot.errors import UserError
 from bot.text import printable
 from bot.wording.languages import ENGLISH, LANGUAGES, language_for
 
+# Libraries read these from the environment themselves, and know no settings file.
+_FOR_LIBRARIES = re.compile(r"SSL_CERT_(FILE|DIR)|(?i:(https?|all|no)_proxy)")
 _MATRIX_SERVER = r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?"
 
 
@@ -258,10 +260,9 @@ def load_settings(environment: dict[str, str]) -> Settings:
     for name in sorted(environment.keys() - VARIABLES):
         if _split(name)[0] and (meant := _meant(name)):  # going on would ignore a limit or a proxy
             raise UserError(_advice(name, meant))
-    if bundle := environment.get("SSL_CERT_FILE"):
-        if not Path(bundle).is_file():
-            raise UserError("SSL_CERT_FILE: there is no such file.")
-        os.environ["SSL_CERT_FILE"] = bundle  # OpenSSL reads it itself, and knows no .env
+    if (bundle := environment.get("SSL_CERT_FILE")) and not Path(bundle).is_file():
+        raise UserError("SSL_CERT_FILE: there is no such file.")
+    os.environ.update({n: v for n, v in environment.items() if _FOR_LIBRARIES.fullmatch(n)})
     try:
         return Settings.model_validate(environment)
     except ValidationError as error:

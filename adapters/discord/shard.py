@@ -61,9 +61,10 @@ class Shard(discord.Client):
 
     def described(self, channel: Channel) -> discord.Guild:
         """Its server, for work that cannot do without."""
-        if not (guild := self.get_guild(int(channel.chat))):
+        guild = self.get_guild(int(channel.chat))
+        if self.live and not guild:
             raise Refused("the bot is no longer in the server")
-        if guild.unavailable:
+        if not guild or guild.unavailable:
             raise TryLater("the server is in an outage, or has not been described yet")
         return guild
 

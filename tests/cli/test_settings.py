@@ -3,9 +3,11 @@ import os
 import shlex
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 
+from adapters.proxies import proxy_for
 from bot.environment import (
     command_line,
     needs_extra,
@@ -211,3 +213,10 @@ def test_other_programs_variables_are_left_alone():
     names = "USER LANGUAGE HTTPS_PROXY DATABASE_URL GITHUB_TOKEN TELEGRAM_CHAT_ID DEJALINK_RULES"
     assert not unknown_variables(dict.fromkeys(names.split(), "1"))
     assert not unknown_variables({"TELEGRAM_TOKEN": "1:a", "TELEGRAM_BOT_TOKEN": "2:b"})
+
+
+def test_a_proxy_in_a_settings_file_is_used():
+    with patch.dict(os.environ, clear=True):
+        load_settings({"HTTPS_PROXY": "http://proxy.example:3128", "no_proxy": "near.example"})
+        assert proxy_for("https://far.example", "Matrix") == "http://proxy.example:3128"
+        assert proxy_for("https://near.example", "Matrix") is None

@@ -41,7 +41,8 @@ async def test_titles_and_names_stay_text(platform, bot, web):
 async def test_titles_and_names_stay_text_in_the_terminal(dejalink, web):
     web.page(URL, " ".join(HOSTILE), summary=" ".join(HOSTILE[::-1]))
     lines = f"\x1b[31m\u202eana: {URL}\nben: {URL}\n/stories\n/check {URL}\n"
-    for done in (await dejalink.cli("chat", stdin=lines), await dejalink.cli("stories")):
+    chat = await dejalink.cli("chat", stdin=lines)
+    for done in chat, await dejalink.cli("stories", "--authors"):
         assert "[31mescape" in done.stdout and "ana's post" in done.stdout
         assert "\x1b" not in done.stdout and "\u202e" not in done.stdout
     assert dejalink.count("sighting") == 2

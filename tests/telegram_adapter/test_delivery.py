@@ -183,8 +183,8 @@ async def test_polling_deletes_only_a_webhook_that_this_database_set(installed, 
     await installed.stop()
     telegram.set_webhook(WEBHOOK_URL)  # by the bot in production
     await installed.launch()
-    await eventually(lambda: "/deleteWebhook" in installed.log, 5)
-    assert await installed.stop() == 2
+    await eventually(installed._serving.done)
+    assert await installed.stop() == 2 and "/deleteWebhook" in installed.log
     assert telegram.webhook["url"] == WEBHOOK_URL
 
 
