@@ -53,6 +53,7 @@ class StoredPost(NamedTuple):
     check_at: int | None = None  # when next to ask its platform whether it still exists
     sending_at: int | None = None  # when a send for it began that may have arrived
     reads_since: int = 0  # its author cannot read what was posted before this
+    automated: bool = False  # by a bot or a webhook
 
     @property
     def order(self) -> tuple[int, int, int]:
@@ -236,7 +237,9 @@ class Member(NamedTuple):
     joined_at: int
 
 
-class NextDigest(NamedTuple):
+class LastDigest(NamedTuple):
+    """A channel's next digest tells only of what came after this one was due."""
+
     platform: str
     chat: str
     channel: str
@@ -251,7 +254,7 @@ class SentList(NamedTuple):
     channel: str
     message_id: str
     sent_at: int
-    request: str  # the argument of /stories that makes it again; empty if it can't be
+    request: str  # what makes it again, as in `PostList`
     reader_id: str | None = None  # who asked for it
     due_at: int | None = None  # since when it may be out of date
 
@@ -266,4 +269,4 @@ class ListEntry(NamedTuple):
     post_id: int
 
 
-Fact = Upgrade | StoredChat | Owner | Member | NextDigest | SentList | ListEntry
+Fact = Upgrade | StoredChat | Owner | Member | LastDigest | SentList | ListEntry

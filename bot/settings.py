@@ -20,10 +20,12 @@ from pydantic import (
 )
 
 from bot.chat.preferences import Mode
-from bot.model import UserError
+from bot.errors import UserError
 from bot.text import printable
 from bot.wording.languages import ENGLISH, LANGUAGES, language_for
 
+# Libraries read these from the environment themselves, and know no settings file.
+_FOR_LIBRARIES = re.compile(r"SSL_CERT_(FILE|DIR)|(?i:(https?|all|no)_proxy)")
 _MATRIX_SERVER = r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?"
 
 
@@ -116,10 +118,6 @@ def default_data_folder() -> Path:
     return user_data_path("dejalink", appauthor=False)
 
 
-def _default_database() -> str:
-    return f"sqlite:///{default_data_folder() / 'dejalink.db'}"
-
-
 HttpUrl = Annotated[str, _url("https", "http")]
 Homeserver = Annotated[HttpUrl, AfterValidator(_without_login)]
 Chats = Annotated[
@@ -156,7 +154,9 @@ class Settings(BaseModel):
 
     telegram_bot_token: Token | None = Field(None, repr=False)
     discord_bot_token: Token | None = Field(None, repr=False)
-    database_url: str = Field(default_factory=_default_database, repr=False)
+    database_url: str = Field(
+        default_factory=lambda: f"sqlite:///{default_data_folder() / 'dejalink.db'}", repr=False
+    )
     default_mode: Annotated[Mode, BeforeValidator(str.lower)] = Mode.AUTO
     default_language: Annotated[str, AfterValidator(_language)] = ENGLISH
     allowed_chats: Chats | None = None
@@ -202,6 +202,10 @@ class Settings(BaseModel):
     @property
     def matrix_secret(self) -> str | None:
         return self.matrix_access_token or self.matrix_password
+
+    @property
+    def has_account(self) -> bool:
+        return bool(self.telegram_bot_token or self.discord_bot_token or self.matrix_secret)
 
     def names_an_owner(self, platform: str) -> bool:
         named = any(owner.startswith(f"{platform}:") for owner in self.owners)
@@ -256,10 +260,9 @@ def load_settings(environment: dict[str, str]) -> Settings:
     for name in sorted(environment.keys() - VARIABLES):
         if _split(name)[0] and (meant := _meant(name)):  # going on would ignore a limit or a proxy
             raise UserError(_advice(name, meant))
-    if bundle := environment.get("SSL_CERT_FILE"):
-        if not Path(bundle).is_file():
-            raise UserError("SSL_CERT_FILE: there is no such file.")
-        os.environ["SSL_CERT_FILE"] = bundle  # OpenSSL reads it itself, and knows no .env
+    if (bundle := environment.get("SSL_CERT_FILE")) and not Path(bundle).is_file():
+        raise UserError("SSL_CERT_FILE: there is no such file.")
+    os.environ.update({n: v for n, v in environment.items() if _FOR_LIBRARIES.fullmatch(n)})
     try:
         return Settings.model_validate(environment)
     except ValidationError as error:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
+from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import bindparam, delete, exists, func, select, update
@@ -9,12 +10,13 @@ from sqlalchemy import bindparam, delete, exists, func, select, update
 from bot.model import Channel
 from bot.records import StoredChannel
 from storage.session import AnyRow, Session
-from storage.tables import channel, lookup
+from storage.tables import HAS_DIGEST, channel, lookup
 
 IN_CHAT = (channel.c.platform == bindparam("platform")) & (channel.c.chat == bindparam("chat"))
 # One key at a time. Given a list, PostgreSQL may read all of a channel that it takes for small.
 HAS_KEY = lookup.c.key == bindparam("sought")
 
+_DESCRIBED = [field.name for field in fields(Channel) if field.name != "id"]
 _FIND = select(channel).where(
     channel.c.platform == bindparam("platform"),
     channel.c.name.in_(bindparam("names", expanding=True)),
@@ -28,6 +30,8 @@ _WITH_KEY = select(channel).where(
         lookup.c.seen_at >= bindparam("since"),
     ),
 )
+# Of every platform. Given one, SQLite may choose another index, and read all of its channels.
+_WITH_DIGEST = select(channel).where(HAS_DIGEST)
 _THIS = channel.c.id == bindparam("channel_id")
 _UPDATE = update(channel).where(_THIS)
 _DELETE = delete(channel).where(_THIS)
@@ -67,26 +71,18 @@ class SqlChannels:
             query = query.where(channel.c.chat == chat)
         return [stored_channel(row) for row in self._session.rows(query)]
 
+    def with_digest(self, platform: str) -> list[StoredChannel]:
+        found = map(stored_channel, self._session.rows(_WITH_DIGEST))
+        return [stored for stored in found if stored.channel.platform == platform]
+
     def with_keys(self, beside: Channel, keys: Collection[int], since: int) -> list[StoredChannel]:
         place = {"platform": beside.platform, "chat": beside.chat, "name": beside.id}
         found = (self._session.rows(_WITH_KEY, sought=key, since=since, **place) for key in keys)
         return [stored_channel(row) for row in {row for rows in found for row in rows}]
 
     def save(self, new: Channel) -> int:
-        row_id: int = self._session.value(
-            self._save,
-            platform=new.platform,
-            name=new.id,
-            chat=new.chat,
-            parent=new.parent,
-            private=new.private,
-            jump_prefix=new.jump_prefix,
-            title=new.title,
-            public_thread=new.public_thread,
-            encrypted=new.encrypted,
-            settings="{}",
-        )
-        return row_id
+        values = {name: getattr(new, name) for name in _DESCRIBED}
+        return int(self._session.value(self._save, name=new.id, settings="{}", **values))
 
     def set_settings(self, channel_id: int, settings: dict[str, Any]) -> None:
         self._session.run(_UPDATE, channel_id=channel_id, settings=json.dumps(settings))

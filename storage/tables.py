@@ -13,6 +13,7 @@ RowId: Any = BigInteger().with_variant(Integer(), "sqlite")
 # Work in flight names rows by id, so an id must never be given out twice.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 _CITES = text("cites_elsewhere")
+HAS_DIGEST = text("""replace(settings, '"digest"', '') <> settings""")  # alike in both databases
 
 
 def _where_set(name: str, *columns: str) -> Index:
@@ -28,6 +29,7 @@ class ChannelRow(SQLModel, table=True):
     __table_args__ = (
         UniqueConstraint("platform", "name", name="channel_name"),
         Index("channel_chat", "platform", "chat"),
+        Index("channel_digest", "platform", sqlite_where=HAS_DIGEST, postgresql_where=HAS_DIGEST),
         NEVER_REUSE_IDS,
     )
 
@@ -96,6 +98,7 @@ class PostRow(SQLModel, table=True):
     check_at: int | None = Field(sa_type=BigInteger)
     sending_at: int | None = Field(sa_type=BigInteger)
     reads_since: int = Field(sa_type=BigInteger)
+    automated: bool
 
 
 class SightingRow(SQLModel, table=True):
@@ -224,7 +227,6 @@ class MemberRow(SQLModel, table=True):
 
 class DigestRow(SQLModel, table=True):
     __tablename__ = "digest"
-    __table_args__ = (Index("digest_due", "due_at"),)
 
     platform: str = Field(primary_key=True)
     chat: str = Field(primary_key=True)
@@ -266,7 +268,6 @@ post = metadata.tables["post"]
 sighting = metadata.tables["sighting"]
 lookup = metadata.tables["lookup"]
 tombstone = metadata.tables["tombstone"]
-cursor = metadata.tables["cursor"]
 sent_list = metadata.tables["sent_list"]
 list_entry = metadata.tables["list_entry"]
 inbox = metadata.tables["inbox"]

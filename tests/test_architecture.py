@@ -18,6 +18,7 @@ IO = ("asyncio", "aiohttp", "socket", "selectolax")
 EXPORTS = "adapters.exports"  # it names chats and links as their adapters do
 FOR_ADAPTERS = {
     "bot.environment",
+    "bot.errors",
     "bot.model",
     "bot.ports",
     "bot.text",
@@ -167,7 +168,7 @@ def test_members_sentences_stand_only_in_the_wording():
 
 
 def test_the_architecture_page_names_every_file_on_a_posts_path_and_no_file_that_is_gone():
-    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/development/architecture.md").read_text(encoding="utf-8")
     named = set(re.findall(r"`([\w/]+\.py)`", page))
     on_the_path = {
         path.name
@@ -184,10 +185,10 @@ def test_the_architecture_page_names_every_file_on_a_posts_path_and_no_file_that
 
 
 async def test_the_pages_toy_platform_works(tmp_path):
-    page, toy = (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), {}
+    page, toy = (ROOT / "docs/development/architecture.md").read_text(encoding="utf-8"), {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)), toy)
     link = "https://news.example/tides"
     platform = toy["Toy"]([("ana", "/settings fetch off"), ("ana", link), ("ben", link)])
     platform.is_admin = lambda *_: asyncio.sleep(0, True)
     await toy["play"](platform, {"DEJALINK_DATABASE_URL": f"sqlite:///{tmp_path}/toy.db"})
-    assert platform.shown["3-0"] == [f"{link} · Same link as ana's post, moments ago"]
+    assert platform.shown["3-0"] == ["Same link as ana's post, moments ago · open the link"]

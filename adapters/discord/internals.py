@@ -14,7 +14,7 @@ from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from discord.http import HTTPClient, Route
 from yarl import URL
 
-from adapters.discord.errors import translated
+from adapters.discord.calls import translated
 from adapters.proxies import proxy_for
 from bot.ports import TryLater
 
@@ -40,6 +40,11 @@ def use_proxy(client: discord.Client) -> None:
 async def gateway_advice(client: discord.Client) -> Any:
     """The documented call leaves out the gateway's address and the number of shards."""
     return await client.http.request(Route("GET", "/gateway/bot"))
+
+
+async def own_servers(client: discord.Client) -> Any:
+    """As many as one request gives, each with the bot's permissions, which `Guild` drops."""
+    return await client.http.get_guilds(200)
 
 
 async def declare_commands(client: discord.Client, commands: list[dict[str, Any]]) -> None:

@@ -10,7 +10,7 @@ from bot.chat.preferences.inheritance import editing, server_scope
 from bot.chat.privacy import tombstones
 from bot.chat.privacy.forgetting import batches
 from bot.model import Channel, whole_chat
-from bot.records import Member, StoredChannel, StoredChat, StoredPost, Upgrade
+from bot.records import LastDigest, Member, StoredChannel, StoredChat, StoredPost, Upgrade
 from bot.store import Store
 
 
@@ -59,13 +59,14 @@ def _move_facts(store: Store, old_chat: str, new: Channel) -> None:
     facts, platform = store.facts, new.platform
     earlier = facts.find(Upgrade, platform=platform, chat=old_chat)
     for name in (old_chat, *(upgrade.old_chat for upgrade in earlier)):
-        facts.delete(Upgrade, platform=platform, old_chat=name)
-        facts.add(Upgrade(platform, old_chat=name, chat=new.chat, channel=new.id))
+        facts.put(Upgrade(platform, old_chat=name, chat=new.chat, channel=new.id))
     for stored in facts.find(StoredChat, platform=platform, chat=old_chat):
         facts.add(stored._replace(chat=new.chat))
     for member in facts.find(Member, platform=platform, chat=old_chat):
         facts.add(member._replace(chat=new.chat))
-    for kind in StoredChat, Member:
+    for last in facts.find(LastDigest, platform=platform, chat=old_chat):
+        facts.add(last._replace(chat=new.chat, channel=new.id))
+    for kind in StoredChat, Member, LastDigest:
         facts.delete(kind, platform=platform, chat=old_chat)
 
 

@@ -1,44 +1,53 @@
-"""The commands that work on what is stored: stories, import, export and rebuild."""
+"""The commands that work on what is stored: stories, import, export, rebuild and chats."""
+
+from pathlib import Path
 
 import click
 
+from bot.cli.streams import refuse_a_database, writing_to
 
-@click.command("stories", short_help="Show a channel's stories, each once.")
+_FORMATS = {".json": "json", ".atom": "atom", ".xml": "atom", ".html": "html", ".htm": "html"}
+_NAME_MAY_START_WITH_A_DASH = {"ignore_unknown_options": True}
+_output = click.option(
+    "--output", "-o", default="-", metavar="FILE", help="Default: standard output."
+)
+
+
+@click.command("stories", short_help="Show a channel's stories, or write a feed or a page.")
 @click.argument("words", nargs=-1, metavar="[top] [24h|7d|forever] [WORD]...")
 @click.option("--channel", "name", metavar="NAME", help="Such as telegram:-1001234567890.")
-def stories(words: tuple[str, ...], name: str | None) -> None:
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "atom", "html"]),
+    help="Default: as FILE ends, else text.",
+)
+@_output
+@click.option("--authors", is_flag=True, help="Name the member who first posted each story.")
+@click.option("--pictures", is_flag=True, help="Have a page or feed load its pictures at once.")
+def stories(
+    words: tuple[str, ...],
+    name: str | None,
+    form: str | None,
+    output: str,
+    authors: bool,
+    pictures: bool,
+) -> None:
     """Show a channel's shelf: each story once.
 
     `top` puts the most posted first. Words search titles, summaries, authors and addresses.
 
     Without --channel: the only channel there is, or else the terminal's.
     """
-    from adapters.terminal.platform import CHANNEL
-    from adapters.terminal.render import render
-    from bot.chat.commands.shelving import read_shelf
-    from bot.chat.commands.stories import entry_forms, heading, parse, query_for
-    from bot.chat.core import Core
-    from bot.cli.opening import channel_named, channels_with_posts, list_names, with_snapshot
-    from bot.wording.voice import Voice
+    from bot.cli.opening import with_snapshot
+    from bot.cli.shelf_files import write_shelf
 
-    async def show(core: Core) -> None:
-        if name:
-            channels = [await core.db.read(channel_named, name)]
-        else:
-            channels = await core.db.read(channels_with_posts)
-        channel = channels[0].channel if len(channels) == 1 else CHANNEL
-        prefs, given = await core.db.read(core.preferences, channel), parse(" ".join(words))
-        query = query_for(prefs, str(given.get("period")), str(given["words"]), "top" in given)
-        shelf, voice = await read_shelf(core, None, prefs, query), Voice()
-        (title,) = render((heading(query, shelf, voice),), hide_spoilers=True)
-        click.echo(f"{channel.name} · {title}")
-        for story in shelf.stories:
-            in_full = next(entry_forms(story, shelf, channel, voice, core.clock.now()))
-            click.echo("\n".join(["", *render(in_full, hide_spoilers=True)]))
-        if len(channels) > 1:
-            click.echo(f"\nFor another shelf, add --channel with: {list_names(channels)}", err=True)
-
-    with_snapshot(show, missing_ok=True)
+    form = form or _FORMATS.get(Path(output).suffix.lower(), "text")
+    refuse_a_database(output)
+    with_snapshot(
+        lambda core: write_shelf(core, name, " ".join(words), form, output, authors, pictures),
+        missing_ok=output == "-",  # a wrong path must not empty a file
+    )
 
 
 @click.command("import", short_help="Bring in a chat's history or a backup.")
@@ -58,7 +67,7 @@ def import_(files: tuple[str, ...], chats: tuple[str, ...], resolve: bool) -> No
 
     Sends nothing, and is safe to repeat, to interrupt, and to run beside the bot.
     """
-    from bot.cli.import_files import import_files
+    from bot.cli.importing import import_files
     from bot.cli.opening import with_core
 
     if not with_core(lambda core: import_files(core, files, chats, resolve=resolve)):
@@ -73,12 +82,11 @@ def import_(files: tuple[str, ...], chats: tuple[str, ...], resolve: bool) -> No
     type=click.Choice(["jsonl", "csv"]),
     help="jsonl, which import restores, or csv.  [default: csv if FILE ends so, else jsonl]",
 )
-@click.option("--output", "-o", default="-", metavar="FILE", help="Default: standard output.")
+@_output
 def export(name: str | None, form: str | None, output: str) -> None:
     """Write out everything that is stored, or one channel."""
     from bot.chat.core import Core
     from bot.cli.opening import channel_named, with_snapshot
-    from bot.cli.output import refuse_a_database, writing_to
     from bot.history.exporting import write_csv, write_json_lines
 
     as_csv = form == "csv" if form else output.lower().endswith(".csv")
@@ -109,3 +117,31 @@ def rebuild() -> None:
         click.echo(f"Rebuilt {plural(total, 'sighting')}; {changed:,} changed.")
 
     with_core(with_progress, rekey=False)
+
+
+@click.group(invoke_without_command=True, short_help="List, allow or deny chats.")
+@click.pass_context
+def chats(context: click.Context) -> None:
+    """List the chats that are served, denied or turned away."""
+    from bot.cli.chats import list_chats
+
+    if context.invoked_subcommand is None:
+        list_chats()
+
+
+@chats.command(context_settings=_NAME_MAY_START_WITH_A_DASH)
+@click.argument("name")
+def allow(name: str) -> None:
+    """Serve a chat, named by its title or id."""
+    from bot.cli.chats import decide
+
+    decide(name, served=True)
+
+
+@chats.command(context_settings=_NAME_MAY_START_WITH_A_DASH)
+@click.argument("name")
+def deny(name: str) -> None:
+    """Stop serving a chat, named by its title or id. Nothing is erased."""
+    from bot.cli.chats import decide
+
+    decide(name, served=False)

@@ -22,7 +22,7 @@ from pydantic import (
 from bot.chat.inbox import rows
 from bot.chat.preferences.table import SETTINGS, Mode
 from bot.model import FOREVER, LAST_DATE
-from bot.records import Fact, Form, Member, NextDigest, Owner, SentList, StoredChat, Upgrade
+from bot.records import Fact, Form, LastDigest, Member, Owner, SentList, StoredChat, Upgrade
 
 VERSION = 3
 
@@ -172,6 +172,7 @@ class PostLine(BaseModel):
     check_at: Time | None = None
     sending_at: Time | None = None
     reads_since: Time = 0
+    automated: bool = False
     sightings: list[SightingFacts] = []
     listed_in: list[ListedIn] | None = None
 
@@ -257,7 +258,7 @@ FACTS: dict[type[FactLine], type[Fact]] = {
     ChatLine: StoredChat,
     OwnerLine: Owner,
     MemberLine: Member,
-    DigestLine: NextDigest,
+    DigestLine: LastDigest,
     ListLine: SentList,
 }
 AnyLine = Header | ChannelLine | PostLine | TombstoneLine | FactLine | EventLine | CursorLine | End

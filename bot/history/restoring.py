@@ -1,7 +1,7 @@
 """Reads dejalink's own export back in.
 
 Files may come in any order. Of a post, the later version wins, and what either side has erased
-goes from both. `served` says which chats are then served. For the rest, what the database
+goes from both. The later choice to serve or deny a chat wins. For the rest, what the database
 already holds wins.
 """
 
@@ -14,18 +14,22 @@ from typing import BinaryIO, NamedTuple
 
 from pydantic import ValidationError
 
+from bot.chat import lists
 from bot.chat.answering.pending import make_later_pending
 from bot.chat.answering.record import MAX_NAME, known_post
 from bot.chat.core import Core
 from bot.chat.importing import BATCH, Tally
 from bot.chat.inbox import rows
+from bot.chat.moving import successor
 from bot.chat.preferences import Preferences
 from bot.chat.privacy import forgetting, tombstones
-from bot.history import archive, served
+from bot.errors import UserError
+from bot.history import archive
 from bot.history.older import up_to_date
-from bot.model import Channel, Deleted, Page, UserError
+from bot.model import Channel, Deleted, Page
 from bot.records import (
     Fact,
+    LastDigest,
     ListEntry,
     Member,
     SentList,
@@ -143,7 +147,7 @@ def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) 
     if isinstance(record, archive.TombstoneLine):
         tombstones.merge(store, Tombstone(**fields))
     elif isinstance(record, archive.ChatLine):
-        served.merge(store, StoredChat(**fields))
+        _merge_chat(store, StoredChat(**fields))
     elif isinstance(record, archive.FactLine):
         _restore_fact(store, archive.FACTS[type(record)](**fields))
     elif isinstance(record, archive.EventLine):
@@ -158,15 +162,34 @@ def _restore_other(store: Store, record: archive.AnyLine, before: _InboxBefore) 
     return None
 
 
+def _merge_chat(store: Store, new: StoredChat) -> StoredChat:
+    """The latest choice wins, and an undated one is the oldest. Return what then holds.
+
+    Turning a chat away is nobody's choice: a bot that starts before its backup is in does that.
+    """
+    both = [*store.facts.find(StoredChat, platform=new.platform, chat=new.chat), new]
+    both.sort(key=lambda c: (c.served or c.denied, c.decided_at or 0, c.denied))
+    winner = both[-1]._replace(title=both[-1].title or both[0].title)
+    store.facts.put(winner)
+    return winner
+
+
+def serve_imported(store: Store, channel: Channel) -> StoredChat:
+    channel = successor(store, channel) or channel
+    return _merge_chat(store, StoredChat(channel.platform, channel.chat, served=True))
+
+
 def _restore_fact(store: Store, fact: Fact) -> None:
-    """What hides more wins: a later join, and a list that waits to be corrected."""
-    if isinstance(fact, Member):
-        key = {"platform": fact.platform, "chat": fact.chat, "user_id": fact.user_id}
-        fact = max([fact, *store.facts.find(Member, **key)])
-        store.facts.delete(Member, **key)
-    elif isinstance(fact, SentList) and fact.due_at:
-        store.facts.delete(SentList, **dict(zip(fact._fields, fact[:4], strict=False)))
-    store.facts.add(fact)
+    """The later join or digest wins. A list that is due, or has lost its reader, stays so."""
+    if isinstance(fact, Member | LastDigest):
+        *key, _time = fact._asdict().items()
+        store.facts.put(max([fact, *store.facts.find(type(fact), **dict(key))]))
+    elif isinstance(fact, SentList):
+        both = [*store.facts.find(SentList, **lists.key_of(fact)), fact]
+        kept = min(both, key=lambda sent: sent.reader_id is not None)
+        store.facts.put(kept._replace(due_at=fact.due_at or both[0].due_at))
+    else:
+        store.facts.add(fact)
 
 
 def _inbox_before(store: Store) -> _InboxBefore:
@@ -179,7 +202,7 @@ def _inbox_before(store: Store) -> _InboxBefore:
 def _restore_channel(store: Store, record: archive.ChannelLine) -> Channel:
     channel = Channel(**record.model_dump(exclude={"type", "settings", "removed_at"}))
     settings = record.settings.model_dump(mode="json", exclude_none=True)
-    if known := store.channels.find(channel.platform, [channel.id]).get(channel.id):
+    if known := store.channels.get(channel):
         store.channels.set_settings(known.id, settings | known.settings)
         if channel.encrypted:  # which no room stops being
             store.channels.save(replace(known.channel, encrypted=True))

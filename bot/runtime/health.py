@@ -7,7 +7,7 @@ from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from bot.chat.core import Core
-from bot.model import UserError
+from bot.errors import UserError
 
 
 @asynccontextmanager
@@ -24,10 +24,10 @@ async def serving_health(core: Core, host: str, port: int) -> AsyncIterator[None
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     try:
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            raise UserError(f"DEJALINK_HEALTH_LISTEN: {error.strerror}.") from None
+        await web.TCPSite(runner, host, port).start()
+    except OSError as error:
+        raise UserError(f"DEJALINK_HEALTH_LISTEN: {error.strerror}.") from None
+    else:
         yield
     finally:
         await runner.cleanup()

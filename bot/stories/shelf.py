@@ -9,6 +9,7 @@ from bot.links import Rules
 from bot.records import StoredSighting
 from bot.stories.addresses import original_of
 from bot.stories.matching import Match, Reason, holds_without_check, is_another_section, same_story
+from bot.stories.secrecy import is_gift
 
 # Keeps the work linear when very many links share a title and never match (a channel's streams).
 TRIES_PER_KEY = 25
@@ -75,11 +76,11 @@ def dedupe_stories(
 
 
 def _best(copies: list[StoredSighting], rules: Rules) -> StoredSighting:
-    """Of equals, the first."""
+    """Of equals, the first. A gift link wins, and borrows a page if its own was not read."""
     urls = {copy.sighting.url for copy in copies}
     direct = {url for url in urls if not (rules.is_redirector(url) or original_of(url))}
 
-    def merit(copy: StoredSighting) -> tuple[bool, bool, bool, bool]:
+    def merit(copy: StoredSighting) -> tuple[bool, ...]:
         page = copy.page
         return (
             page is not None,
@@ -88,4 +89,7 @@ def _best(copies: list[StoredSighting], rules: Rules) -> StoredSighting:
             bool(page and page.summary),
         )
 
-    return max(copies, key=merit)
+    best = max(copies, key=merit)
+    gifts = set(filter(is_gift, direct))
+    gift = max((copy for copy in copies if copy.sighting.url in gifts), key=merit, default=best)
+    return gift._replace(page=gift.page or best.page)

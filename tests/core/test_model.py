@@ -63,7 +63,16 @@ class Model:
                 key=lambda pair: pair[0],
             )
             parts = [story, cleaning, "new here"]
-            if earlier:
+            own = [
+                SPELLINGS[link][1]
+                for other in self._from(standing.reads_from)
+                for link, at in other.links.items()
+                if SPELLINGS[link][0] == story and at < came
+                if other.post.author == standing.post.author
+            ]
+            if own and all(own) and not cleaning:  # their own link, made clean
+                parts = [story]
+            elif earlier:
                 first = earlier[0][1]
                 whose = "your" if first.author == standing.post.author else f"{first.author.name}'s"
                 jump = first.channel.jump(first.message_id)
@@ -196,7 +205,7 @@ class Play:
     async def _ask_for_a_list(self, channel, command, typed=()):
         model, name = self.models[channel], self.random.choice(PEOPLE)
         asker = await self.chat.ask(name, command, channel)
-        await self.chat.inbox._dispatcher.idle()
+        await self.chat.inbox._dispatcher.tasks.idle()
         model.lists.append((asker.id, model.joined.get(name, 0), set(typed)))
 
     async def list_stories(self, channel):
@@ -285,6 +294,7 @@ ACTIONS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 async def test_at_rest_each_chat_shows_what_its_model_says(database_url, seed, tmp_path):
     play = Play(database_url, seed + 100 * database_url.startswith("postgres"))

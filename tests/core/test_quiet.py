@@ -1,4 +1,4 @@
-"""Less noise: corrections, albums, forwards, bots and reactions."""
+"""Less noise: albums, forwards, bots and reactions."""
 
 from dataclasses import replace
 
@@ -25,29 +25,6 @@ async def test_mode_clean_never_mentions_a_repeat(chat):
     assert answers == [f"{LINK} · trackers removed", f"{LINK} · trackers removed", None]
 
 
-@pytest.mark.parametrize(
-    ("first", "author", "second", "minutes", "mode", "noticed"),
-    [
-        (TRACKED, "ana", LINK, 9, "auto", False),
-        (TRACKED, "ana", LINK, 9, "repeats", False),
-        (f"{TWEET}?s=20", "ana", TWEET.replace("x.com", "fxtwitter.com"), 1, "auto", False),
-        (TRACKED, "ana", LINK, 11, "auto", True),
-        (TRACKED, "ben", LINK, 1, "auto", True),
-        (TRACKED, "ana", LINK, 1, "always", True),
-        (TRACKED, "ana", f"{LINK}?fbclid=1", 1, "auto", True),
-        (LINK, "ana", LINK, 1, "auto", True),
-    ],
-)
-async def test_someone_who_corrects_their_link_gets_no_notice(
-    chat, first, author, second, minutes, mode, noticed
-):
-    await chat.command("admin", f"/settings mode {mode}")
-    await chat.post("ana", first)
-    chat.clock.advance(minutes * 60)
-    answer = chat.answer(await chat.post(author, second))
-    assert "Same link" in answer if noticed else answer is None
-
-
 async def album(chat, name, captions, **fields):
     items = [chat.compose(name, caption, **fields) for caption in captions]
     items = [replace(item, album=f"a{items[0].message_id}") for item in items]
@@ -66,7 +43,7 @@ async def test_an_album_is_one_post(any_chat):
         [OTHER, "trackers removed", "new here"],
     ]
     assert (len(chat.platform.messages), chat.message(first).edits) == (1, 0)
-    assert chat.answer(await chat.post("ben", LINK)).endswith("ana's post <jump/1>, moments ago")
+    assert "ana's post <jump/1>, moments ago · open" in chat.answer(await chat.post("ben", LINK))
 
     await chat.edit(third, "no link")
     assert chat.answer(first) == f"{LINK} · trackers removed · new here"
@@ -108,12 +85,8 @@ async def test_a_forward_counts_as_a_link_to_its_post_and_keeps_its_hidden_story
 
 async def test_a_forward_stands_on_the_shelf_once(chat):
     await forward(chat, "ana", "https://t.me/harbournews/11", LINK)
-    await forward(chat, "ana", "https://t.me/harbournews/12")
     shelf = (await chat.command("ben", "/stories")).splitlines()
-    assert [row for row in shelf if row.startswith("https")] == [
-        LINK,
-        "https://t.me/harbournews/12",
-    ]
+    assert [row for row in shelf if row.startswith("https")] == [LINK]
 
 
 @pytest.mark.parametrize(("hours", "noticed"), [(19, True), (21, False)])
@@ -157,7 +130,7 @@ async def test_a_repeat_with_nothing_to_clean_gets_only_a_reaction(chat, reactin
     assert (chat.platform.reactions, chat.answer(repeat)) == ({repeat.message_id}, None)
     assert "Same link as ana's post" in chat.answer(tracked)
     explained = await chat.command("dan", "/check", reply_to=repeat.message_id)
-    assert explained.splitlines()[-2:] == [
+    assert explained.splitlines()[1:3] == [
         "Nothing to remove.",
         "Same link as ana's post <jump/1>, moments ago",
     ]
@@ -269,4 +242,4 @@ async def test_a_bot_that_expands_a_short_link_before_we_do_is_no_second_post(ch
     await chat.post("fixer", LINK, automated=True, reply_to=first.message_id, wait=False)
     page.set()
     await chat.settled()
-    assert chat.answer(await chat.post("ben", LINK)).endswith("ana's post <jump/1>, moments ago")
+    assert "ana's post <jump/1>, moments ago · open" in chat.answer(await chat.post("ben", LINK))

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from adapters.discord import asking
+from adapters.discord import history
 from adapters.discord.posts import channel_at
 from bot.ports import TryLater
 from tests.discord_adapter.conftest import TRACKED, URL, listening
@@ -23,7 +23,7 @@ async def test_a_post_deleted_while_down_is_not_cited(discord, bot, room):
     await bot.start()
     for name in ("cy", "di"):
         answer = await discord.answer(room, await discord.post(room, name, URL))
-        assert answer.links == [URL, discord.jump(room, kept)]
+        assert answer.links == [discord.jump(room, kept), URL]
     asked = [int(call[1][1]) for call in discord.rest.calls if call[0] == "message"]
     assert asked.count(kept) == 1
 
@@ -63,8 +63,8 @@ async def test_a_ban_has_that_members_posts_asked_about(discord, bot, room):
 
 
 async def test_questions_are_spaced_and_a_flood_of_them_is_put_off(discord, monkeypatch):
-    monkeypatch.setattr(asking, "EXISTS_WAIT", 0.5)
-    room, deletions = discord.room(), asking.Deletions()
+    monkeypatch.setattr(history, "EXISTS_WAIT", 0.5)
+    room, deletions = discord.room(), history.Deletions()
     posts = [await discord.post(room, "ana", URL, seconds_ago=60) for _ in range(100)]
     async with listening(discord) as (shard, _):
         channel = channel_at(room.guild, room.id)

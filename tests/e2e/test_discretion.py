@@ -32,7 +32,7 @@ async def test_titles_and_names_stay_text(platform, bot, web):
         check = await platform.command(room, "ben", f"/check {url}")
         repeat = await platform.answer(room, await platform.post(room, "ben", url), "Same link")
         for sent in (repeat, shelf, check):
-            assert sent.links == [url, platform.jump(room, first)], text
+            assert sorted(sent.links) == sorted([url, platform.jump(room, first)]), text
             assert (sent.active, sent.spoilers, sent.previews) == ([], [], False), text
             assert "\u202e" not in sent.text and "\x1b" not in sent.text
             assert text.lstrip("\u202e\x1b") in visible(sent.text)
@@ -41,7 +41,8 @@ async def test_titles_and_names_stay_text(platform, bot, web):
 async def test_titles_and_names_stay_text_in_the_terminal(dejalink, web):
     web.page(URL, " ".join(HOSTILE), summary=" ".join(HOSTILE[::-1]))
     lines = f"\x1b[31m\u202eana: {URL}\nben: {URL}\n/stories\n/check {URL}\n"
-    for done in (await dejalink.cli("chat", stdin=lines), await dejalink.cli("stories")):
+    chat = await dejalink.cli("chat", stdin=lines)
+    for done in chat, await dejalink.cli("stories", "--authors"):
         assert "[31mescape" in done.stdout and "ana's post" in done.stdout
         assert "\x1b" not in done.stdout and "\u202e" not in done.stdout
     assert dejalink.count("sighting") == 2

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from adapters.matrix import messages
 from adapters.matrix.api import decode
-from adapters.matrix.commands import command_in, command_of, needs_parent
+from adapters.matrix.messages import command_in, command_of, needs_parent
 from adapters.matrix.rooms import Room, parse
 from bot.model import PostedLink
 
@@ -125,6 +125,14 @@ COMMANDS = {
 def test_commands(content, command):
     room = Room("!room", BOT, members={BOT: "Link bot"})
     assert command_in(room, content, is_reply=False) == command
+
+
+def test_in_a_direct_chat_a_commands_name_alone_is_enough():
+    room = Room("!room", BOT, direct=True, members={BOT: "Link bot", "@ana:x": "Ana"})
+    found = [
+        command_in(room, text(said), False) for said in ("Help", "/stories", "forget it", "hi")
+    ]
+    assert found == [("help", ""), ("stories", ""), None, None]
 
 
 def command(content, name="check"):

@@ -9,6 +9,7 @@ from tests.support.discord_permissions import (
     BAN_MEMBERS,
     HISTORY,
     MANAGE_CHANNELS,
+    MANAGE_MESSAGES,
     MANAGE_SERVER,
     VIEW,
     VIEW_AUDIT_LOG,
@@ -17,7 +18,7 @@ from tests.support.discord_rest import SUPPRESS_EMBEDS, Interaction, Rest
 from tests.support.discord_servers import Servers, locale_of, timestamp
 from tests.support.platform import Platform, eventually
 
-POWERS = {"admin": MANAGE_CHANNELS | MANAGE_SERVER, "moderator": MANAGE_CHANNELS}
+POWERS = {"admin": MANAGE_CHANNELS | MANAGE_SERVER | MANAGE_MESSAGES, "moderator": MANAGE_CHANNELS}
 COMMAND, PRESS, AUTOCOMPLETE = 2, 3, 4
 
 
@@ -29,7 +30,7 @@ class Discord(Servers, Platform):
     features = frozenset(
         {"buttons", "history", "threads apart", "deletions", "joining", "reactions", "scope"}
         | {"permissions", "forwards", "feeds", "replace", "previews", "forums"}
-        | {"menus", "suggestions", "languages", "hindrances"}
+        | {"menus", "suggestions", "languages", "hindrances", "webhooks"}
     )
 
     def __init__(self):
@@ -112,6 +113,18 @@ class Discord(Servers, Platform):
             "button": {"components": [{"type": 1, "components": [button]}]},
         }[within]
         return await self.post(room, "feed", "", reply_to=reply_to, bot=True, **fields)
+
+    async def webhook(self, room, name, text, **fields):
+        """A channel has one here. Its messages share its id, whatever name each is sent under."""
+        hook = str(room.id + 1)
+        author = {
+            "id": hook,
+            "username": name,
+            "discriminator": "0000",
+            "avatar": None,
+            "bot": True,
+        }
+        return await self.post(room, name, text, author=author, webhook_id=hook, **fields)
 
     async def edit(self, room, message_id, text):
         await self.update(room, message_id, content=text, edited_timestamp=timestamp())

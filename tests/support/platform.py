@@ -121,6 +121,9 @@ class Platform(ABC):
 
     async def ban(self, room, person, delete_posts=True): ...
 
+    async def appoint(self, room, person):
+        """Let that member delete others' messages there."""
+
     async def hide_history(self, room, person):
         """From now on, that member cannot read what was posted before."""
 
@@ -164,6 +167,9 @@ class Platform(ABC):
 
     async def feed(self, room, url, *, within="embed", reply_to=None) -> int:
         """feeds: a bot's post whose link stands only in an "embed" or a "button"."""
+
+    async def webhook(self, room, name, text) -> int:
+        """webhooks: a post that a program sends under any name."""
 
     async def let_moderate(self, room):
         """replace: allow the bot to delete members' posts and to hide their previews."""

@@ -6,6 +6,8 @@ import json
 import pytest
 
 from adapters.telegram import inline
+from adapters.telegram.naming import channel_for
+from bot.model import Author, Command
 from tests.support.platform import eventually
 from tests.support.telegram_api import BOT, ApiError
 
@@ -71,9 +73,9 @@ async def test_a_reaction_to_an_old_post_does_not_make_it_new(bot, telegram):
     assert "months ago" in answer.text and not telegram.answers(room, old)
 
 
-async def test_an_ephemeral_message_is_neither_stored_nor_answered(bot, telegram):
+async def test_an_ephemeral_message_that_is_no_command_is_ignored(bot, telegram):
     room = telegram.room()
-    for text in (TRACKED, f"/check {TRACKED}"):
+    for text in (TRACKED, "@dejalink_bot"):
         await telegram.post(room, "ana", text, message_id=0, ephemeral_message_id=5)
     await bot.settled()
     assert not bot.count("sighting") and not telegram.sent
@@ -110,9 +112,9 @@ async def test_a_command_is_not_a_post_and_only_ours_are_answered(bot, telegram)
     helps = [
         await telegram.command(room, "ben", "/help"),
         await telegram.command(room, "ben", "/start@dejalink_bot true"),
-        await telegram.command(room, "ben", "/chekc@dejalink_bot"),
     ]
     assert len({sent.text for sent in helps}) == 1
+    assert "mean /check?" in (await telegram.command(room, "ben", "/chekc@dejalink_bot")).text
 
 
 async def test_check_in_reply_explains_the_post(bot, telegram):
@@ -144,6 +146,24 @@ async def test_who_is_an_admin(bot, telegram):
     assert not await may_switch_off(telegram.room(), "admin")
 
 
+@pytest.mark.parametrize(
+    ("anonymous", "moderates"),
+    [({"ana", "admin"}, True), ({"ana", "ben"}, False), ({"ben"}, False), (set(), False)],
+)
+async def test_an_anonymous_admin_moderates_only_if_all_of_them_may_delete(
+    platform, telegram, anonymous, moderates
+):
+    room = telegram.room()
+    for person in ("ana", "ben", "admin"):
+        telegram.user(person)
+    chat = telegram.chats[room.chat_id]
+    chat.administrators, chat.anonymous = {"ana": True, "ben": False}, anonymous
+    here = channel_for(room.chat_id)
+    command = Command(here, Author(here.chat, "Group"), "forget", "channel", 0, anonymous=True)
+    assert bool(await platform.moderated(command, [here])) is moderates
+    assert await platform.is_admin(here, here.chat)
+
+
 @pytest.mark.slow
 async def test_a_button_acts_for_whoever_presses_it_in_its_own_topic(bot, telegram):
     room = telegram.room()
@@ -154,7 +174,7 @@ async def test_a_button_acts_for_whoever_presses_it_in_its_own_topic(bot, telegr
     data, asked = question.buttons["Erase everything here"], question.text
     message = telegram.chats[room.chat_id].messages[question.id]
 
-    assert "admin" in (await telegram.tap_button(message, "ana", data)).text
+    assert "moderator" in (await telegram.tap_button(message, "ana", data)).text
     out_of_reach = {"chat": message["chat"], "message_id": question.id, "date": 0}
     assert "out of date" in (await telegram.tap_button(out_of_reach, "admin", data)).text
     assert (bot.count("sighting"), question.text, question.edits) == (2, asked, 0)

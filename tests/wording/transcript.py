@@ -12,8 +12,8 @@ import tempfile
 from dataclasses import replace
 
 from bot.chat.commands import menu
-from bot.chat.inbox.strangers import NOTICE
-from bot.model import MINUTE, Author, Joined, Page, PostedLink, Reading
+from bot.chat.commands.digest import digest_of
+from bot.model import DAY, MINUTE, Author, Joined, Page, PostedLink, Reading
 from bot.ports import Ability, Caveat
 from bot.text import Button, Message, Span, Style, Term, code
 from bot.wording import answers, commands, introductions, settings, shelf
@@ -29,7 +29,7 @@ SUMMARY = "The pilots say that the channel must be dredged before spring."
 NAMES = "Ana", "Иван", "ليلى"
 SAMPLE_COUNTS = 0, 1, 2, 5, 11, 21
 
-_SETTINGS = "mode notice window scope headlines fetch bots original language ignore"
+_SETTINGS = "mode notice window scope headlines fetch bots original digest language ignore"
 _CHANGES = (
     "notice react; original no-preview; original replace; original default; server mode always; "
     "mode loud; colour red; ignore example.com; ignore ???; unignore other.example"
@@ -65,7 +65,7 @@ class Script:
     async def post(self, name, text, *where, minutes_later=0, cause=None, **fields):
         self.chat.clock.advance(60 * minutes_later + 1)
         self.platform.cause = cause or f"{name}: {text}"
-        await self.chat.post(name, text, *where, **fields)
+        return await self.chat.post(name, text, *where, **fields)
 
     async def ask(self, name, text, *where, **fields):
         self.chat.clock.advance(1)
@@ -78,7 +78,7 @@ class Script:
         web.readings[URL] = Reading(page=Page(HEADLINE, summary=SUMMARY))
         web.page(copy, HEADLINE)
         web.readings["https://bit.ly/tides"] = replace(web.readings[URL], resolved_url=URL)
-        await self.post(layla, f"{URL}?utm_source=feed&fbclid=a1")
+        first = await self.post(layla, f"{URL}?utm_source=feed&fbclid=a1")
         await self.post(ivan, URL)
         await self.post(ana, "https://bit.ly/tides", minutes_later=21)
         await self.post(layla, f"https://www.google.com/url?q={URL}", minutes_later=160)
@@ -87,6 +87,9 @@ class Script:
         await self.post(ivan, "https://blog.example/ferries", minutes_later=5 * 60)
         await self.post("", "https://blog.example/buoys", author=Author("nameless", ""))
         await self.post(ana, "https://blog.example/buoys", minutes_later=1)
+        await self.post(ivan, "https://bit.ly/lost")
+        await self.post(ivan, " ".join(f"https://{s}.example/p?fbclid=1" for s in "abcd"))
+        await self.ask(ana, "/check", reply_to=first.message_id)
         for name in ana, ivan:
             forward = (PostedLink("https://t.me/harbour/7", implied=True),)
             cause = f"{name} forwards a channel's post"
@@ -103,7 +106,8 @@ class Script:
         private = replace(ROOM, id="private", chat="private", private=True)
         await self.ask(ana, "/start", private)
         await self.ask(ana, "/hint", private)
-        await self.ask(ana, "/help")
+        for typed in "/help", "/chekc", "/weather":
+            await self.ask(ana, typed)
         for link in f"{URL}?utm_source=a&fbclid=b", "https://bit.ly/tides", "a.example/new", "?":
             await self.ask(ivan, f"/check {link}")
         await self.ask(ana, "/check")
@@ -115,13 +119,19 @@ class Script:
             await self.post(ana, f"https://blog.example/lighthouse/{number}")
         for argument in "page 1", "page 2", "top page 1", "top page 2":
             await self.ask(ana, f"/stories {argument}")
+        for every in "daily", "weekly", "off":
+            await self.ask("admin", f"/settings digest {every}")
+            now = self.chat.clock.now()
+            if every != "off":
+                digest = await digest_of(self.chat.core, self.platform, ROOM, now - DAY, now)
+                self.platform.note(f"A {every} digest is due", digest)
         await self.ask(ana, "/backfill")
         await self.ask("admin", "/backfill")
         await self.chat.reply("admin", "/settings ignore hush.example", THREAD)
         await self.chat.reply("quiet", "/forget me always", THREAD)
         await self.ask("quiet", "/help", THREAD)
         await self.chat.reply("admin", "/settings unignore hush.example", THREAD)
-        for_strangers = NOTICE, introductions.ONLY_CLEANS
+        for_strangers = introductions.PRIVATE_BOT(allow=Typed("allow")), introductions.ONLY_CLEANS
         self.platform.note("A chat that is not served", Voice(self.language).say(*for_strangers))
 
     async def settings(self):
@@ -130,6 +140,9 @@ class Script:
         for argument in "", "server", *_SETTINGS.split(), *_CHANGES.split("; "):
             await self.ask("admin", f"/settings {argument}")
         await self.ask("admin", "/settings mode", THREAD)
+        for preset in "quiet", "private", "normal":
+            await self.ask("admin", f"/preset {preset}", pressed=True)
+        await self.ask("admin", "/settings server mode")
 
     async def forgetting(self):
         ana, ivan, _ = NAMES
@@ -140,6 +153,11 @@ class Script:
             await self.ask(ivan, f"/forget {what}")
         for what in "me always", "me always confirm", "me resume":
             await self.ask(ivan, f"/forget {what}", replace(ROOM, id="dm", chat="dm", private=True))
+        for what in "scam.example", "author nobody":
+            await self.ask("admin", f"/forget {what}")
+        await self.post("spammer", "https://scam.example/win https://other.example/win")
+        for what in "scam.example", "scam.example confirm", "author spammer":
+            await self.ask("admin", f"/forget {what}")
         for what in URL, "channel", "channel cancel", "channel confirm":
             await self.ask("admin", f"/forget {what}")
         self.platform.abilities = Ability.NONE
@@ -171,6 +189,7 @@ class Script:
             answers.BYLINE(name=answers.SOMEONE),
             commands.AN_AMP_PART(name=Span("cdn.ampproject.org", Style.FOREIGN)),
             commands.SECRET_LINK,
+            commands.SOME_LEFT_OUT,
             commands.FAILED,
             commands.TOO_MANY(count=30),
             commands.BUSY,
@@ -194,6 +213,7 @@ class Script:
                     counts = SAMPLE_COUNTS[not sentence.text.startswith("Forgotten") :]
                     forms = (sentence(count=count) for count in counts)
                     self.platform.note(f"Plural forms for {counts}", voice.say(*forms))
+        self.platform.note("The web page", voice.say(shelf.SHOW_PICTURES, shelf.PICTURES_TELL))
         ages = (Age(minutes * MINUTE) for minutes in (0, 1, 120, 5 * 1440, 100_000, 600_000))
         self.platform.note("Ages", voice.say(*ages))
 

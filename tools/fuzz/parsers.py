@@ -20,17 +20,18 @@ from bot.chat import layout
 from bot.chat.commands import settings, stories
 from bot.chat.preferences import ignoring, table
 from bot.cli.import_refusals import UNREADABLE
+from bot.errors import UserError
 from bot.history import archive
 from bot.links import LinkError, Rules, load_rules
 from bot.links.catalog import Catalog
 from bot.links.loading import BUILT_IN, rules_in
 from bot.links.scan import find_links
-from bot.model import Page, UserError
-from bot.pages import guard, oembed, signs
+from bot.model import Page
+from bot.pages import guard, oembed
 from bot.pages.headline import without_site_name
-from bot.pages.landing import Landings
+from bot.pages.landing import Landings, is_dead_end
 from bot.pages.metadata import read_document
-from bot.stories import address_pairs, addresses, secrecy, titles
+from bot.stories import addresses, matching, secrecy, titles
 from bot.text import Line, Span, Style, printable
 from tests.support.exports import write_discord, write_telegram
 from tools.fuzz.inputs import Target
@@ -63,10 +64,10 @@ def keys(text):
     addresses.home_page(url)
     addresses.never_repeats(url)
     for other in (url, f"{url}1", STORY):
-        address_pairs.are_different_items(url, other)
-        address_pairs.differ_only_in_an_id(url, other)
-        address_pairs.is_moved(url, other)
-        address_pairs.choose_different_parts(url, other)
+        matching.are_different_items(url, other)
+        matching.differ_only_in_an_id(url, other)
+        matching.is_moved(url, other)
+        matching.choose_different_parts(url, other)
 
 
 def visiting(text):
@@ -74,7 +75,7 @@ def visiting(text):
     url = rules().clean(text).url
     secrecy.kind_of(url, rules())
     secrecy.storable(text, rules())
-    signs.is_dead_end(url)
+    is_dead_end(url)
     guard.may_request(url, (), proxied=False)
     oembed.endpoint_for(url)
     Landings().is_meant(STORY, url, Page(TITLE))

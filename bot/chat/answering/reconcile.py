@@ -20,10 +20,11 @@ from bot.chat.answering.answer import AnswerContext, answer_for
 from bot.chat.answering.asking import Asker
 from bot.chat.answering.deliver import Deliverer, Delivery, Outcome, settle
 from bot.chat.answering.pending import LATE
+from bot.chat.answering.scope import Channels, channels_in_scope, looks_elsewhere
 from bot.chat.answering.sightings import MAX_LINKS
 from bot.chat.answering.steps import Step, next_step
-from bot.chat.answering.verdict import Channels, Verdict, channels_in_scope, judge
-from bot.chat.answering.visit import Visits, cancel_retries, wants_a_visit
+from bot.chat.answering.verdict import Verdict, judge
+from bot.chat.answering.visit import Visits, amend, wants_a_visit
 from bot.chat.core import Core
 from bot.chat.preferences import Mode, Preferences
 from bot.model import Channel, Post
@@ -35,9 +36,7 @@ from bot.wording.voice import Voice
 
 ALBUM_PAUSE = 1.0  # seconds for an album's other items to arrive
 
-Visit = Callable[
-    [Channel, StoredSighting], Awaitable[bool]
-]  # returns whether it made others pending
+Visit = Callable[[Channel, StoredSighting], Awaitable[bool]]  # True if it made others pending
 
 
 @dataclass(slots=True)
@@ -59,7 +58,7 @@ class _Stored(NamedTuple):
     prefs: Preferences
     copies: list[StoredSighting]  # those that are neither ignored nor secret
     to_visit: list[StoredSighting]
-    not_to_retry: list[StoredSighting]
+    not_to_retry: list[StoredSighting]  # the channel's settings no longer let us visit them
     verdicts: list[Verdict] | None = None  # if they could be judged in the same read
 
 
@@ -98,7 +97,7 @@ class Reconciler:
             post, prefs, channel = stored.post, stored.prefs, stored.prefs.channel
             job.revision = post.revision
             if stored.not_to_retry:
-                await core.db.write(channel, cancel_retries, stored.not_to_retry)
+                await core.db.write(channel, amend, stored.not_to_retry, retry_at=None)
 
             self._start(job, visits.visit, stored.to_visit)
             if stored.to_visit and may_wait:
@@ -118,7 +117,7 @@ class Reconciler:
             fits = partial(self.platform.fits, Target(channel, reply_to=post.shown_id))
             context = AnswerContext(post, prefs, channels, core.rules, voice, fits)
             answer = answer_for(context, verdicts) if self._may_answer(post) else None
-            abilities = self._abilities(job, stored)
+            abilities = self._abilities(job, stored) if answer else Ability.NONE
             if step := next_step(post, answer, abilities):
                 cited = {copy.post for copy in answer.cites} if answer else ()
                 if await self.asker.before_showing((channels[p.channel_id], p) for p in cited):
@@ -187,7 +186,7 @@ class Reconciler:
         has_other_links = stored.post.links_skipped or any(
             url not in known and storable(url, rules) not in known for url in links
         )
-        if has_other_links or original.automated or original.forwarded:
+        if has_other_links or original.automated or original.copy_of or original.forwarded:
             abilities &= ~Ability.HIDE_PREVIEW
         return abilities
 
@@ -210,7 +209,7 @@ def _load(store: Store, core: Core, job: Job, visits: Visits, *, may_wait: bool)
     not_to_retry = [copy for copy in due if copy.id not in may_visit and copy.sighting.retry_at]
     stored = _Stored(post, prefs, copies, to_visit, not_to_retry)
     # Across a server, only the event loop knows who may read what.
-    if (to_visit and may_wait) or prefs["scope"] == "server":
+    if (to_visit and may_wait) or looks_elsewhere(prefs, copies):
         return stored
     channels = {post.channel_id: prefs.channel}
     return stored._replace(verdicts=_judge(store, core, stored, channels, visits))

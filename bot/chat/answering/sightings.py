@@ -9,9 +9,10 @@ from bot.model import Command, Post, PostedLink, Preview, Reading
 from bot.pages.headline import without_site_name
 from bot.records import Sighting
 from bot.stories.addresses import is_front_page, site
+from bot.stories.folding import title_key
 from bot.stories.keys import cleaned, derive, key_of_address
 from bot.stories.secrecy import holds_secret, storable
-from bot.stories.titles import is_generic_on, title_key
+from bot.stories.titles import is_generic_on
 from bot.text import printable
 
 MAX_LINKS = 50
@@ -50,8 +51,7 @@ def sightings_of(
                 implied=seen.implied and link.implied,
             )
         elif new := derive(Sighting(len(found), url, link.spoiler, link.quoted), rules):
-            own = Preview(url, link.preview_title, link.preview_site)
-            title = _headline(previews_by_key.get(new.posted_key, own), new.url)
+            title = _headline(previews_by_key.get(new.posted_key, Preview(url)), new.url)
             titled = derive(new._replace(preview_title=title), rules) if title else None
             found[url] = (titled or new)._replace(implied=link.implied)
     return list(found.values())

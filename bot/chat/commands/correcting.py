@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from bot.chat import lists
 from bot.chat.answering.deliver import withdraw
+from bot.chat.commands import digest
 from bot.chat.commands.call import no_row
 from bot.chat.commands.dispatch import Dispatcher
 from bot.chat.core import Core
 from bot.model import Author, Channel, Command
 from bot.ports import Platform, Refused, TryLater
 from bot.records import SentList
-from bot.runtime.limits import acting_for
 from bot.runtime.retry import pause_after
 from bot.runtime.tasks import Tasks, contained
 from bot.store import Store
@@ -23,16 +23,14 @@ class ListCorrector:
         self._core = core
         self._platform = platform
         self._dispatcher = dispatcher
-        self._correcting: set[str] = set()  # in these chats
         self.tasks = Tasks()
 
     async def sweep(self, serves: Callable[[Channel], bool]) -> None:
         """One list of each chat at a time."""
         for channel, sent in await self._core.db.read(_due, self._platform.name):
-            if sent.chat not in self._correcting and serves(channel):
-                self._correcting.add(sent.chat)
-                with acting_for(f"{sent.platform}:{sent.chat}"):
-                    self.tasks.start(contained(self._correct(channel, sent), "correct a list"))
+            if not self.tasks.count(channel.chat_name) and serves(channel):
+                work = contained(self._correct(channel, sent), "correct a list")
+                self.tasks.start(work, chat=channel.chat_name)
 
     async def _correct(self, channel: Channel, sent: SentList) -> None:
         db = self._core.db
@@ -44,21 +42,25 @@ class ListCorrector:
             await db.write_progress(channel, lists.forget_list, sent)
         except TryLater as error:
             await self._core.clock.sleep(pause_after(5, error.seconds))
-        finally:
-            self._correcting.remove(sent.chat)
 
     async def _show_again(self, channel: Channel, sent: SentList) -> lists.PostList | None:
         """None if it was deleted instead."""
-        reader = Author(sent.reader_id or "", "")
-        command = Command(channel, reader, "stories", sent.request, self._core.clock.now())
         can_edit = sent.request and not self._platform.keeps_first_text
-        result = await self._dispatcher.result_of(command, no_row) if can_edit else None
+        result = await self._made_again(channel, sent) if can_edit else None
         if isinstance(result, lists.PostList):
             await self._platform.edit(channel, sent.message_id, result)
             return result
         prefs = await self._core.db.read(self._core.preferences, channel)
         await withdraw(self._platform, channel, Voice(prefs["language"]), sent.message_id)
         return None
+
+    async def _made_again(self, channel: Channel, sent: SentList) -> object:
+        if sent.request.startswith(digest.REQUEST):
+            start, end = map(int, sent.request.split()[1:])
+            return await digest.digest_of(self._core, self._platform, channel, start, end)
+        reader = Author(sent.reader_id or "", "")
+        command = Command(channel, reader, "stories", sent.request, self._core.clock.now())
+        return await self._dispatcher.result_of(command, no_row)
 
 
 def _due(store: Store, platform: str) -> list[tuple[Channel, SentList]]:

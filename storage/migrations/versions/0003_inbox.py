@@ -55,7 +55,12 @@ def _add_columns() -> None:
     op.add_column("post", sa.Column("check_at", sa.BigInteger))
     op.add_column("post", sa.Column("sending_at", sa.BigInteger))
     op.add_column("post", _required("reads_since", sa.BigInteger, server_default="0"))
+    op.add_column("post", _required("automated", sa.Boolean, server_default=sa.false()))
     op.add_column("channel", _required("encrypted", sa.Boolean, server_default=sa.false()))
+    has = sa.text("""replace(settings, '"digest"', '') <> settings""")
+    op.create_index(
+        "channel_digest", "channel", ["platform"], sqlite_where=has, postgresql_where=has
+    )
     _index_where_set("post_check", "post", "check_at")
     _index_where_set("post_planned", "post", "channel_id", "check_at")
     op.add_column("tombstone", sa.Column("made_at", sa.BigInteger))
@@ -104,7 +109,6 @@ def _add_tables() -> None:
     _add_table("owner", ["platform", "user_id"])
     _add_table("member", ["platform", "chat", "user_id"], _required("joined_at", sa.BigInteger))
     _add_table("digest", ["platform", "chat", "channel"], _required("due_at", sa.BigInteger))
-    op.create_index("digest_due", "digest", ["due_at"])
     message = ["platform", "chat", "channel", "message_id"]
     _add_table(
         "sent_list",
