@@ -23,6 +23,7 @@ _EQUALS = r"=|%(?:25)*+3[Dd]"
 _PAIR = re.compile(
     rf"(?:{_BREAK})((?:(?!{_BREAK}|{_EQUALS}).)++)(?:{_EQUALS})((?:(?!{_BREAK}).)*+)"
 )
+_MAY_CARRY = re.compile(r"[@=%\0]")
 _PASSWORD = re.compile(r"//[^/?#:]*+:([^/?#@]++)@")
 # The ends of names, without their punctuation. The second kind also name harmless things, such as
 # a country's code, so there the value has to be random.
@@ -87,6 +88,11 @@ def holds_secret(written: str, rules: Rules) -> bool:
     """Of a link as someone wrote it, or any word that may be one."""
     link = cleaned(written, rules)
     return is_secret(link.with_anchor if link else written, rules)
+
+
+def is_plain(written: str, rules: Rules) -> bool:
+    """Whether a link surely holds no secret, which is far quicker to tell than `storable`."""
+    return not (_MAY_CARRY.search(written) or rules.is_redirector(written))
 
 
 def storable(written: str | None, rules: Rules) -> str | None:

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from bot.stories.secrecy import Kind, kind_of, storable
+from bot.stories.secrecy import Kind, is_plain, kind_of, storable
 from tests.support.chat import built_in_rules
 
 T = "q7RfX2mLp9VtB4nZc8KdW1sHy6GjA3eU"
@@ -96,3 +96,12 @@ def test_a_wrapper_that_hides_such_a_credential_is_not_stored():
     target = base64.urlsafe_b64encode(f"https://shop.example/a?PHPSESSID={HEX}".encode()).decode()
     link = f"https://www.bing.com/ck/a?u=a1{target.rstrip('=')}"
     assert storable(link, built_in_rules()) == "https://shop.example/a"
+
+
+def test_no_link_that_may_hide_a_secret_is_taken_for_plain():
+    rules, target = built_in_rules(), b"https://a.example/x?token=abc"
+    coded = base64.urlsafe_b64encode(b'\x08\x13"' + bytes([len(target)]) + target).decode()
+    wrapped = f"https://news.google.com/rss/articles/{coded.rstrip('=')}"
+    for link in wrapped, target.decode(), "https://ana:secret@nas.example/":
+        assert storable(link, rules) is None and not is_plain(link, rules)
+    assert is_plain("https://news.example/tides", rules)

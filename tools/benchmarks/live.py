@@ -36,6 +36,7 @@ async def running_dejalink(platform, release=None):
     async with installation() as dejalink:
         if release:
             dejalink.command, dejalink.env["PYTHONPATH"] = RUN, release
+            dejalink.env["DEJALINK_ALLOWED_CHATS"] = ""  # it is public by default, and knows no *
         await dejalink.start(**platform.env)
         await platform.connected()
         yield dejalink.process

@@ -11,7 +11,7 @@ from bot.records import Sighting
 from bot.stories.addresses import is_front_page, site
 from bot.stories.folding import title_key
 from bot.stories.keys import cleaned, derive, key_of_address
-from bot.stories.secrecy import holds_secret, storable
+from bot.stories.secrecy import holds_secret, is_plain, storable
 from bot.stories.titles import is_generic_on
 from bot.text import printable
 
@@ -74,9 +74,12 @@ def _headline(preview: Preview, url: str) -> str | None:
 
 def storable_post(post: Post, rules: Rules) -> Post:
     """A link that may not be written down leaves an empty one, since the post still has it."""
+
+    def checked(link: PostedLink) -> PostedLink:
+        return replace(link, url=url) if (url := storable(link.url, rules)) else PostedLink("")
+
     links = [
-        replace(link, url=url) if (url := storable(link.url, rules)) else PostedLink("")
-        for link in post.links[:MAX_LINKS]
+        each if is_plain(each.url, rules) else checked(each) for each in post.links[:MAX_LINKS]
     ]
     links += [PostedLink("")] * (len(post.links) - MAX_LINKS)
     previews = [
