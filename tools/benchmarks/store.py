@@ -96,7 +96,9 @@ def verdicts(store, rules, channel, urls):
     start = time.perf_counter()
     for link in links:
         copies, channels = [StoredSighting(0, post, link, None)], {prefs.channel_id: channel}
-        assert judge(store, rules, copies, prefs, channels, unreadable_homes=())[0].first
+        assert judge(store, rules, copies, prefs, channels, unreadable_homes=(), reads_since=0)[
+            0
+        ].first
     return (time.perf_counter() - start) / len(links)
 
 
