@@ -216,6 +216,9 @@ class Queue(Protocol):
     def chats(self, platform: str, now: int) -> Sequence[str]:
         """Those that have a next row."""
 
+    def giving_way(self, channel: Channel) -> list[str]:
+        """The events of its chat's rows that have a due time."""
+
     def all(self) -> list[Waiting]:
         """Of every chat, in the order of their arrival."""
 

@@ -25,6 +25,7 @@ _LAST = (
     .limit(1)
 )
 _ALL = select(*_COLUMNS).order_by(inbox.c.id)
+_GIVING_WAY = select(inbox.c.event).where(_IN_CHAT, inbox.c.due_at.is_not(None))
 _COUNT = select(func.count()).where(_IN_CHAT, _IN_ORDER)
 _COUNT_GIVING_WAY = select(func.count()).where(_IN_CHAT, inbox.c.due_at.is_not(None))
 _CHATS = (
@@ -64,6 +65,9 @@ class SqlQueue:
 
     def chats(self, platform: str, now: int) -> Sequence[str]:
         return [row[0] for row in self._session.rows(_CHATS, of_platform=platform, now=now)]
+
+    def giving_way(self, channel: Channel) -> list[str]:
+        return [row[0] for row in self._session.rows(_GIVING_WAY, **_of(channel))]
 
     def all(self) -> list[Waiting]:
         return [Waiting._make(row) for row in self._session.rows(_ALL)]

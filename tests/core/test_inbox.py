@@ -238,6 +238,21 @@ async def test_a_failing_fetch_gives_way_unless_the_platform_is_down(chat, monke
     assert await stored(chat) == ([OTHER, LINK] if heard else [LINK, OTHER])
 
 
+async def test_a_channel_is_read_once_however_many_gaps_ask_for_it(chat):
+    read = []
+
+    async def fetch(fetch):
+        if fetch.whole_chat:
+            return Fetched([Fetch(ROOM, since=fetch.since)])
+        read.append(fetch.since)
+        return Fetched()
+
+    chat.platform.fetch = fetch
+    await chat.inbox.accept([Fetch(ROOM, since=at, whole_chat=True) for at in (5, 5, 7, 3)])
+    await chat.settled()
+    assert read == [5, 3]
+
+
 async def test_a_refused_fetch_ends(chat):
     with_pages(chat, Refused("no permission"))
     await chat.accept(Fetch(ROOM, in_order=True), chat.compose("ben", LINK))

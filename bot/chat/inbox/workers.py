@@ -167,9 +167,8 @@ class Workers:
 
         def turn_the_page(store: Store) -> None:
             sizes: Sizes = {}
-            for event in page.events:
-                if isinstance(event, Fetch):
-                    self.enqueue(store, event, sizes)
+            for event in _not_yet_waiting(store, [e for e in page.events if isinstance(e, Fetch)]):
+                self.enqueue(store, event, sizes)
             if page.rest is None:
                 store.queue.delete(row.id)
             else:
@@ -199,6 +198,22 @@ class Workers:
 async def dequeue(core: Core, channel: Channel, row_id: int | None) -> None:
     if row_id:
         await core.db.write(channel, lambda store: store.queue.delete(row_id))
+
+
+def _not_yet_waiting(store: Store, fetches: list[Fetch]) -> list[Fetch]:
+    """Or every restart of a crash loop would add a reading of each channel to those that wait."""
+    since: dict[tuple[str, str], float] = {}
+    for waiting in map(decode, store.queue.giving_way(fetches[0].channel) if fetches else ()):
+        if isinstance(waiting, Fetch) and not waiting.whole_chat:
+            key = waiting.channel.id, waiting.ref
+            since[key] = min(waiting.since, since.get(key, math.inf))
+    return [
+        each
+        for each in fetches
+        if each.in_order
+        or each.whole_chat
+        or each.since < since.get((each.channel.id, each.ref), math.inf)
+    ]
 
 
 def _room_for(event: Event) -> float:
