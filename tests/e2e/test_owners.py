@@ -60,7 +60,7 @@ async def owner_link(dejalink, number=0):
 
 @pytest.mark.parametrize("kind", [Telegram, Discord], ids=lambda kind: kind.name)
 async def test_a_strangers_group_is_told_once_and_served_when_the_owner_allows_it(kind, dejalink):
-    async with kind() as platform:
+    async with kind() as platform, dejalink:  # the bot stops first
         named = {"DEJALINK_OWNERS": f"telegram:{platform.user('admin')['id']}"}
         await start(dejalink, platform, **named)
         room, private = await platform.add_bot("eve"), platform.private_room("eve")
@@ -129,7 +129,7 @@ async def test_a_server_is_served_if_a_member_of_the_team_manages_it(discord, de
 
 
 async def test_only_an_owners_or_inviters_invitation_is_answered(dejalink):
-    async with Matrix() as matrix:
+    async with Matrix() as matrix, dejalink:  # the bot stops first
         olga, ben = map(matrix.server.member, ("olga", "ben"))
         direct = matrix.create("eve", is_direct=True, invite=[matrix.user])
         await start(
@@ -152,7 +152,7 @@ async def test_only_an_owners_or_inviters_invitation_is_answered(dejalink):
 
 @pytest.mark.parametrize("preset", ["public_chat", "private_chat"])
 async def test_a_room_stays_served_whoever_upgrades_it(dejalink, preset):
-    async with Matrix() as matrix:
+    async with Matrix() as matrix, dejalink:  # the bot stops first
         await start(dejalink, matrix, DEJALINK_OWNERS=f"matrix:{matrix.server.member('olga')}")
         room = matrix.create("ana", preset=preset, invite=[matrix.server.member("olga")])
         matrix.set_power(room, matrix.server.member("olga"), 50)
